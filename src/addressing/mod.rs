@@ -1,0 +1,1 @@
+//! Which taps of a window are real, and where they lie.

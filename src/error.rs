@@ -1,0 +1,1 @@
+//! Faults, and the status that each kind has in C.

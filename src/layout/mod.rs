@@ -1,0 +1,1 @@
+//! Sizes, strides, overlap and overflow as plain arithmetic.

@@ -1,0 +1,1 @@
+//! The thread pool, and when work is worth splitting.

@@ -1,0 +1,1 @@
+//! The vector trait, its instruction sets and the choice among them.
