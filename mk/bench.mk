@@ -1,0 +1,25 @@
+# The libraries that ndpool is compared with, and the Python tools. They live outside the checkout:
+# conda/ has the native libraries and a CPU-only PyTorch, venv/ the Python that sees both.
+PEERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ndpool/peers
+PEER_PYTHON := $(PEERS)/venv/bin/python
+MICROMAMBA ?= micromamba
+export PEERS
+
+.PHONY: python-env bench-peers lint-python
+
+# What `make test-all` and `make lint` need.
+python-env: $(PEERS)/python-env.done
+
+$(PEERS)/python-env.done:
+	$(MICROMAMBA) create -q -y -p $(PEERS)/conda -c conda-forge numpy "pytorch-cpu>=2.10"
+	$(PEERS)/conda/bin/python -m venv --system-site-packages $(PEERS)/venv
+	$(PEER_PYTHON) -m pip install -q --no-compile onnx ruff mypy
+	touch $@
+
+# What `make bench` needs, but for XNNPACK (on Debian: libxnnpack-dev and libpthreadpool-dev).
+bench-peers: $(PEERS)/bench-peers.done
+
+$(PEERS)/bench-peers.done: | $(PEERS)/python-env.done
+	$(MICROMAMBA) install -q -y -p $(PEERS)/conda -c conda-forge onednn=3.13 sleef=3.9 mkl
+	$(PEER_PYTHON) -m pip install -q --no-compile onnxruntime numexpr matplotlib mpmath
+	touch $@
