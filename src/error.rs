@@ -1,1 +1,103 @@
 //! Faults, and the status that each kind has in C.
+
+use std::collections::TryReserveError;
+use std::ffi::CStr;
+use std::fmt;
+
+/// What went wrong. The numbers are part of the C interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Status {
+    Ok = 0,
+    Null = 1,
+    Argument = 2,
+    Dtype = 3,
+    Shape = 4,
+    Range = 5,
+    Overflow = 6,
+    Overlap = 7,
+    ReadOnly = 8,
+    Memory = 9,
+    Device = 10,
+    Internal = 11,
+    FixedStorage = 12,
+}
+
+impl Status {
+    const DESCRIPTIONS: [(Status, &'static CStr); 13] = [
+        (Status::Ok, c"no error"),
+        (Status::Null, c"a required pointer is NULL"),
+        (Status::Argument, c"an argument is not valid"),
+        (Status::Dtype, c"the dtype is wrong or not supported"),
+        (Status::Shape, c"the sizes or strides do not fit"),
+        (Status::Range, c"an axis, index or value is out of range"),
+        (Status::Overflow, c"a size does not fit 64 bits"),
+        (Status::Overlap, c"an output overlaps itself or another output"),
+        (Status::ReadOnly, c"an output is read-only"),
+        (Status::Memory, c"out of memory"),
+        (Status::Device, c"the device failed or cannot do this"),
+        (Status::Internal, c"a fault in ndpool itself"),
+        (Status::FixedStorage, c"borrowed or exported memory cannot grow"),
+    ];
+
+    /// A few words on the status that has the number `code`.
+    pub fn describe(code: i32) -> &'static CStr {
+        let known = Self::DESCRIPTIONS.iter().find(|(status, _)| *status as i32 == code);
+        known.map_or(c"unknown status", |(_, description)| description)
+    }
+}
+
+/// A refusal. It is one pointer wide, so that a `Result` travels in registers.
+#[derive(Debug)]
+pub struct Error(Box<(Status, String)>);
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    /// The message names the argument, what it got and what it needs. The C boundary adds the function.
+    #[cold]
+    #[inline(never)]
+    pub fn new(status: Status, message: fmt::Arguments) -> Self {
+        Error(Box::new((status, message.to_string())))
+    }
+
+    pub fn status(&self) -> Status {
+        self.0.0
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.1
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<TryReserveError> for Error {
+    fn from(cause: TryReserveError) -> Self {
+        Error::new(Status::Memory, format_args!("{cause}"))
+    }
+}
+
+/// An [`Error`] of the named [`Status`], with a formatted message: `fault!(Range, "axis {axis} ...")`.
+#[macro_export]
+macro_rules! fault {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::error::Error::new($crate::error::Status::$kind, format_args!($($message)+))
+    };
+}
+
+/// Returns a [`fault!`] from the enclosing function.
+#[macro_export]
+macro_rules! refuse {
+    ($($fault:tt)+) => {
+        return Err($crate::fault!($($fault)+))
+    };
+}
+
+pub use {fault, refuse};
