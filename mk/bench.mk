@@ -11,7 +11,7 @@ export PEERS
 python-env: $(PEERS)/python-env.done
 
 $(PEERS)/python-env.done:
-	$(MICROMAMBA) create -q -y -p $(PEERS)/conda -c conda-forge numpy "pytorch-cpu>=2.10"
+	$(MICROMAMBA) create -q -y --no-pyc -p $(PEERS)/conda -c conda-forge numpy pytorch-cpu=2.14
 	$(PEERS)/conda/bin/python -m venv --system-site-packages $(PEERS)/venv
 	$(PEER_PYTHON) -m pip install -q --no-compile onnx ruff mypy
 	touch $@
@@ -23,3 +23,11 @@ $(PEERS)/bench-peers.done: | $(PEERS)/python-env.done
 	$(MICROMAMBA) install -q -y -p $(PEERS)/conda -c conda-forge onednn=3.13 sleef=3.9 mkl
 	$(PEER_PYTHON) -m pip install -q --no-compile onnxruntime numexpr matplotlib mpmath
 	touch $@
+
+LINT += lint-python
+PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
+
+lint-python: python-env
+	$(PEER_PYTHON) -m ruff check
+	$(PEER_PYTHON) -m ruff format --check
+	$(PEER_PYTHON) -m mypy $(filter-out tests/%,$(PYTHON_FILES))
