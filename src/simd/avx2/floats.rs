@@ -1,0 +1,4 @@
+use super::Avx2;
+use crate::simd::Floats;
+
+impl Floats for Avx2 {}

@@ -1,0 +1,4 @@
+use super::Avx512;
+use crate::simd::Floats;
+
+impl Floats for Avx512 {}

@@ -1,0 +1,250 @@
+use std::arch::x86_64::*;
+
+use super::Avx512;
+use crate::simd::lane::kind::*;
+use crate::simd::{Float, Lane, Lanes};
+
+/// A mask of the first `count` lanes, up to 64.
+#[inline(always)]
+fn first(_: Avx512, count: usize) -> u64 {
+    on_registers!(_bzhi_u64, (u64::MAX, count as u32))
+}
+
+impl Lanes for Avx512 {
+    const BYTES: usize = 64;
+    type Register<T: Lane> = __m512i;
+    /// The bits past the last lane are 0.
+    type Mask<B: Lane> = u64;
+
+    #[inline(always)]
+    unsafe fn assume() -> Self {
+        Avx512(())
+    }
+
+    #[inline(always)]
+    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c,bmi2")]
+        fn with_avx512<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        // SAFETY: the token proves these features.
+        unsafe { with_avx512(body) }
+    }
+
+    #[inline(always)]
+    fn splat<T: Lane>(self, value: T) -> __m512i {
+        let bits = value.to_raw();
+        match T::BYTES {
+            8 => on_registers!(_mm512_set1_epi64, (bits)),
+            4 => on_registers!(_mm512_set1_epi32, (bits as i32)),
+            2 => on_registers!(_mm512_set1_epi16, (bits as i16)),
+            _ => on_registers!(_mm512_set1_epi8, (bits as i8)),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_first<T: Lane>(self, from: *const T, count: usize) -> __m512i {
+        let mask = first(self, count);
+        // SAFETY: a masked load touches only the first `count` lanes.
+        unsafe {
+            match T::BYTES {
+                8 => _mm512_maskz_loadu_epi64(mask as u8, from.cast()),
+                4 => _mm512_maskz_loadu_epi32(mask as u16, from.cast()),
+                2 => _mm512_maskz_loadu_epi16(mask as u32, from.cast()),
+                _ => _mm512_maskz_loadu_epi8(mask, from.cast()),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_first<T: Lane>(self, to: *mut T, count: usize, a: __m512i) {
+        let mask = first(self, count);
+        // SAFETY: a masked store touches only the first `count` lanes.
+        unsafe {
+            match T::BYTES {
+                8 => _mm512_mask_storeu_epi64(to.cast(), mask as u8, a),
+                4 => _mm512_mask_storeu_epi32(to.cast(), mask as u16, a),
+                2 => _mm512_mask_storeu_epi16(to.cast(), mask as u32, a),
+                _ => _mm512_mask_storeu_epi8(to.cast(), mask, a),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_blocks<T: Lane>(self, from: *const T, step: usize) -> __m512i {
+        // SAFETY: the caller says that all four blocks are readable.
+        unsafe {
+            let a = _mm512_castsi128_si512(_mm_loadu_si128(from.cast()));
+            let a = _mm512_inserti32x4::<1>(a, _mm_loadu_si128(from.add(step).cast()));
+            let a = _mm512_inserti32x4::<2>(a, _mm_loadu_si128(from.add(2 * step).cast()));
+            _mm512_inserti32x4::<3>(a, _mm_loadu_si128(from.add(3 * step).cast()))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_f16(self, from: *const u16) -> __m512i {
+        // SAFETY: the caller says that sixteen halves are readable.
+        unsafe { _mm512_castps_si512(_mm512_cvtph_ps(_mm256_loadu_si256(from.cast()))) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_f16(self, to: *mut u16, a: __m512i) {
+        // SAFETY: the caller says that sixteen halves are writable.
+        unsafe { _mm256_storeu_si256(to.cast(), _mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm512_castsi512_ps(a))) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_bf16(self, from: *const u16) -> __m512i {
+        // SAFETY: the caller says that sixteen halves are readable.
+        unsafe { _mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from.cast()))) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_upper_halves(self, to: *mut u16, a: __m512i) {
+        // SAFETY: the caller says that sixteen halves are writable.
+        unsafe { _mm256_storeu_si256(to.cast(), _mm512_cvtepi32_epi16(_mm512_srli_epi32::<16>(a))) }
+    }
+
+    #[inline(always)]
+    fn and<T: Lane>(self, a: __m512i, b: __m512i) -> __m512i {
+        on_registers!(_mm512_and_si512, (a, b))
+    }
+
+    #[inline(always)]
+    fn or<T: Lane>(self, a: __m512i, b: __m512i) -> __m512i {
+        on_registers!(_mm512_or_si512, (a, b))
+    }
+
+    #[inline(always)]
+    fn xor<T: Lane>(self, a: __m512i, b: __m512i) -> __m512i {
+        on_registers!(_mm512_xor_si512, (a, b))
+    }
+
+    #[inline(always)]
+    fn add<T: Lane>(self, a: __m512i, b: __m512i) -> __m512i {
+        by_lane!(T::KIND, (a, b), F32 => _mm512_add_ps, F64 => _mm512_add_pd, I64 => _mm512_add_epi64,
+            I32 => _mm512_add_epi32, I16 => _mm512_add_epi16, I8 | U8 => _mm512_add_epi8)
+    }
+
+    #[inline(always)]
+    fn sub<T: Lane>(self, a: __m512i, b: __m512i) -> __m512i {
+        by_lane!(T::KIND, (a, b), F32 => _mm512_sub_ps, F64 => _mm512_sub_pd, I64 => _mm512_sub_epi64,
+            I32 => _mm512_sub_epi32, I16 => _mm512_sub_epi16, I8 | U8 => _mm512_sub_epi8)
+    }
+
+    #[inline(always)]
+    fn mul<T: Float>(self, a: __m512i, b: __m512i) -> __m512i {
+        by_lane!(T::KIND, (a, b), F32 => _mm512_mul_ps, F64 => _mm512_mul_pd)
+    }
+
+    #[inline(always)]
+    fn div<T: Float>(self, a: __m512i, b: __m512i) -> __m512i {
+        by_lane!(T::KIND, (a, b), F32 => _mm512_div_ps, F64 => _mm512_div_pd)
+    }
+
+    #[inline(always)]
+    fn round_even<T: Float>(self, a: __m512i) -> __m512i {
+        const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
+        by_lane!(T::KIND, (a), F32 => _mm512_roundscale_ps::<NEAREST>, F64 => _mm512_roundscale_pd::<NEAREST>)
+    }
+
+    #[inline(always)]
+    fn max<T: Lane>(self, a: __m512i, b: __m512i) -> __m512i {
+        by_lane!(T::KIND, (a, b), F32 => _mm512_max_ps, F64 => _mm512_max_pd, I64 => _mm512_max_epi64,
+            I32 => _mm512_max_epi32, I16 => _mm512_max_epi16, I8 => _mm512_max_epi8, U8 => _mm512_max_epu8)
+    }
+
+    #[inline(always)]
+    fn min<T: Lane>(self, a: __m512i, b: __m512i) -> __m512i {
+        by_lane!(T::KIND, (a, b), F32 => _mm512_min_ps, F64 => _mm512_min_pd, I64 => _mm512_min_epi64,
+            I32 => _mm512_min_epi32, I16 => _mm512_min_epi16, I8 => _mm512_min_epi8, U8 => _mm512_min_epu8)
+    }
+
+    #[inline(always)]
+    fn less<T: Lane>(self, a: __m512i, b: __m512i) -> u64 {
+        by_lane!(T::KIND, (a, b) as u64, F32 => _mm512_cmp_ps_mask::<_CMP_LT_OQ>,
+            F64 => _mm512_cmp_pd_mask::<_CMP_LT_OQ>, I64 => _mm512_cmplt_epi64_mask, I32 => _mm512_cmplt_epi32_mask,
+            I16 => _mm512_cmplt_epi16_mask, I8 => _mm512_cmplt_epi8_mask, U8 => _mm512_cmplt_epu8_mask)
+    }
+
+    #[inline(always)]
+    fn less_equal<T: Lane>(self, a: __m512i, b: __m512i) -> u64 {
+        by_lane!(T::KIND, (a, b) as u64, F32 => _mm512_cmp_ps_mask::<_CMP_LE_OQ>,
+            F64 => _mm512_cmp_pd_mask::<_CMP_LE_OQ>, I64 => _mm512_cmple_epi64_mask, I32 => _mm512_cmple_epi32_mask,
+            I16 => _mm512_cmple_epi16_mask, I8 => _mm512_cmple_epi8_mask, U8 => _mm512_cmple_epu8_mask)
+    }
+
+    #[inline(always)]
+    fn equal<T: Lane>(self, a: __m512i, b: __m512i) -> u64 {
+        by_lane!(T::KIND, (a, b) as u64, F32 => _mm512_cmp_ps_mask::<_CMP_EQ_OQ>,
+            F64 => _mm512_cmp_pd_mask::<_CMP_EQ_OQ>, I64 => _mm512_cmpeq_epi64_mask, I32 => _mm512_cmpeq_epi32_mask,
+            I16 => _mm512_cmpeq_epi16_mask, I8 | U8 => _mm512_cmpeq_epi8_mask)
+    }
+
+    #[inline(always)]
+    fn unordered<T: Lane>(self, a: __m512i, b: __m512i) -> u64 {
+        by_lane!(T::KIND, (a, b) as u64, F32 => _mm512_cmp_ps_mask::<_CMP_UNORD_Q>,
+            F64 => _mm512_cmp_pd_mask::<_CMP_UNORD_Q>)
+    }
+
+    #[inline(always)]
+    fn mask_and<B: Lane>(self, a: u64, b: u64) -> u64 {
+        a & b
+    }
+
+    #[inline(always)]
+    fn mask_or<B: Lane>(self, a: u64, b: u64) -> u64 {
+        a | b
+    }
+
+    #[inline(always)]
+    fn mask_not<B: Lane>(self, a: u64) -> u64 {
+        a ^ (u64::MAX >> (64 - 64 / B::BYTES))
+    }
+
+    #[inline(always)]
+    fn mask_any<B: Lane>(self, a: u64) -> bool {
+        a != 0
+    }
+
+    #[inline(always)]
+    fn select<T: Lane>(self, mask: u64, yes: __m512i, no: __m512i) -> __m512i {
+        match T::KIND {
+            F32 => on_registers!(_mm512_mask_blend_ps, (mask as u16, no, yes)),
+            F64 => on_registers!(_mm512_mask_blend_pd, (mask as u8, no, yes)),
+            I64 => on_registers!(_mm512_mask_blend_epi64, (mask as u8, no, yes)),
+            I32 => on_registers!(_mm512_mask_blend_epi32, (mask as u16, no, yes)),
+            I16 => on_registers!(_mm512_mask_blend_epi16, (mask as u32, no, yes)),
+            _ => on_registers!(_mm512_mask_blend_epi8, (mask, no, yes)),
+        }
+    }
+
+    #[inline(always)]
+    fn permute<T: Lane>(self, a: __m512i, sources: __m512i) -> __m512i {
+        // SAFETY: the token proves AVX-512 F and BW, and only registers are touched.
+        unsafe {
+            if const { T::BYTES >= 4 } {
+                return _mm512_permutexvar_epi32(_mm512_srli_epi32::<2>(sources), a);
+            }
+            let for_even = _mm512_permutexvar_epi16(_mm512_srli_epi16::<1>(sources), a);
+            if const { T::BYTES == 2 } {
+                return for_even;
+            }
+            // Bytes cannot cross blocks without VBMI: fetch the word that holds each, then pick its half.
+            let for_odd = _mm512_permutexvar_epi16(_mm512_srli_epi16::<9>(sources), a);
+            let own_word = _mm512_set4_epi32(0x0e0e_0c0c, 0x0a0a_0808, 0x0606_0404, 0x0202_0000);
+            let half = _mm512_or_si512(own_word, _mm512_and_si512(sources, self.splat(1u8)));
+            _mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(for_even, half), 0xaaaa_aaaa_aaaa_aaaa, for_odd, half)
+        }
+    }
+
+    #[inline(always)]
+    fn zip_blocks<T: Lane>(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+        [
+            by_lane!(T::BYTES, (a, b), 8 => _mm512_unpacklo_epi64, 4 => _mm512_unpacklo_epi32,
+                2 => _mm512_unpacklo_epi16, _ => _mm512_unpacklo_epi8),
+            by_lane!(T::BYTES, (a, b), 8 => _mm512_unpackhi_epi64, 4 => _mm512_unpackhi_epi32,
+                2 => _mm512_unpackhi_epi16, _ => _mm512_unpackhi_epi8),
+        ]
+    }
+}

@@ -1,0 +1,7 @@
+//! AVX-512 F, BW, DQ and VL.
+
+mod floats;
+mod lanes;
+
+#[derive(Clone, Copy)]
+pub struct Avx512(());

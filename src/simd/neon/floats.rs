@@ -1,0 +1,4 @@
+use super::Neon;
+use crate::simd::Floats;
+
+impl Floats for Neon {}

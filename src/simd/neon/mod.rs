@@ -1,0 +1,7 @@
+//! Arm's Advanced SIMD, which every aarch64 processor has.
+
+mod floats;
+mod lanes;
+
+#[derive(Clone, Copy)]
+pub struct Neon(());

@@ -1,0 +1,4 @@
+use super::Portable;
+use crate::simd::Floats;
+
+impl Floats for Portable {}

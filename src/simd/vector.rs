@@ -1,0 +1,280 @@
+//! Typed vectors and masks with operators, over any instruction set.
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
+
+use super::{Float, Lane, Lanes, Permutation};
+
+#[derive(Clone, Copy)]
+pub struct Vector<S: Lanes, T: Lane> {
+    pub simd: S,
+    pub register: S::Register<T>,
+}
+
+/// A truth value for each lane. It serves every lane type whose [`Lane::Bits`] is `B`.
+#[derive(Clone, Copy)]
+pub struct Mask<S: Lanes, B: Lane> {
+    pub simd: S,
+    pub register: S::Mask<B>,
+}
+
+impl<S: Lanes, T: Lane> Vector<S, T> {
+    pub const LANES: usize = S::BYTES / T::BYTES;
+
+    #[inline(always)]
+    pub fn splat(simd: S, value: T) -> Self {
+        Self { simd, register: simd.splat(value) }
+    }
+
+    /// # Safety
+    /// `LANES` values at `from` must be readable. No alignment is needed.
+    #[inline(always)]
+    pub unsafe fn load(simd: S, from: *const T) -> Self {
+        // SAFETY: a register is `LANES` values side by side, which the caller says are readable.
+        Self { simd, register: unsafe { from.cast::<S::Register<T>>().read_unaligned() } }
+    }
+
+    /// # Safety
+    /// `LANES` values at `to` must be writable. No alignment is needed.
+    #[inline(always)]
+    pub unsafe fn store(self, to: *mut T) {
+        // SAFETY: a register is `LANES` values side by side, which the caller says are writable.
+        unsafe { to.cast::<S::Register<T>>().write_unaligned(self.register) }
+    }
+
+    /// Reads `count` values and nothing past them. The other lanes are 0.
+    ///
+    /// # Safety
+    /// `count` is at most `LANES`, and that many values at `from` are readable.
+    #[inline(always)]
+    pub unsafe fn load_first(simd: S, from: *const T, count: usize) -> Self {
+        // SAFETY: the caller's contract is the primitive's.
+        Self { simd, register: unsafe { simd.load_first(from, count) } }
+    }
+
+    /// Writes `count` values and nothing past them.
+    ///
+    /// # Safety
+    /// `count` is at most `LANES`, and that many values at `to` are writable.
+    #[inline(always)]
+    pub unsafe fn store_first(self, to: *mut T, count: usize) {
+        // SAFETY: the caller's contract is the primitive's.
+        unsafe { self.simd.store_first(to, count, self.register) }
+    }
+
+    /// Fills the register's 16-byte block `i` from `from + i * step`. With [`Self::zip_blocks`], it transposes.
+    ///
+    /// # Safety
+    /// Sixteen bytes at each of those addresses must be readable.
+    #[inline(always)]
+    pub unsafe fn load_blocks(simd: S, from: *const T, step: usize) -> Self {
+        // SAFETY: the caller's contract is the primitive's.
+        Self { simd, register: unsafe { simd.load_blocks(from, step) } }
+    }
+
+    /// The first `LANES` of `values`.
+    #[inline(always)]
+    pub fn from_slice(simd: S, values: &[T]) -> Self {
+        // SAFETY: slicing checks the length.
+        unsafe { Self::load(simd, values[..Self::LANES].as_ptr()) }
+    }
+
+    /// Overwrites the first `LANES` of `values`.
+    #[inline(always)]
+    pub fn to_slice(self, values: &mut [T]) {
+        // SAFETY: slicing checks the length.
+        unsafe { self.store(values[..Self::LANES].as_mut_ptr()) }
+    }
+
+    /// A vector of the same instruction set.
+    #[inline(always)]
+    pub fn with<U: Lane>(self, register: S::Register<U>) -> Vector<S, U> {
+        Vector { simd: self.simd, register }
+    }
+
+    /// The same bits as lanes of another type.
+    #[inline(always)]
+    pub fn cast<U: Lane>(self) -> Vector<S, U> {
+        // SAFETY: all registers of an instruction set have one size, and any bits are valid lanes.
+        self.with(unsafe { std::mem::transmute_copy(&self.register) })
+    }
+
+    /// The larger. Of equal zeros, or beside a NaN, it is either: instruction sets differ.
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        self.with(self.simd.max::<T>(self.register, other.register))
+    }
+
+    /// The smaller, as loosely as [`Self::max`].
+    #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        self.with(self.simd.min::<T>(self.register, other.register))
+    }
+
+    #[inline(always)]
+    pub fn less(self, other: Self) -> Mask<S, T::Bits> {
+        Mask { simd: self.simd, register: self.simd.less::<T>(self.register, other.register) }
+    }
+
+    #[inline(always)]
+    pub fn less_equal(self, other: Self) -> Mask<S, T::Bits> {
+        Mask { simd: self.simd, register: self.simd.less_equal::<T>(self.register, other.register) }
+    }
+
+    #[inline(always)]
+    pub fn equal(self, other: Self) -> Mask<S, T::Bits> {
+        Mask { simd: self.simd, register: self.simd.equal::<T>(self.register, other.register) }
+    }
+
+    /// Where either is NaN: nowhere, for integers.
+    #[inline(always)]
+    pub fn unordered(self, other: Self) -> Mask<S, T::Bits> {
+        if !T::IS_FLOAT {
+            return Mask::none(self.simd);
+        }
+        Mask { simd: self.simd, register: self.simd.unordered::<T>(self.register, other.register) }
+    }
+
+    /// Moves lanes anywhere in the register. `sources` comes from [`Vector::sources`].
+    #[inline(always)]
+    pub fn permute(self, sources: Vector<S, u8>) -> Self {
+        self.with(self.simd.permute::<T>(self.register, sources.register))
+    }
+
+    /// Within each 16-byte block, interleaves the lower halves of the two, and the upper halves.
+    #[inline(always)]
+    pub fn zip_blocks(self, other: Self) -> [Self; 2] {
+        let [lower, upper] = self.simd.zip_blocks::<T>(self.register, other.register);
+        [self.with(lower), self.with(upper)]
+    }
+}
+
+impl<S: Lanes> Vector<S, u8> {
+    #[inline(always)]
+    pub fn sources(simd: S, permutation: &Permutation) -> Self {
+        Self::from_slice(simd, &permutation.0)
+    }
+}
+
+impl<S: Lanes, T: Float> Vector<S, T> {
+    #[inline(always)]
+    pub fn round_even(self) -> Self {
+        self.with(self.simd.round_even::<T>(self.register))
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        self & Self::splat(self.simd, T::from_raw(T::Bits::HIGHEST.to_raw()))
+    }
+}
+
+/// Conversions from and to `LANES` halves, rounding to even. Their contracts are those of `load` and `store`.
+#[allow(clippy::missing_safety_doc, reason = "stated once, above")]
+impl<S: Lanes> Vector<S, f32> {
+    #[inline(always)]
+    pub unsafe fn load_f16(simd: S, from: *const u16) -> Self {
+        // SAFETY: the caller's contract is the primitive's.
+        Self { simd, register: unsafe { simd.load_f16(from) } }
+    }
+
+    #[inline(always)]
+    pub unsafe fn store_f16(self, to: *mut u16) {
+        // SAFETY: the caller's contract is the primitive's.
+        unsafe { self.simd.store_f16(to, self.register) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn load_bf16(simd: S, from: *const u16) -> Self {
+        // SAFETY: the caller's contract is the primitive's.
+        Self { simd, register: unsafe { simd.load_bf16(from) } }
+    }
+
+    #[inline(always)]
+    pub unsafe fn store_bf16(self, to: *mut u16) {
+        // Adding just under half of the last kept bit, and that bit itself, rounds to even. A NaN stays one.
+        let (simd, bits) = (self.simd, self.cast::<i32>());
+        let even = (bits & Vector::splat(simd, 0x1_0000)).equal(Vector::splat(simd, 0));
+        let rounded = bits + even.select(Vector::splat(simd, 0x7fff), Vector::splat(simd, 0x8000));
+        let rounded = self.unordered(self).select(bits | Vector::splat(simd, 0x40_0000), rounded);
+        // SAFETY: the caller's contract is the primitive's.
+        unsafe { self.simd.store_upper_halves(to, rounded.register) }
+    }
+}
+
+macro_rules! operators {
+    ($($operator:ident $method:ident $primitive:ident $bound:ident;)+) => {$(
+        impl<S: Lanes, T: $bound> $operator for Vector<S, T> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                self.with(self.simd.$primitive::<T>(self.register, other.register))
+            }
+        }
+    )+};
+}
+
+operators! {
+    Add add add Lane; Sub sub sub Lane; Mul mul mul Float; Div div div Float;
+    BitAnd bitand and Lane; BitOr bitor or Lane; BitXor bitxor xor Lane;
+}
+
+impl<S: Lanes, T: Float> Neg for Vector<S, T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        self ^ Self::splat(self.simd, T::from_f64(-0.0))
+    }
+}
+
+impl<S: Lanes, B: Lane> Mask<S, B> {
+    #[inline(always)]
+    pub fn select<T: Lane<Bits = B>>(self, yes: Vector<S, T>, no: Vector<S, T>) -> Vector<S, T> {
+        yes.with(self.simd.select::<T>(self.register, yes.register, no.register))
+    }
+
+    #[inline(always)]
+    pub fn any(self) -> bool {
+        self.simd.mask_any::<B>(self.register)
+    }
+
+    #[inline(always)]
+    pub fn all(self) -> bool {
+        !(!self).any()
+    }
+}
+
+impl<S: Lanes, B: Lane<Bits = B>> Mask<S, B> {
+    #[inline(always)]
+    pub fn none(simd: S) -> Self {
+        let zero = Vector::splat(simd, B::default());
+        zero.less(zero)
+    }
+}
+
+impl<S: Lanes, B: Lane> BitAnd for Mask<S, B> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitand(self, other: Self) -> Self {
+        Self { simd: self.simd, register: self.simd.mask_and::<B>(self.register, other.register) }
+    }
+}
+
+impl<S: Lanes, B: Lane> BitOr for Mask<S, B> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self { simd: self.simd, register: self.simd.mask_or::<B>(self.register, other.register) }
+    }
+}
+
+impl<S: Lanes, B: Lane> Not for Mask<S, B> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self { simd: self.simd, register: self.simd.mask_not::<B>(self.register) }
+    }
+}
