@@ -122,9 +122,9 @@ def machine() -> str:
     return f"{name}, {client.text('ndpool_isa')}"
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], name_width: int = 24) -> None:
     """Prints a Markdown table, each row as soon as `rows` yields it. The first column is wide, for names."""
-    widths = [max(len(name), 10 if column else 24) for column, name in enumerate(header)]
+    widths = [max(len(name), 9 if column else name_width) for column, name in enumerate(header)]
 
     def print_row(cells: Sequence[object]) -> None:
         texts = [f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells]
