@@ -1,8 +1,12 @@
 //! Faults, and the status that each kind has in C.
 
+use std::any::Any;
+use std::cell::Cell;
 use std::collections::TryReserveError;
 use std::ffi::CStr;
 use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 /// What went wrong. The numbers are part of the C interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,3 +105,32 @@ macro_rules! refuse {
 }
 
 pub use {fault, refuse};
+
+thread_local! {
+    static CATCHING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `body`, and turns a panic in it into an internal fault, with nothing printed.
+#[inline(always)]
+pub fn catch<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        // A Rust host may share this hook with us, and its own panics still go to its own.
+        let host_hook = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !CATCHING.get() {
+                host_hook(info);
+            }
+        }));
+    });
+    let outer = CATCHING.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(body));
+    CATCHING.set(outer);
+    outcome.unwrap_or_else(|payload| Err(panicked(payload)))
+}
+
+#[cold]
+fn panicked(payload: Box<dyn Any + Send>) -> Error {
+    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    fault!(Internal, "{}", text.unwrap_or("a panic with no message"))
+}

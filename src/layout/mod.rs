@@ -1,1 +1,188 @@
 //! Sizes, strides, overlap and overflow as plain arithmetic.
+
+mod overlap;
+mod reshape;
+mod views;
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+pub use overlap::{Footprint, overlaps_itself};
+pub use reshape::broadcast;
+
+use crate::error::{Result, fault, refuse};
+
+pub const MAX_AXES: usize = 16;
+
+/// One value for each axis, on the stack.
+pub type PerAxis<T = usize> = SmallVec<[T; MAX_AXES]>;
+
+/// The most elements, or bytes, that anything may count.
+pub const LIMIT: usize = isize::MAX as usize;
+
+/// Prints sizes as `[2 x 3]`.
+pub struct Sizes<'a, T = usize>(pub &'a [T]);
+
+impl<T: fmt::Display> fmt::Display for Sizes<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("[")?;
+        for (axis, size) in self.0.iter().enumerate() {
+            write!(formatter, "{}{size}", if axis == 0 { "" } else { " x " })?;
+        }
+        formatter.write_str("]")
+    }
+}
+
+/// Where a tensor's elements lie in its storage, counted in elements. With no axes there are no elements.
+///
+/// Invariant: each stride, the product of the sizes other than 0, and `offset + span` are at most [`LIMIT`].
+#[derive(Clone, Debug)]
+#[repr(C)] // What every call reads comes first, to share a cache line.
+pub struct Layout {
+    rank: usize,
+    offset: usize,
+    span: usize,
+    count: usize,
+    contiguous: bool,
+    sizes: [usize; MAX_AXES],
+    strides: [usize; MAX_AXES],
+}
+
+impl Layout {
+    pub const EMPTY: Layout = Layout {
+        rank: 0,
+        offset: 0,
+        span: 0,
+        count: 0,
+        contiguous: true,
+        sizes: [0; MAX_AXES],
+        strides: [0; MAX_AXES],
+    };
+
+    /// `stride` gives each axis's stride. Where it gives none, the axis steps over the whole of the next one.
+    pub fn new(offset: usize, sizes: &[usize], stride: impl Fn(usize) -> Option<usize>) -> Result<Self> {
+        let rank = sizes.len();
+        if rank > MAX_AXES {
+            refuse!(Shape, "{rank} axes are more than the limit of {MAX_AXES}");
+        }
+        let mut layout = Layout { rank, offset, ..Self::EMPTY };
+        // Saturating arithmetic carries any overflow past the limit.
+        let (mut product, mut reach, mut next_stride, mut widest_stride) = (1_usize, 0_usize, 1, 0);
+        for (axis, &size) in sizes.iter().enumerate().rev() {
+            let stride = stride(axis).unwrap_or(next_stride);
+            (layout.sizes[axis], layout.strides[axis]) = (size, stride);
+            layout.contiguous &= size == 1 || stride == product;
+            product = product.saturating_mul(size.max(1));
+            reach = reach.saturating_add(size.saturating_sub(1).saturating_mul(stride));
+            next_stride = stride.saturating_mul(size.max(1));
+            widest_stride = widest_stride.max(stride);
+        }
+        if product > LIMIT {
+            refuse!(Overflow, "the product of the sizes {} does not fit int64", Sizes(sizes));
+        }
+        if widest_stride > LIMIT || offset.saturating_add(reach) >= LIMIT {
+            let (sizes, strides) = (Sizes(sizes), layout.strides());
+            refuse!(Overflow, "sizes {sizes} with strides {strides:?} at offset {offset} reach past int64");
+        }
+        if rank == 0 || sizes.contains(&0) {
+            layout.contiguous = true;
+        } else {
+            (layout.count, layout.span) = (product, reach + 1);
+        }
+        Ok(layout)
+    }
+
+    pub fn strided(offset: usize, sizes: &[usize], strides: &[usize]) -> Result<Self> {
+        Self::new(offset, sizes, |axis| Some(strides[axis]))
+    }
+
+    /// Row-major with no gaps.
+    pub fn contiguous(offset: usize, sizes: &[usize]) -> Result<Self> {
+        Self::new(offset, sizes, |_| None)
+    }
+
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    #[inline]
+    pub fn sizes(&self) -> &[usize] {
+        &self.sizes[..self.rank]
+    }
+
+    #[inline]
+    pub fn strides(&self) -> &[usize] {
+        &self.strides[..self.rank]
+    }
+
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// The number of elements.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The elements of storage from the first one used to the last, gaps included.
+    #[inline]
+    pub fn span(&self) -> usize {
+        self.span
+    }
+
+    /// The size that the storage must have.
+    #[inline]
+    pub fn end(&self) -> usize {
+        if self.span == 0 { 0 } else { self.offset + self.span }
+    }
+
+    #[inline]
+    pub fn is_contiguous(&self) -> bool {
+        self.contiguous
+    }
+
+    /// A loop, because a call to `memcmp` costs more than these few comparisons.
+    #[inline]
+    pub fn has_sizes(&self, sizes: &[usize]) -> bool {
+        self.rank == sizes.len() && self.sizes.iter().zip(sizes).all(|(own, other)| own == other)
+    }
+
+    /// Whether two indices name the same element.
+    #[inline]
+    pub fn overlaps_itself(&self) -> bool {
+        !self.contiguous && overlaps_itself(self.sizes(), self.strides())
+    }
+
+    /// Checks a caller's axis number.
+    pub fn axis(&self, axis: i32) -> Result<usize> {
+        let checked = usize::try_from(axis).ok().filter(|&axis| axis < self.rank);
+        checked.ok_or_else(|| fault!(Range, "axis {axis} is not one of the {} axes of {self}", self.rank))
+    }
+
+    fn index(&self, axis: usize, index: i64) -> Result<usize> {
+        let checked = usize::try_from(index).ok().filter(|&index| index < self.sizes[axis]);
+        checked.ok_or_else(|| fault!(Range, "index {index} is outside axis {axis} of {self}"))
+    }
+
+    /// The place in storage of the element at `index`.
+    pub fn locate(&self, index: &[i64]) -> Result<usize> {
+        if self.rank == 0 {
+            refuse!(Shape, "the tensor has no axes, so it has no elements");
+        }
+        if index.len() != self.rank {
+            refuse!(Shape, "got {} indices, but {self} needs {}", index.len(), self.rank);
+        }
+        let mut steps = index.iter().zip(self.strides()).enumerate();
+        steps.try_fold(self.offset, |place, (axis, (&index, stride))| Ok(place + self.index(axis, index)? * stride))
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        Sizes(self.sizes()).fmt(formatter)
+    }
+}

@@ -1,0 +1,126 @@
+//! Layouts with new sizes: resizing, reshaping and broadcasting.
+
+use std::cmp::Reverse;
+
+use super::{Layout, PerAxis, Sizes};
+use crate::error::{Result, refuse};
+
+/// The sizes that both lists stretch to, lined up from the last axis as NumPy does.
+///
+/// No axes means no elements here, so such a list goes only with another like it.
+pub fn broadcast(first: &[usize], second: &[usize]) -> Result<PerAxis> {
+    let (long, short) = if first.len() >= second.len() { (first, second) } else { (second, first) };
+    let mut sizes = PerAxis::from_slice(long);
+    let mut fits = long.is_empty() == short.is_empty();
+    for (size, &other) in sizes.iter_mut().rev().zip(short.iter().rev()) {
+        if *size == 1 {
+            *size = other;
+        }
+        fits &= other == *size || other == 1;
+    }
+    if !fits {
+        refuse!(Shape, "sizes {} and {} do not broadcast", Sizes(first), Sizes(second));
+    }
+    Ok(sizes)
+}
+
+impl Layout {
+    /// TH's rule: a negative size ends the list, a negative or missing stride is computed, and a request that the
+    /// present sizes and strides already meet keeps them.
+    pub fn resized(&self, offset: usize, sizes: &[i64], strides: &[i64]) -> Result<Layout> {
+        let sizes: PerAxis = sizes.iter().map_while(|&size| usize::try_from(size).ok()).collect();
+        let wanted = |axis: usize| strides.get(axis).and_then(|&stride| usize::try_from(stride).ok());
+        let is_met = |axis| wanted(axis).is_none_or(|stride| stride == self.strides[axis]);
+        if self.has_sizes(&sizes) && (0..self.rank).all(is_met) {
+            return Layout::strided(offset, &sizes, self.strides());
+        }
+        Layout::new(offset, &sizes, wanted)
+    }
+
+    /// The same elements in the same order under `sizes`, of which one may be -1.
+    pub fn view(&self, sizes: &[i64]) -> Result<Layout> {
+        let asked = Sizes(sizes);
+        let unknown = sizes.iter().position(|&size| size == -1);
+        if sizes.iter().filter(|&&size| size < 0).count() > usize::from(unknown.is_some()) {
+            refuse!(Argument, "sizes {asked} may hold one -1 and no other negative size");
+        }
+        let mut resolved: PerAxis = sizes.iter().map(|size| size.unsigned_abs() as usize).collect();
+        let mut count = Layout::contiguous(0, &resolved)?.count;
+        if let Some(axis) = unknown {
+            if count == 0 {
+                refuse!(Shape, "the -1 in sizes {asked} could be anything, beside a size of 0");
+            }
+            resolved[axis] = self.count / count;
+            count *= resolved[axis];
+        }
+        if count != self.count {
+            refuse!(Shape, "sizes {asked} do not hold the {} elements of {self}", self.count);
+        }
+        match self.strides_as(&resolved) {
+            Some(strides) => Layout::strided(self.offset, &resolved, &strides),
+            None => refuse!(Shape, "{self} with strides {:?} needs a copy to become {asked}", self.strides()),
+        }
+    }
+
+    /// The strides that visit the same elements in the same order under `sizes`, which hold as many, if any do.
+    pub fn strides_as(&self, sizes: &[usize]) -> Option<PerAxis> {
+        if self.contiguous {
+            return Layout::contiguous(0, sizes).ok().map(|layout| layout.strides().into());
+        }
+        let mut strides = PerAxis::from_elem(0, sizes.len());
+        let mut old_axes = (0..self.rank).rev().filter(|&axis| self.sizes[axis] != 1);
+        // The evenly spaced elements that no new axis has taken yet: how many, and how far apart.
+        let (mut left, mut step) = (1_usize, 1_usize);
+        for (stride, &size) in strides.iter_mut().zip(sizes).rev() {
+            while !left.is_multiple_of(size) {
+                let axis = old_axes.next()?;
+                if left == 1 {
+                    step = self.strides[axis];
+                } else if self.strides[axis] != left * step {
+                    return None;
+                }
+                left *= self.sizes[axis];
+            }
+            *stride = step;
+            left /= size;
+            step = step.saturating_mul(size).min(super::LIMIT);
+        }
+        Some(strides)
+    }
+
+    /// Repeats axes of size 1, and adds axes in front, to reach `sizes`. A size of -1 keeps that axis as it is.
+    pub fn expand(&self, sizes: &[i64]) -> Result<Layout> {
+        let asked = Sizes(sizes);
+        if self.rank == 0 {
+            refuse!(Shape, "src has no axes, so it has no element to repeat");
+        }
+        let Some(added) = sizes.len().checked_sub(self.rank) else {
+            refuse!(Shape, "sizes {asked} have fewer axes than {self}");
+        };
+        let (mut new_sizes, mut strides) = (PerAxis::new(), PerAxis::new());
+        for (place, &wanted) in sizes.iter().enumerate() {
+            let old = place.checked_sub(added).map(|axis| (self.sizes[axis], Some(self.strides[axis])));
+            let (size, stride) = match (old, usize::try_from(wanted)) {
+                (Some(old), _) if wanted == -1 || wanted == old.0 as i64 => old,
+                (None, Ok(1)) => (1, None),
+                (None | Some((1, _)), Ok(size)) => (size, Some(0)),
+                _ => refuse!(Shape, "{self} cannot expand to {asked}: see the size {wanted} at axis {place}"),
+            };
+            new_sizes.push(size);
+            strides.push(stride);
+        }
+        Layout::new(self.offset, &new_sizes, |axis| strides[axis])
+    }
+
+    /// The same sizes and the same order in memory, from offset 0 and with no gaps. Repeated axes stay repeated.
+    pub fn packed(&self) -> Result<Layout> {
+        let mut order: PerAxis = (0..self.rank).filter(|&axis| self.strides[axis] != 0).collect();
+        order.sort_unstable_by_key(|&axis| (self.strides[axis], Reverse(axis)));
+        let (mut strides, mut next) = (PerAxis::from_elem(0, self.rank), 1);
+        for axis in order {
+            strides[axis] = next;
+            next *= self.sizes[axis].max(1);
+        }
+        Layout::strided(0, self.sizes(), &strides)
+    }
+}

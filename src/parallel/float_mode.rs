@@ -1,0 +1,90 @@
+//! The one floating-point mode that every kernel runs in, whatever the host has set.
+
+/// While this lives, its thread rounds to nearest, keeps subnormals and traps nothing.
+pub struct StandardFloatMode {
+    host: Option<register::Bits>,
+}
+
+impl StandardFloatMode {
+    #[inline(always)]
+    pub fn enter() -> Self {
+        let mode = register::read();
+        // Writing the register stalls the processor, and nearly every host is in this mode already.
+        let differs = mode & register::CONTROLS != register::STANDARD;
+        if differs {
+            register::write(register::STANDARD);
+        }
+        StandardFloatMode { host: differs.then_some(mode) }
+    }
+}
+
+impl Drop for StandardFloatMode {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(mode) = self.host {
+            register::write(mode);
+        }
+    }
+}
+
+/// MXCSR. Its low six bits record exceptions and control nothing.
+#[cfg(target_arch = "x86_64")]
+mod register {
+    use std::arch::asm;
+
+    pub type Bits = u32;
+    pub const CONTROLS: Bits = !0x3f;
+    pub const STANDARD: Bits = 0x1f80;
+
+    #[inline(always)]
+    pub fn read() -> Bits {
+        let mut mode = 0;
+        // SAFETY: this writes the four bytes of `mode` and nothing else.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut mode, options(nostack, preserves_flags)) };
+        mode
+    }
+
+    #[inline(always)]
+    pub fn write(mode: Bits) {
+        // SAFETY: the mode is the one that Rust assumes, or the host's own on the way back to it.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const mode, options(nostack)) };
+    }
+}
+
+/// FPCR.
+#[cfg(target_arch = "aarch64")]
+mod register {
+    use std::arch::asm;
+
+    pub type Bits = u64;
+    pub const CONTROLS: Bits = !0;
+    pub const STANDARD: Bits = 0;
+
+    #[inline(always)]
+    pub fn read() -> Bits {
+        let mode;
+        // SAFETY: this only reads the register.
+        unsafe { asm!("mrs {}, fpcr", out(reg) mode, options(nostack, preserves_flags)) };
+        mode
+    }
+
+    #[inline(always)]
+    pub fn write(mode: Bits) {
+        // SAFETY: the mode is the one that Rust assumes, or the host's own on the way back to it.
+        unsafe { asm!("msr fpcr, {}", in(reg) mode, options(nostack, preserves_flags)) };
+    }
+}
+
+/// Elsewhere the host's mode is left alone.
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod register {
+    pub type Bits = u32;
+    pub const CONTROLS: Bits = !0;
+    pub const STANDARD: Bits = 0;
+
+    pub fn read() -> Bits {
+        STANDARD
+    }
+
+    pub fn write(_: Bits) {}
+}
