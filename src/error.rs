@@ -65,6 +65,12 @@ impl Error {
         Error(Box::new((status, message.to_string())))
     }
 
+    /// The same fault, put down to the argument called `name`.
+    #[cold]
+    pub fn about(self, name: &str) -> Self {
+        Error::new(self.status(), format_args!("{name}: {self}"))
+    }
+
     pub fn status(&self) -> Status {
         self.0.0
     }

@@ -171,7 +171,13 @@ impl Mailbox {
 
 /// Whether `condition` held within a few microseconds.
 fn spin_for(condition: impl Fn() -> bool) -> bool {
-    (0..SPINS).inspect(|&spin| if spin > 0 { hint::spin_loop() }).any(|_| condition())
+    (0..SPINS)
+        .inspect(|&spin| {
+            if spin > 0 {
+                hint::spin_loop()
+            }
+        })
+        .any(|_| condition())
 }
 
 /// A forked child has none of the threads, and maybe a lock that is held for ever. It founds a crew of its own.

@@ -1,1 +1,183 @@
 //! Views of storage.
+
+mod borrow;
+mod copy;
+mod values;
+mod view;
+mod walk;
+
+use std::cell::UnsafeCell;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
+
+pub use borrow::{InPlace, Input, Output, borrow, borrow_many};
+pub use copy::{copy, copy_in_parallel, fill};
+pub use view::View;
+pub use walk::{Axis, Rows, Walk};
+
+use crate::element::Dtype;
+use crate::error::{Result, refuse};
+use crate::layout::Layout;
+use crate::storage::{Storage, byte_size};
+
+/// The flag without which C's retain and free do nothing.
+pub const REFCOUNTED: u8 = 1;
+
+/// A handle: a dtype for life, and a view of a storage that calls may change.
+///
+/// Many threads may read one at once. The methods that change it are `unsafe`: they need it alone, and end the life
+/// of every reference from [`Tensor::layout`] and [`Tensor::storage`].
+#[repr(C)] // What every call reads comes first, to share a cache line.
+pub struct Tensor {
+    dtype: Dtype,
+    pub flags: AtomicU8,
+    /// Absent only while the layout has no axes.
+    storage: UnsafeCell<Option<Arc<Storage>>>,
+    layout: UnsafeCell<Layout>,
+}
+
+// SAFETY: the cells change only in `unsafe` methods that need the handle alone.
+unsafe impl Sync for Tensor {}
+
+impl Tensor {
+    fn of(dtype: Dtype, storage: Option<Arc<Storage>>, layout: Layout) -> Tensor {
+        Tensor { dtype, flags: REFCOUNTED.into(), storage: storage.into(), layout: layout.into() }
+    }
+
+    /// No axes and no storage.
+    pub fn new(dtype: Dtype) -> Tensor {
+        Self::of(dtype, None, Layout::EMPTY)
+    }
+
+    /// Contiguous, on a new storage.
+    pub fn zeroed(dtype: Dtype, sizes: &[usize]) -> Result<Tensor> {
+        let layout = Layout::contiguous(0, sizes)?;
+        Ok(Self::of(dtype, Some(Storage::zeroed(dtype, layout.count())?), layout))
+    }
+
+    /// Another handle on this one's storage.
+    pub fn alias(&self, layout: Layout) -> Result<Tensor> {
+        byte_size(self.dtype, layout.count())?;
+        check_reach("src", self.storage(), &layout)?;
+        Ok(Self::of(self.dtype, self.storage().cloned(), layout))
+    }
+
+    #[inline]
+    pub fn dtype(&self) -> Dtype {
+        self.dtype
+    }
+
+    #[inline]
+    pub fn layout(&self) -> &Layout {
+        // SAFETY: whoever changes the handle has ended the life of this reference.
+        unsafe { &*self.layout.get() }
+    }
+
+    #[inline]
+    pub fn sizes(&self) -> &[usize] {
+        self.layout().sizes()
+    }
+
+    #[inline]
+    pub fn storage(&self) -> Option<&Arc<Storage>> {
+        // SAFETY: whoever changes the handle has ended the life of this reference.
+        unsafe { &*self.storage.get() }.as_ref()
+    }
+
+    /// The elements, unless the storage has shrunk from under them. `name` is the argument's, for the message.
+    #[inline]
+    pub fn view(&self, name: &str) -> Result<View<'_>> {
+        check_reach(name, self.storage(), self.layout())?;
+        Ok(self.view_of(self.base(), self.layout()))
+    }
+
+    /// The address of the storage.
+    #[inline]
+    fn base(&self) -> *mut u8 {
+        self.storage().map_or(std::ptr::null_mut(), |storage| storage.data())
+    }
+
+    #[inline]
+    fn view_of<'a>(&self, base: *mut u8, layout: &'a Layout) -> View<'a> {
+        // With no elements, the offset may lie anywhere.
+        let offset = if layout.count() == 0 { 0 } else { layout.offset() };
+        let data = base.wrapping_add(offset * self.dtype.size());
+        View { data, dtype: self.dtype, sizes: layout.sizes(), strides: layout.strides() }
+    }
+
+    #[inline]
+    fn is_read_only(&self) -> bool {
+        self.storage().is_some_and(|storage| storage.is_read_only())
+    }
+
+    fn check_writable(&self, name: &str) -> Result<()> {
+        if self.is_read_only() {
+            refuse!(ReadOnly, "{name} views read-only memory, so it cannot be written");
+        }
+        Ok(())
+    }
+
+    /// Whether both view the same storage in the same way.
+    pub fn is_set_to(&self, other: &Tensor) -> bool {
+        let (own, others) = (self.layout(), other.layout());
+        self.shares_storage_with(other)
+            && (own.offset(), own.sizes(), own.strides()) == (others.offset(), others.sizes(), others.strides())
+    }
+
+    fn shares_storage_with(&self, other: &Tensor) -> bool {
+        self.storage().zip(other.storage()).is_some_and(|(own, others)| Arc::ptr_eq(own, others))
+    }
+
+    /// Refuses a handle or a storage, called `name`, of another dtype.
+    pub fn check_dtype(&self, name: &str, dtype: Dtype) -> Result<()> {
+        if dtype != self.dtype {
+            refuse!(Dtype, "{name} is {dtype}, but must be {} like the tensor that is to view it", self.dtype);
+        }
+        Ok(())
+    }
+
+    /// Takes on the view of `other`, which has the same dtype.
+    ///
+    /// # Safety
+    /// The caller has this handle alone.
+    pub unsafe fn assume(&self, other: Tensor) {
+        assert_eq!(self.dtype, other.dtype);
+        // SAFETY: the caller has the handle alone. The old storage, whose deleter may call us, goes last.
+        unsafe {
+            *self.layout.get() = other.layout.into_inner();
+            drop(self.storage.get().replace(other.storage.into_inner()));
+        }
+    }
+
+    /// Views `storage` by `layout`. A storage that is too small grows, and a missing one is made.
+    ///
+    /// # Safety
+    /// The caller has this handle alone, and the storage too if it must grow.
+    pub unsafe fn set_storage(&self, storage: Option<Arc<Storage>>, layout: Layout) -> Result<()> {
+        byte_size(self.dtype, layout.count())?;
+        let storage = match storage {
+            None if layout.rank() == 0 => None,
+            None => Some(Storage::zeroed(self.dtype, layout.end())?),
+            Some(storage) => {
+                self.check_dtype("storage", storage.dtype())?;
+                if layout.end() > storage.size() {
+                    // SAFETY: the caller has the storage alone.
+                    unsafe { storage.resize(layout.end())? };
+                }
+                Some(storage)
+            }
+        };
+        // SAFETY: the caller has the handle alone.
+        unsafe { self.assume(Self::of(self.dtype, storage, layout)) };
+        Ok(())
+    }
+}
+
+#[inline]
+fn check_reach(name: &str, storage: Option<&Arc<Storage>>, layout: &Layout) -> Result<()> {
+    let size = storage.map_or(0, |storage| storage.size());
+    if layout.end() > size {
+        refuse!(Range, "{name} needs {} elements of its storage, which has shrunk to {size}", layout.end());
+    }
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! Borrowing the operands of a call: the one place that resizes outputs and deals with overlap.
+
+use std::array::from_fn;
+use std::ptr;
+
+use smallvec::SmallVec;
+
+use super::{Tensor, View, copy_in_parallel};
+use crate::error::{Error, Result, refuse};
+use crate::layout::{Layout, PerAxis};
+use crate::parallel::Execution;
+use crate::storage::{Block, Growth, Storage, byte_size};
+
+/// A tensor to write, by its argument's name, and the sizes of the result.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub name: &'a str,
+    pub tensor: &'a Tensor,
+    pub sizes: &'a [usize],
+}
+
+/// A tensor to read, by its argument's name.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub name: &'a str,
+    pub tensor: &'a Tensor,
+}
+
+/// Whether the body can cope with an input that is, index for index, the same memory as an output.
+#[derive(Clone, Copy, PartialEq)]
+pub enum InPlace {
+    Never,
+    IfIdentical,
+}
+
+/// Runs `body` on raw views of the operands, whose dtypes the caller has checked.
+///
+/// Each output view has the wanted sizes, is writable, and overlaps neither itself, nor another output, nor an input
+/// (but see [`InPlace`]). Each input view has the sizes and values that its tensor had; if it had to be copied, it
+/// keeps its order in memory. Outputs are resized only once `body` has succeeded, so a body that refuses before it
+/// writes leaves everything as it was.
+///
+/// # Safety
+/// No other thread uses an output or writes an input, and no reference into an output's handle is used afterwards.
+#[inline(always)]
+pub unsafe fn borrow<const O: usize, const I: usize>(
+    execution: Execution,
+    outputs: [Output; O],
+    inputs: [Input; I],
+    in_place: InPlace,
+    body: impl FnOnce([View; O], [View; I]) -> Result<()>,
+) -> Result<()> {
+    if are_ready(&outputs, &inputs, in_place) {
+        return body(from_fn(|index| present(outputs[index].tensor)), from_fn(|index| present(inputs[index].tensor)));
+    }
+    let mut body = Some(body);
+    let mut body = |outputs: &[View], inputs: &[View]| {
+        body.take().expect("the body runs once")(from_fn(|index| outputs[index]), from_fn(|index| inputs[index]))
+    };
+    // SAFETY: the contracts are the same.
+    unsafe { borrow_many(execution, &outputs, &inputs, in_place, &mut body) }
+}
+
+#[inline(always)]
+fn present(tensor: &Tensor) -> View<'_> {
+    tensor.view_of(tensor.base(), tensor.layout())
+}
+
+/// Whether the operands plainly serve as they are. If not, [`borrow_many`] looks closer.
+#[inline(always)]
+fn are_ready(outputs: &[Output], inputs: &[Input], in_place: InPlace) -> bool {
+    let is_whole = |tensor: &Tensor| tensor.storage().is_some_and(|storage| tensor.layout().end() <= storage.size());
+    let are_apart = |first: &Tensor, second: &Tensor| {
+        let start = |tensor: &Tensor| present(tensor).data.addr();
+        let end = |tensor: &Tensor| start(tensor) + tensor.layout().span() * tensor.dtype.size();
+        end(first) <= start(second) || end(second) <= start(first)
+    };
+    let mut ready = inputs.iter().all(|input| is_whole(input.tensor));
+    for (index, &Output { tensor, sizes, .. }) in outputs.iter().enumerate() {
+        let spares = |input: &Input| {
+            are_apart(tensor, input.tensor)
+                || in_place == InPlace::IfIdentical && present(tensor).is_identical_to(&present(input.tensor))
+        };
+        ready = ready
+            && tensor.layout().has_sizes(sizes)
+            && is_whole(tensor)
+            && !tensor.is_read_only()
+            && !tensor.layout().overlaps_itself()
+            && outputs[..index].iter().all(|other| are_apart(tensor, other.tensor))
+            && inputs.iter().all(spares);
+    }
+    ready
+}
+
+/// What a call does with its outputs and its inputs.
+type Body<'a> = dyn FnMut(&[View], &[View]) -> Result<()> + 'a;
+
+/// [`borrow`], for any number of operands.
+///
+/// # Safety
+/// As for [`borrow`].
+#[inline(never)]
+pub unsafe fn borrow_many(
+    execution: Execution,
+    outputs: &[Output],
+    inputs: &[Input],
+    in_place: InPlace,
+    body: &mut Body,
+) -> Result<()> {
+    let mut copies = Vec::new();
+    let mut sources = SmallVec::<[View; 4]>::new();
+    for input in inputs {
+        sources.push(input.tensor.view(input.name)?);
+    }
+    let resized: SmallVec<[Option<Tensor>; 2]> = outputs.iter().map(resized).collect::<Result<_>>()?;
+    let future = |index: usize| resized[index].as_ref().unwrap_or(outputs[index].tensor);
+
+    // A storage that must move is written at its new place, while the inputs are read from the old one.
+    let mut growths = SmallVec::<[(&Storage, Growth); 2]>::new();
+    let mut targets = SmallVec::<[View; 2]>::new();
+    for tensor in (0..outputs.len()).map(future) {
+        let Some(storage) = tensor.storage().map(|storage| &**storage) else {
+            targets.push(present(tensor));
+            continue;
+        };
+        let sharers = (0..outputs.len()).map(future).filter(|other| other.shares_storage_with(tensor));
+        let size = sharers.map(|other| other.layout().end()).max().unwrap_or(0);
+        let is_ours = |(grown, _): &&(&Storage, Growth)| ptr::eq(*grown, storage);
+        if size > storage.size() && !growths.iter().any(|growth| is_ours(&growth)) {
+            // SAFETY: the caller has the outputs alone.
+            let growth = unsafe { storage.prepare_growth(size) };
+            growths.push((storage, growth.map_err(|error| error.about(outputs[targets.len()].name))?));
+        }
+        let base = growths.iter().find(is_ours).map_or(storage.data(), |(_, growth)| growth.data());
+        targets.push(tensor.view_of(base, tensor.layout()));
+    }
+    for (second, first) in (0..outputs.len()).flat_map(|second| (0..second).map(move |first| (second, first))) {
+        if ptr::eq(outputs[first].tensor, outputs[second].tensor) || targets[first].overlaps(&targets[second]) {
+            refuse!(Overlap, "{} and {} overlap, but both are written", outputs[first].name, outputs[second].name);
+        }
+    }
+
+    for (index, source) in sources.iter().enumerate() {
+        let is_tolerated = |target: &View| in_place == InPlace::IfIdentical && target.is_identical_to(source);
+        if targets.iter().any(|target| !is_tolerated(target) && target.overlaps(source)) {
+            copies.try_reserve(1)?;
+            copies.push((index, packed_copy(execution, inputs[index].tensor)?));
+        }
+    }
+    for (index, copy) in &copies {
+        sources[*index] = present(copy);
+    }
+
+    body(&targets, &sources)?;
+    drop((targets, sources));
+    // SAFETY: the views are gone, and the caller has the outputs alone.
+    unsafe {
+        growths.into_iter().for_each(|(storage, growth)| storage.grow(growth));
+        for (output, tensor) in outputs.iter().zip(resized).filter_map(|(output, tensor)| Some((output, tensor?))) {
+            output.tensor.assume(tensor);
+        }
+    }
+    Ok(())
+}
+
+/// Checks an output, and gives what it becomes if it must change. That may reach past its storage as yet.
+fn resized(&Output { name, tensor, sizes }: &Output) -> Result<Option<Tensor>> {
+    tensor.check_writable(name)?;
+    if tensor.layout().has_sizes(sizes) {
+        let strides = tensor.view(name)?.strides;
+        if tensor.layout().overlaps_itself() {
+            refuse!(Overlap, "{name} overlaps itself: it is {} with strides {strides:?}", tensor.layout());
+        }
+        return Ok(None);
+    }
+    let resize = || {
+        let layout = Layout::contiguous(tensor.layout().offset(), sizes)?;
+        let storage = tensor.storage().cloned().map_or_else(|| Storage::zeroed(tensor.dtype, layout.end()), Ok)?;
+        Ok(Some(Tensor::of(tensor.dtype, Some(storage), layout)))
+    };
+    resize().map_err(|error: Error| error.about(name))
+}
+
+/// A copy of a tensor that lies within its storage, in the same order in memory. A repeated element is copied once.
+fn packed_copy(execution: Execution, tensor: &Tensor) -> Result<Tensor> {
+    let layout = tensor.layout().packed()?;
+    let block = Block::unwritten(byte_size(tensor.dtype, layout.span())?)?;
+    let copy = Tensor::of(tensor.dtype, Some(Storage::owning(tensor.dtype, block)), layout);
+    let (to, from) = (present(&copy), present(tensor));
+    let distinct = |(&size, &stride): (&usize, &usize)| if stride == 0 { 1 } else { size };
+    let sizes: PerAxis = from.sizes.iter().zip(from.strides).map(distinct).collect();
+    // SAFETY: both views lie within their storages, of which one is new and is covered exactly once.
+    unsafe { copy_in_parallel(execution, View { sizes: &sizes, ..to }, View { sizes: &sizes, ..from }) };
+    Ok(copy)
+}

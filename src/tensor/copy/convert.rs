@@ -1,0 +1,185 @@
+//! Copying a plane from one dtype to another. Only dense runs are converted; other strides go through a buffer.
+
+use std::mem::MaybeUninit;
+
+use super::{Copier, Plane, moves};
+use crate::element::{Dtype, Element, with_element};
+use crate::simd::{Isa, Kernel, Simd, Vector, dispatch};
+use crate::tensor::Axis;
+
+const BUFFER_BYTES: usize = 8192;
+
+/// Shorter dense rows are gathered into one long run first.
+const SHORT_ROW: usize = 16;
+
+#[repr(align(64))]
+struct Buffer([MaybeUninit<u8>; BUFFER_BYTES]);
+
+impl Buffer {
+    fn new() -> Self {
+        Buffer([MaybeUninit::uninit(); BUFFER_BYTES])
+    }
+
+    fn address(&mut self) -> *mut u8 {
+        self.0.as_mut_ptr().cast()
+    }
+}
+
+/// # Safety
+/// As for [`super::copy`].
+pub unsafe fn plane(copier: Copier, plane: &Plane) {
+    let is_dense = plane.columns.strides == [1, 1] && (plane.columns.size >= SHORT_ROW || plane.rows.size == 1);
+    // SAFETY: the contracts are the same.
+    unsafe { if is_dense { dense(copier, plane) } else { through_buffers(copier, plane) } }
+}
+
+/// Gathers a tile, converts it and scatters it. A side whose rows are long and dense needs no buffer.
+///
+/// # Safety
+/// As for [`super::copy`].
+#[inline(never)]
+unsafe fn through_buffers(copier: Copier, plane: &Plane) {
+    let Plane { rows, columns, .. } = *plane;
+    let widths = [copier.to.size(), copier.from.size()];
+    let room = BUFFER_BYTES / widths[0].max(widths[1]);
+    // A source that is dense along the rows is read in whole cache lines.
+    let least_rows = if rows.strides[1] == 1 { rows.size.min(32) } else { 1 };
+    let tile_columns = columns.size.clamp(1, room / least_rows.max(1));
+    let tile_rows = room / tile_columns;
+    let (mut converted, mut gathered) = (Buffer::new(), Buffer::new());
+    let buffers = [converted.address(), gathered.address()];
+    for row in (0..rows.size).step_by(tile_rows) {
+        for column in (0..columns.size).step_by(tile_columns) {
+            let (height, width) = (tile_rows.min(rows.size - row), tile_columns.min(columns.size - column));
+            let own = |side: usize| {
+                let offset = (row * rows.strides[side] + column * columns.strides[side]) * widths[side];
+                (
+                    [plane.to, plane.from.cast_mut()][side].wrapping_add(offset),
+                    rows.strides[side],
+                    columns.strides[side],
+                )
+            };
+            let in_place =
+                |side: usize| columns.strides[side] == 1 && (width >= SHORT_ROW || rows.strides[side] == width);
+            let dense_side = |side: usize| if in_place(side) { own(side) } else { (buffers[side], width, 1) };
+            let between = |to: (*mut u8, usize, usize), from: (*mut u8, usize, usize)| Plane {
+                to: to.0,
+                from: from.0,
+                rows: Axis { size: height, strides: [to.1, from.1] },
+                columns: Axis { size: width, strides: [to.2, from.2] },
+            };
+            // SAFETY: the tile is within the plane and fits each buffer, which is written before it is read.
+            unsafe {
+                if !in_place(1) {
+                    moves::plane(copier.isa, copier.from, &between(dense_side(1), own(1)));
+                }
+                dense(copier, &between(dense_side(0), dense_side(1)));
+                if !in_place(0) {
+                    moves::plane(copier.isa, copier.to, &between(own(0), dense_side(0)));
+                }
+            }
+        }
+    }
+}
+
+/// # Safety
+/// As for [`super::copy`], and the rows are dense on both sides.
+unsafe fn dense(copier: Copier, plane: &Plane) {
+    let Plane { mut to, mut from, rows, columns } = *plane;
+    let convert = with_element!(copier.to, To => with_element!(copier.from, From => run::<To, From> as Run));
+    let joined = rows.strides == [columns.size; 2];
+    let (runs, length) = if joined { (1, rows.size * columns.size) } else { (rows.size, columns.size) };
+    for _ in 0..runs {
+        // SAFETY: each run is a row of the plane, or all of them where they have no gaps.
+        unsafe { convert(copier.isa, to, from, length) };
+        to = to.wrapping_add(rows.strides[0] * copier.to.size());
+        from = from.wrapping_add(rows.strides[1] * copier.from.size());
+    }
+}
+
+type Run = unsafe fn(Isa, *mut u8, *const u8, usize);
+
+const fn is_half(dtype: Dtype) -> bool {
+    matches!(dtype, Dtype::Float16 | Dtype::Bfloat16)
+}
+
+/// Whether a pair is common enough to compile for each instruction set.
+const fn is_tuned(to: Dtype, from: Dtype) -> bool {
+    use Dtype::*;
+    match (to, from) {
+        (Float32, other) | (other, Float32) => !other.is_complex() && !matches!(other, Float32),
+        (Float64, other) | (other, Float64) => other.is_integer(),
+        (Int64 | Uint8, Int32) | (Int32, Int64 | Uint8) => true,
+        _ => false,
+    }
+}
+
+/// # Safety
+/// `length` aligned elements are writable at `to` and readable at `from`, and none is in both.
+unsafe fn run<To: Element, From: Element>(isa: Isa, to: *mut u8, from: *const u8, length: usize) {
+    let conversion = Conversion::<To, From> { to: to.cast(), from: from.cast(), length };
+    if const { is_tuned(To::DTYPE, From::DTYPE) } {
+        dispatch(isa, conversion);
+    } else if const { (is_half(To::DTYPE) || is_half(From::DTYPE)) && size_of::<From>() <= 2 } {
+        // float32 holds every source exactly, so the detour rounds nothing, and both of its legs are vectorised.
+        let mut buffer = Buffer::new();
+        let chunk = BUFFER_BYTES / size_of::<f32>();
+        for first in (0..length).step_by(chunk) {
+            let count = chunk.min(length - first);
+            // SAFETY: the chunk is within both runs, and fits the buffer.
+            unsafe {
+                run::<f32, From>(isa, buffer.address(), conversion.from.add(first).cast(), count);
+                run::<To, f32>(isa, conversion.to.add(first).cast(), buffer.address(), count);
+            }
+        }
+    } else {
+        conversion.one_by_one();
+    }
+}
+
+/// Made only under the contract of [`run`].
+struct Conversion<To, From> {
+    to: *mut To,
+    from: *const From,
+    length: usize,
+}
+
+impl<To: Element, From: Element> Conversion<To, From> {
+    /// The compiler vectorises this, except for the halves.
+    #[inline(always)]
+    fn one_by_one(self) {
+        for index in 0..self.length {
+            // SAFETY: the index is within both runs.
+            unsafe { self.to.add(index).write(self.from.add(index).read().convert()) };
+        }
+    }
+}
+
+impl<To: Element, From: Element> Kernel for Conversion<To, From> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let lanes = Vector::<S, f32>::LANES;
+        if const { !is_half(To::DTYPE) && !is_half(From::DTYPE) } || self.length < lanes {
+            return self.one_by_one();
+        }
+        for index in 0..self.length.div_ceil(lanes) {
+            let first = (index * lanes).min(self.length - lanes);
+            // SAFETY: the last vector steps back to end with the runs. A half is tuned only beside float32.
+            unsafe {
+                let (to, from) = (self.to.add(first), self.from.add(first));
+                let values = match From::DTYPE {
+                    Dtype::Float16 => Vector::load_f16(simd, from.cast()),
+                    Dtype::Bfloat16 => Vector::load_bf16(simd, from.cast()),
+                    _ => Vector::load(simd, from.cast()),
+                };
+                match To::DTYPE {
+                    Dtype::Float16 => values.store_f16(to.cast()),
+                    Dtype::Bfloat16 => values.store_bf16(to.cast()),
+                    _ => values.store(to.cast()),
+                }
+            }
+        }
+    }
+}
