@@ -1,1 +1,34 @@
-fn main() {}
+//! Writes the repetitive exports and the C header into `OUT_DIR`, and sets how the shared library links.
+
+#[path = "build/expr.rs"]
+mod expr;
+#[path = "build/flat.rs"]
+mod flat;
+#[path = "build/header.rs"]
+mod header;
+#[path = "build/math.rs"]
+mod math;
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+/// The number in the SONAME. It goes up only when a release breaks the C interface.
+const ABI_VERSION: u32 = 0;
+
+fn main() {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let generated = [("flat.rs", flat::exports()), ("math.rs", math::exports()), ("expr.rs", expr::exports())];
+    let sources = generated.map(|(name, code)| {
+        fs::write(out.join(name), code).expect("OUT_DIR is writable");
+        out.join(name)
+    });
+    header::write(&sources, &out.join("ndpool.h"));
+    println!("cargo::rerun-if-changed=src/ffi");
+    println!("cargo::rerun-if-changed=cbindgen.toml");
+
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
+        // Our own calls must not bind to a host's function of the same unprefixed name, and workers outlive dlclose.
+        let soname = format!("-soname,libndpool.so.{ABI_VERSION}");
+        println!("cargo::rustc-link-arg-cdylib=-Wl,{soname},-Bsymbolic-functions,-z,nodelete");
+    }
+}

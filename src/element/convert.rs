@@ -9,7 +9,7 @@ use super::Dtype;
 ///
 /// A conversion to a floating type rounds once, to nearest. One to an integer truncates and saturates, with
 /// NaN as 0. One from complex to real drops the imaginary part; callers refuse it first.
-pub trait Element: Copy + Default + PartialEq + Send + Sync + 'static {
+pub trait Element: bytemuck::Pod + Default + PartialEq + Send + Sync {
     const DTYPE: Dtype;
 
     fn from_f32(value: f32) -> Self;

@@ -1,6 +1,7 @@
 //! The element types.
 
 mod convert;
+mod exact;
 
 use std::fmt;
 

@@ -112,6 +112,22 @@ impl Storage {
         self.read_only
     }
 
+    /// `name` is the argument's, for the message.
+    pub fn check_writable(&self, name: &str) -> Result<()> {
+        if self.read_only {
+            refuse!(ReadOnly, "{name} is read-only memory, so it cannot be written");
+        }
+        Ok(())
+    }
+
+    /// The address of the element at a caller's index.
+    pub fn element(&self, index: i64) -> Result<*mut u8> {
+        match usize::try_from(index) {
+            Ok(index) if index < self.size() => Ok(self.data().wrapping_add(index * self.dtype.size())),
+            _ => refuse!(Range, "index {index} is outside a storage of {} elements", self.size()),
+        }
+    }
+
     /// Why the memory may not move, if it may not.
     fn fixed_because(&self) -> Option<&'static str> {
         let exported = || (self.pins.load(Ordering::Acquire) > 0).then_some("exported");

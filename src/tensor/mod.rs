@@ -2,6 +2,7 @@
 
 mod borrow;
 mod copy;
+pub mod dlpack;
 mod values;
 mod view;
 mod walk;
@@ -18,7 +19,7 @@ pub use walk::{Axis, Rows, Walk};
 use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::layout::Layout;
-use crate::storage::{Storage, byte_size};
+use crate::storage::{Loan, Storage, byte_size};
 
 /// The flag without which C's retain and free do nothing.
 pub const REFCOUNTED: u8 = 1;
@@ -53,6 +54,26 @@ impl Tensor {
     pub fn zeroed(dtype: Dtype, sizes: &[usize]) -> Result<Tensor> {
         let layout = Layout::contiguous(0, sizes)?;
         Ok(Self::of(dtype, Some(Storage::zeroed(dtype, layout.count())?), layout))
+    }
+
+    /// A view that lies within `storage` as it is.
+    pub fn over(storage: Arc<Storage>, layout: Layout) -> Result<Tensor> {
+        Self::of(storage.dtype(), Some(storage), Layout::EMPTY).alias(layout)
+    }
+
+    /// A view of memory that `loan` lends. A refusal does not run the deleter.
+    ///
+    /// # Safety
+    /// `data` holds the elements of the view until the deleter runs.
+    pub unsafe fn borrowing(dtype: Dtype, data: *mut u8, sizes: &[i64], strides: &[i64], loan: Loan) -> Result<Tensor> {
+        let layout = Layout::EMPTY.resized(0, sizes, strides)?;
+        if let Some((axis, stride)) = strides.iter().take(layout.rank()).enumerate().find(|(_, stride)| **stride < 0) {
+            refuse!(Argument, "strides[{axis}] is {stride}, but borrowed memory cannot have a negative stride");
+        }
+        byte_size(dtype, layout.count())?;
+        // SAFETY: the layout's end is the last element of the view, which the caller vouches for.
+        let storage = unsafe { Storage::borrowing(dtype, data, layout.end(), loan)? };
+        Ok(Self::of(dtype, Some(storage), layout))
     }
 
     /// Another handle on this one's storage.
@@ -111,10 +132,7 @@ impl Tensor {
     }
 
     fn check_writable(&self, name: &str) -> Result<()> {
-        if self.is_read_only() {
-            refuse!(ReadOnly, "{name} views read-only memory, so it cannot be written");
-        }
-        Ok(())
+        self.storage().map_or(Ok(()), |storage| storage.check_writable(name))
     }
 
     /// Whether both view the same storage in the same way.
@@ -128,7 +146,7 @@ impl Tensor {
         self.storage().zip(other.storage()).is_some_and(|(own, others)| Arc::ptr_eq(own, others))
     }
 
-    /// Refuses a handle or a storage, called `name`, of another dtype.
+    /// Refuses a tensor or a storage, called `name`, of another dtype.
     pub fn check_dtype(&self, name: &str, dtype: Dtype) -> Result<()> {
         if dtype != self.dtype {
             refuse!(Dtype, "{name} is {dtype}, but must be {} like the tensor that is to view it", self.dtype);

@@ -1,0 +1,5 @@
+//! Writes the repetitive exports of `src/ffi/math.rs`.
+
+pub fn exports() -> String {
+    String::new()
+}

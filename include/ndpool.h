@@ -1,0 +1,483 @@
+// ndpool: tensors, pooling and elementwise math. Link with -lndpool. MIT licence.
+//
+// - Sizes, strides and offsets count elements, and axes count from 0.
+// - `state` may be NULL: that means the process's defaults, and an error kept for each thread.
+// - On failure a status is positive, a handle is NULL, a count or predicate is -1 and a value is NaN. No argument has
+//   changed, and ndpool_last_error says why.
+// - A handle from a function with `new` in its name is the caller's to free. No function consumes a handle or keeps a
+//   pointer unless it says so.
+// - Outputs come before inputs, are resized unless they have the result's sizes, and may overlap the inputs.
+// - Many threads may read, retain and free one handle at once. A call that changes a handle needs it alone.
+
+#ifndef NDPOOL_H
+#define NDPOOL_H
+
+// Generated from src/ffi by `make header`. Do not edit.
+
+#include <stddef.h>
+#include <stdint.h>
+
+// A counted run of elements of one dtype.
+typedef struct ndpool_storage ndpool_storage;
+
+// A counted view of a storage: an offset, and a size and a stride for each axis.
+typedef struct ndpool_tensor ndpool_tensor;
+
+// Defined by dlpack.h, version 1.0 or later, which may be included before or after this file.
+struct DLManagedTensorVersioned;
+
+// The most axes that a tensor may have.
+#define NDPOOL_MAX_AXES 16
+
+// The flag, set on every new tensor, without which tensor_retain and tensor_free do nothing.
+#define NDPOOL_TENSOR_REFCOUNTED 1
+
+// A thread count, a device and the last error. It serves one thread at a time, and no handle depends on it.
+typedef struct ndpool_state ndpool_state;
+
+// NDPOOL_OK, or a positive code for the kind of fault.
+typedef int32_t ndpool_status;
+
+// The type of the elements, from NDPOOL_FLOAT32 to NDPOOL_BFLOAT16.
+typedef int32_t ndpool_dtype;
+
+// Gives borrowed memory back. It may be NULL. It runs once, on the thread that drops the last reference to the
+// storage, and never under a lock. It does not run if the call that it was given to fails.
+typedef void (*ndpool_deleter)(void *context);
+
+// The call succeeded.
+#define NDPOOL_OK 0
+
+// A required pointer is NULL.
+#define NDPOOL_ERROR_NULL 1
+
+// An argument has a value that is never valid.
+#define NDPOOL_ERROR_ARGUMENT 2
+
+// A dtype does not exist, differs from another operand's, or is not supported by the function.
+#define NDPOOL_ERROR_DTYPE 3
+
+// Sizes or strides do not fit each other or the function.
+#define NDPOOL_ERROR_SHAPE 4
+
+// An axis, an index or a value is out of range, or a view reaches past a storage that has shrunk.
+#define NDPOOL_ERROR_RANGE 5
+
+// A count of elements or bytes does not fit int64_t.
+#define NDPOOL_ERROR_OVERFLOW 6
+
+// An output overlaps itself or another output.
+#define NDPOOL_ERROR_OVERLAP 7
+
+// An output views read-only memory.
+#define NDPOOL_ERROR_READ_ONLY 8
+
+// An allocation failed.
+#define NDPOOL_ERROR_MEMORY 9
+
+// A device does not exist, cannot do the work, or failed.
+#define NDPOOL_ERROR_DEVICE 10
+
+// A fault in ndpool itself. Outputs may be partly written.
+#define NDPOOL_ERROR_INTERNAL 11
+
+// Borrowed or exported memory would have to grow.
+#define NDPOOL_ERROR_FIXED_STORAGE 12
+
+// `float`.
+#define NDPOOL_FLOAT32 0
+
+// `double`.
+#define NDPOOL_FLOAT64 1
+
+// Two `float`s, the real part first.
+#define NDPOOL_COMPLEX32 2
+
+// Two `double`s, the real part first.
+#define NDPOOL_COMPLEX64 3
+
+// `int64_t`.
+#define NDPOOL_INT64 4
+
+// `int32_t`.
+#define NDPOOL_INT32 5
+
+// `int16_t`.
+#define NDPOOL_INT16 6
+
+// `int8_t`.
+#define NDPOOL_INT8 7
+
+// `uint8_t`.
+#define NDPOOL_UINT8 8
+
+// IEEE 754 binary16.
+#define NDPOOL_FLOAT16 9
+
+// The upper 16 bits of a `float`.
+#define NDPOOL_BFLOAT16 10
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// A new state, which follows the process's defaults until it is given settings of its own.
+struct ndpool_state *ndpool_state_new(void);
+
+// Frees a state. Handles that were made with it live on. NULL does nothing.
+void ndpool_state_free(struct ndpool_state *state);
+
+// Sets the most threads that a call may use, the caller's included. A NULL `state` sets the process's default.
+//
+// 0 is automatic: the process's default, else NDPOOL_NUM_THREADS, else the CPUs that the process may use.
+ndpool_status ndpool_state_set_threads(struct ndpool_state *state, int threads);
+
+// The status of the last call that failed. Like errno, it is kept through calls that succeed.
+ndpool_status ndpool_last_status(struct ndpool_state *state);
+
+// The message of the last call that failed, or "". It is lent until the next failure or ndpool_clear_error.
+const char *ndpool_last_error(struct ndpool_state *state);
+
+// Forgets the last error.
+void ndpool_clear_error(struct ndpool_state *state);
+
+// A few static words on a status. Never NULL, even for a number that is no status.
+const char *ndpool_status_string(ndpool_status status);
+
+// The library's version, as a static "major.minor.patch".
+const char *ndpool_version(void);
+
+// The instruction set in use, as a static "portable", "avx2", "avx512" or "neon". NDPOOL_ISA caps the choice.
+const char *ndpool_isa(void);
+
+// A new storage with no elements.
+ndpool_storage *storage_new(struct ndpool_state *state, ndpool_dtype dtype);
+
+// A new storage of `size` zeros, aligned to 64 bytes.
+ndpool_storage *storage_new_with_size(struct ndpool_state *state, ndpool_dtype dtype, int64_t size);
+
+// A new storage that borrows `size` elements at `data`, until it calls `deleter(context)`. It can never grow.
+ndpool_storage *storage_new_with_data(struct ndpool_state *state, ndpool_dtype dtype, void *data, int64_t size, ndpool_deleter deleter, void *context);
+
+// Adds a reference, which the caller must free.
+ndpool_status storage_retain(struct ndpool_state *state, ndpool_storage *storage);
+
+// Drops a reference. The memory lives while any tensor views it. NULL does nothing, and `state` is never read.
+ndpool_status storage_free(struct ndpool_state *state, ndpool_storage *storage);
+
+// storage_free in the shape of a finalizer.
+void storage_release(ndpool_storage *storage);
+
+// The number of elements.
+int64_t storage_size(struct ndpool_state *state, const ndpool_storage *storage);
+
+// The number of bytes in all the elements.
+int64_t storage_nbytes(struct ndpool_state *state, const ndpool_storage *storage);
+
+// The type of the elements, or -1.
+ndpool_dtype storage_dtype(struct ndpool_state *state, const ndpool_storage *storage);
+
+// The first element's address, lent until the storage changes size or is gone.
+void *storage_data(struct ndpool_state *state, const ndpool_storage *storage);
+
+// Changes the number of elements for every view. Values are kept, and new ones are zeros. The memory may move.
+//
+// Borrowed or exported memory never moves, and cannot grow.
+ndpool_status storage_resize(struct ndpool_state *state, ndpool_storage *storage, int64_t size);
+
+// Sets every element to `value`, converted as tensor_copy would.
+ndpool_status storage_fill(struct ndpool_state *state, ndpool_storage *storage, double value);
+
+// One element. Complex elements, and integers that a double cannot carry exactly, are refused.
+double storage_get(struct ndpool_state *state, const ndpool_storage *storage, int64_t index);
+
+// Sets one element. Complex elements, and a value that an integer element cannot hold exactly, are refused.
+ndpool_status storage_set(struct ndpool_state *state, ndpool_storage *storage, int64_t index, double value);
+
+// A new tensor with no axes, no elements and no storage: what an output starts as.
+ndpool_tensor *tensor_new(struct ndpool_state *state, ndpool_dtype dtype);
+
+// A new tensor of zeros, aligned to 64 bytes. `sizes` and `strides` have `ndim` entries.
+//
+// Here and wherever sizes are set, a negative size ends the list, and a stride that is negative, or missing because
+// `strides` is NULL, is computed: that axis steps over the whole of the next one.
+ndpool_tensor *tensor_new_with_size_nd(struct ndpool_state *state, ndpool_dtype dtype, int ndim, const int64_t *sizes, const int64_t *strides);
+
+// tensor_new_with_size_nd with its lists in int64 storages. With both NULL there are no axes.
+ndpool_tensor *tensor_new_with_size(struct ndpool_state *state, ndpool_dtype dtype, const ndpool_storage *sizes, const ndpool_storage *strides);
+
+// A new contiguous tensor of zeros with one axis.
+ndpool_tensor *tensor_new_with_size1d(struct ndpool_state *state, ndpool_dtype dtype, int64_t size0);
+
+// A new contiguous tensor of zeros with two axes.
+ndpool_tensor *tensor_new_with_size2d(struct ndpool_state *state, ndpool_dtype dtype, int64_t size0, int64_t size1);
+
+// A new contiguous tensor of zeros with three axes.
+ndpool_tensor *tensor_new_with_size3d(struct ndpool_state *state, ndpool_dtype dtype, int64_t size0, int64_t size1, int64_t size2);
+
+// A new contiguous tensor of zeros with four axes.
+ndpool_tensor *tensor_new_with_size4d(struct ndpool_state *state, ndpool_dtype dtype, int64_t size0, int64_t size1, int64_t size2, int64_t size3);
+
+// A new view of `storage` from `offset` on, with the lists of tensor_new_with_size.
+//
+// The tensor holds a reference of its own to the storage, and grows it if it is too small.
+ndpool_tensor *tensor_new_with_storage(struct ndpool_state *state, ndpool_storage *storage, int64_t offset, const ndpool_storage *sizes, const ndpool_storage *strides);
+
+// tensor_new_with_storage with one axis.
+ndpool_tensor *tensor_new_with_storage1d(struct ndpool_state *state, ndpool_storage *storage, int64_t offset, int64_t size0, int64_t stride0);
+
+// tensor_new_with_storage with two axes.
+ndpool_tensor *tensor_new_with_storage2d(struct ndpool_state *state, ndpool_storage *storage, int64_t offset, int64_t size0, int64_t stride0, int64_t size1, int64_t stride1);
+
+// tensor_new_with_storage with three axes.
+ndpool_tensor *tensor_new_with_storage3d(struct ndpool_state *state, ndpool_storage *storage, int64_t offset, int64_t size0, int64_t stride0, int64_t size1, int64_t stride1, int64_t size2, int64_t stride2);
+
+// tensor_new_with_storage with four axes.
+ndpool_tensor *tensor_new_with_storage4d(struct ndpool_state *state, ndpool_storage *storage, int64_t offset, int64_t size0, int64_t stride0, int64_t size1, int64_t stride1, int64_t size2, int64_t stride2, int64_t size3, int64_t stride3);
+
+// A new tensor that borrows `data` until it calls `deleter(context)`. Its storage can never grow.
+//
+// `data` needs only its element's alignment. NULL `strides` mean contiguous, and a negative stride is refused.
+ndpool_tensor *tensor_new_with_data(struct ndpool_state *state, ndpool_dtype dtype, void *data, int ndim, const int64_t *sizes, const int64_t *strides, ndpool_deleter deleter, void *context);
+
+// A new contiguous copy of `src`, on a storage of its own.
+ndpool_tensor *tensor_new_clone(struct ndpool_state *state, const ndpool_tensor *src);
+
+// `src` itself, retained, if it is contiguous; else tensor_new_clone. The caller frees the result either way.
+ndpool_tensor *tensor_new_contiguous(struct ndpool_state *state, const ndpool_tensor *src);
+
+// Adds a reference, which the caller must free.
+ndpool_status tensor_retain(struct ndpool_state *state, ndpool_tensor *tensor);
+
+// Drops a reference. NULL does nothing, and `state` is never read.
+ndpool_status tensor_free(struct ndpool_state *state, ndpool_tensor *tensor);
+
+// tensor_free in the shape of a finalizer.
+void tensor_release(ndpool_tensor *tensor);
+
+// Copies `src` into `dst` as tensor_copy does, unless they are one handle, and then frees `src`.
+//
+// It undoes tensor_new_contiguous. On failure `src` is not freed.
+ndpool_status tensor_free_copy_to(struct ndpool_state *state, ndpool_tensor *src, ndpool_tensor *dst);
+
+// Sets the bits of `flag`. Only NDPOOL_TENSOR_REFCOUNTED has a meaning.
+ndpool_status tensor_set_flag(struct ndpool_state *state, ndpool_tensor *tensor, char flag);
+
+// Clears the bits of `flag`. Without NDPOOL_TENSOR_REFCOUNTED, retaining and freeing the handle do nothing.
+ndpool_status tensor_clear_flag(struct ndpool_state *state, ndpool_tensor *tensor, char flag);
+
+// The type of the elements, which is fixed for the handle's life, or -1.
+ndpool_dtype tensor_dtype(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// The number of axes.
+int tensor_n_dimension(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// The number of elements: 0 for a tensor with no axes.
+int64_t tensor_n_element(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// The size of one axis.
+int64_t tensor_size(struct ndpool_state *state, const ndpool_tensor *tensor, int axis);
+
+// The stride of one axis, in elements. It is never negative.
+int64_t tensor_stride(struct ndpool_state *state, const ndpool_tensor *tensor, int axis);
+
+// A new int64 storage that holds the sizes.
+ndpool_storage *tensor_new_size_of(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// A new int64 storage that holds the strides.
+ndpool_storage *tensor_new_stride_of(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// Writes the sizes as "[2 x 3]", and returns the length of the whole text, as snprintf does.
+//
+// At most `capacity` bytes are written, the last of them a NUL. With a `capacity` of 0, `buffer` may be NULL.
+int tensor_size_desc(struct ndpool_state *state, const ndpool_tensor *tensor, char *buffer, size_t capacity);
+
+// The storage, lent while the tensor views it: retain it to keep it. NULL, with no error, if there is none yet.
+ndpool_storage *tensor_storage(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// The place of the first element in the storage.
+int64_t tensor_storage_offset(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// The first element's address, lent until the storage changes size or is gone.
+//
+// NULL, with no error, if there is no storage yet. A view whose storage has shrunk from under it is refused.
+void *tensor_data(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// 1 if the elements lie in row-major order with no gaps, else 0. The stride of an axis of size 1 does not count.
+int tensor_is_contiguous(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// 1 if both have the same sizes, else 0.
+int tensor_is_same_size_as(struct ndpool_state *state, const ndpool_tensor *tensor, const ndpool_tensor *other);
+
+// 1 if both have a storage, and the same storage, offset, sizes and strides, else 0.
+int tensor_is_set_to(struct ndpool_state *state, const ndpool_tensor *tensor, const ndpool_tensor *other);
+
+// 1 if the sizes are those in the int64 storage `sizes`, else 0.
+int tensor_is_size(struct ndpool_state *state, const ndpool_tensor *tensor, const ndpool_storage *sizes);
+
+// Gives `tensor` new sizes and strides, at its present offset, with the lists of tensor_new_with_size_nd.
+//
+// A request that the tensor already meets keeps its strides. A storage that is too small grows, for every view of it,
+// and keeps its values. It never shrinks.
+ndpool_status tensor_resize_nd(struct ndpool_state *state, ndpool_tensor *tensor, int ndim, const int64_t *sizes, const int64_t *strides);
+
+// tensor_resize_nd with its lists in int64 storages. `strides` may be NULL.
+ndpool_status tensor_resize(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_storage *sizes, const ndpool_storage *strides);
+
+// tensor_resize_nd to the sizes of `src`, which may have any dtype.
+ndpool_status tensor_resize_as(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src);
+
+// tensor_resize_nd to one axis.
+ndpool_status tensor_resize1d(struct ndpool_state *state, ndpool_tensor *tensor, int64_t size0);
+
+// tensor_resize_nd to two axes.
+ndpool_status tensor_resize2d(struct ndpool_state *state, ndpool_tensor *tensor, int64_t size0, int64_t size1);
+
+// tensor_resize_nd to three axes.
+ndpool_status tensor_resize3d(struct ndpool_state *state, ndpool_tensor *tensor, int64_t size0, int64_t size1, int64_t size2);
+
+// tensor_resize_nd to four axes.
+ndpool_status tensor_resize4d(struct ndpool_state *state, ndpool_tensor *tensor, int64_t size0, int64_t size1, int64_t size2, int64_t size3);
+
+// tensor_resize_nd to five axes.
+ndpool_status tensor_resize5d(struct ndpool_state *state, ndpool_tensor *tensor, int64_t size0, int64_t size1, int64_t size2, int64_t size3, int64_t size4);
+
+// Makes `tensor` view `storage`, which has its dtype, from `offset` on, and then does tensor_resize_nd.
+//
+// The tensor holds a reference of its own to the storage. A NULL `storage` means a new one.
+ndpool_status tensor_set_storage_nd(struct ndpool_state *state, ndpool_tensor *tensor, ndpool_storage *storage, int64_t offset, int ndim, const int64_t *sizes, const int64_t *strides);
+
+// tensor_set_storage_nd with its lists in int64 storages. With both NULL there are no axes.
+ndpool_status tensor_set_storage(struct ndpool_state *state, ndpool_tensor *tensor, ndpool_storage *storage, int64_t offset, const ndpool_storage *sizes, const ndpool_storage *strides);
+
+// tensor_set_storage_nd with one axis.
+ndpool_status tensor_set_storage1d(struct ndpool_state *state, ndpool_tensor *tensor, ndpool_storage *storage, int64_t offset, int64_t size0, int64_t stride0);
+
+// tensor_set_storage_nd with two axes.
+ndpool_status tensor_set_storage2d(struct ndpool_state *state, ndpool_tensor *tensor, ndpool_storage *storage, int64_t offset, int64_t size0, int64_t stride0, int64_t size1, int64_t stride1);
+
+// tensor_set_storage_nd with three axes.
+ndpool_status tensor_set_storage3d(struct ndpool_state *state, ndpool_tensor *tensor, ndpool_storage *storage, int64_t offset, int64_t size0, int64_t stride0, int64_t size1, int64_t stride1, int64_t size2, int64_t stride2);
+
+// tensor_set_storage_nd with four axes.
+ndpool_status tensor_set_storage4d(struct ndpool_state *state, ndpool_tensor *tensor, ndpool_storage *storage, int64_t offset, int64_t size0, int64_t stride0, int64_t size1, int64_t stride1, int64_t size2, int64_t stride2, int64_t size3, int64_t stride3);
+
+// Makes `tensor` the same view as `src`, which has its dtype.
+//
+// Here and in each function that makes `tensor` a view of `src`, nothing is copied, the storage is shared, and a NULL
+// `src` means `tensor` itself.
+ndpool_status tensor_set(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src);
+
+// tensor_set into a new handle.
+ndpool_tensor *tensor_new_with_tensor(struct ndpool_state *state, const ndpool_tensor *src);
+
+// Makes `tensor` a view of `size` slices of `src` along `axis`, from `first` on.
+ndpool_status tensor_narrow(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src, int axis, int64_t first, int64_t size);
+
+// tensor_narrow into a new handle.
+ndpool_tensor *tensor_new_narrow(struct ndpool_state *state, const ndpool_tensor *src, int axis, int64_t first, int64_t size);
+
+// Makes `tensor` a view of one slice of `src`, without `axis`. Selecting from a vector is an error.
+ndpool_status tensor_select(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src, int axis, int64_t index);
+
+// tensor_select into a new handle.
+ndpool_tensor *tensor_new_select(struct ndpool_state *state, const ndpool_tensor *src, int axis, int64_t index);
+
+// Makes `tensor` a view of `src` with two axes exchanged.
+ndpool_status tensor_transpose(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src, int axis1, int axis2);
+
+// tensor_transpose into a new handle.
+ndpool_tensor *tensor_new_transpose(struct ndpool_state *state, const ndpool_tensor *src, int axis1, int axis2);
+
+// A new view whose axis `i` is axis `axes[i]` of `src`. `axes` names each of the `ndim` axes once.
+ndpool_tensor *tensor_new_permute(struct ndpool_state *state, const ndpool_tensor *src, int ndim, const int *axes);
+
+// Makes `tensor` a view of windows of `size` along `axis` of `src`, `step` apart. A new last axis runs through each.
+ndpool_status tensor_unfold(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src, int axis, int64_t size, int64_t step);
+
+// tensor_unfold into a new handle.
+ndpool_tensor *tensor_new_unfold(struct ndpool_state *state, const ndpool_tensor *src, int axis, int64_t size, int64_t step);
+
+// Makes `tensor` a view of `src` without its axes of size 1. A single element keeps one axis.
+ndpool_status tensor_squeeze(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src);
+
+// Makes `tensor` a view of `src` without `axis`, if that has size 1 and is not the only one; else the same view.
+ndpool_status tensor_squeeze1d(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src, int axis);
+
+// Makes `tensor` a view of `src` with a new axis of size 1, which has the number `axis`.
+ndpool_status tensor_unsqueeze1d(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src, int axis);
+
+// A new view of the same elements in the same order, under the sizes in the int64 storage `sizes`.
+//
+// One size may be -1, and is worked out. Strides that would need a copy are refused.
+ndpool_tensor *tensor_new_view(struct ndpool_state *state, const ndpool_tensor *src, const ndpool_storage *sizes);
+
+// Makes `tensor` a view of `src` with the sizes in the int64 storage `sizes`, by repeating with a stride of 0.
+//
+// Axes of size 1 stretch, and new axes come in front. A size of -1 keeps an axis as it is.
+ndpool_status tensor_expand(struct ndpool_state *state, ndpool_tensor *tensor, const ndpool_tensor *src, const ndpool_storage *sizes);
+
+// tensor_expand into a new handle.
+ndpool_tensor *tensor_new_expand(struct ndpool_state *state, const ndpool_tensor *src, const ndpool_storage *sizes);
+
+// Makes each of `count` `tensors` a view of its entry in `srcs`, expanded to the sizes that they all broadcast to.
+ndpool_status tensor_expand_nd(struct ndpool_state *state, ndpool_tensor *const *tensors, ndpool_tensor *const *srcs, int count);
+
+// One element of a tensor with one axis.
+//
+// Complex elements, and integers that a double cannot carry exactly, are refused.
+double tensor_get1d(struct ndpool_state *state, const ndpool_tensor *tensor, int64_t index0);
+
+// One element of a tensor with two axes. See tensor_get1d.
+double tensor_get2d(struct ndpool_state *state, const ndpool_tensor *tensor, int64_t index0, int64_t index1);
+
+// One element of a tensor with three axes. See tensor_get1d.
+double tensor_get3d(struct ndpool_state *state, const ndpool_tensor *tensor, int64_t index0, int64_t index1, int64_t index2);
+
+// One element of a tensor with four axes. See tensor_get1d.
+double tensor_get4d(struct ndpool_state *state, const ndpool_tensor *tensor, int64_t index0, int64_t index1, int64_t index2, int64_t index3);
+
+// Sets one element of a tensor with one axis.
+//
+// Complex elements, and a value that an integer element cannot hold exactly, are refused.
+ndpool_status tensor_set1d(struct ndpool_state *state, ndpool_tensor *tensor, int64_t index0, double value);
+
+// Sets one element of a tensor with two axes. See tensor_set1d.
+ndpool_status tensor_set2d(struct ndpool_state *state, ndpool_tensor *tensor, int64_t index0, int64_t index1, double value);
+
+// Sets one element of a tensor with three axes. See tensor_set1d.
+ndpool_status tensor_set3d(struct ndpool_state *state, ndpool_tensor *tensor, int64_t index0, int64_t index1, int64_t index2, double value);
+
+// Sets one element of a tensor with four axes. See tensor_set1d.
+ndpool_status tensor_set4d(struct ndpool_state *state, ndpool_tensor *tensor, int64_t index0, int64_t index1, int64_t index2, int64_t index3, double value);
+
+// Copies the element at `index`, which has an entry for each axis, to `value`, in the tensor's own dtype.
+ndpool_status tensor_get_element(struct ndpool_state *state, const ndpool_tensor *tensor, const int64_t *index, void *value);
+
+// Copies `value`, in the tensor's own dtype, to the element at `index`, which has an entry for each axis.
+ndpool_status tensor_set_element(struct ndpool_state *state, ndpool_tensor *tensor, const int64_t *index, const void *value);
+
+// Sets every element to `value`, converted as tensor_copy would.
+ndpool_status tensor_fill(struct ndpool_state *state, ndpool_tensor *tensor, double value);
+
+// Copies the elements of `src` to `dst` in row-major order. They have equal counts, and `dst` is never resized.
+//
+// To a floating type a value rounds to nearest. To an integer it truncates and saturates, with NaN as 0. From complex
+// to real is refused.
+ndpool_status tensor_copy(struct ndpool_state *state, ndpool_tensor *dst, const ndpool_tensor *src);
+
+// Exports the present view with no copy. The caller runs the result's deleter once, on any thread.
+//
+// Until then the memory lives, even if `tensor` is freed, and cannot grow. A tensor with no axes has the shape [0].
+struct DLManagedTensorVersioned *tensor_to_dlpack(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// A new tensor that borrows a DLPack 1.x tensor on the CPU. On success it owns `managed`, and runs its deleter.
+//
+// On failure `managed` is still the caller's. A scalar gets the sizes [1]. A read-only tensor cannot be an output.
+ndpool_tensor *tensor_from_dlpack(struct ndpool_state *state, struct DLManagedTensorVersioned *managed);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* NDPOOL_H */

@@ -1,0 +1,1 @@
+//! Pointer arrays and patches for a caller's own kernels.

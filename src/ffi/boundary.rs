@@ -1,0 +1,81 @@
+//! What every export runs inside: no panic, message or floating-point mode gets past it.
+
+use super::state::{Settings, ndpool_last_status, ndpool_state, record};
+use super::{constants::NDPOOL_OK, ndpool_status};
+use crate::error::{Result, Status, catch};
+use crate::parallel::StandardFloatMode;
+
+/// A body's result, and how C sees it and its failure.
+pub(super) trait Outcome {
+    type C;
+
+    fn success(self) -> Self::C;
+    fn failure(status: Status) -> Self::C;
+}
+
+impl Outcome for () {
+    type C = ndpool_status;
+
+    fn success(self) -> ndpool_status {
+        NDPOOL_OK
+    }
+
+    fn failure(status: Status) -> ndpool_status {
+        status as ndpool_status
+    }
+}
+
+macro_rules! outcomes {
+    ($($(@$generic:ident)? $rust:ty => $c:ty, $failure:expr;)+) => {$(
+        impl$(<$generic>)? Outcome for $rust {
+            type C = $c;
+
+            #[inline(always)]
+            fn success(self) -> $c {
+                self as $c
+            }
+
+            fn failure(_: Status) -> $c {
+                $failure
+            }
+        }
+    )+};
+}
+
+outcomes! {
+    bool => i32, -1;
+    i32 => i32, -1;
+    i64 => i64, -1;
+    usize => i64, -1;
+    f64 => f64, f64::NAN;
+    @T *mut T => *mut T, std::ptr::null_mut();
+    @T *const T => *const T, std::ptr::null();
+}
+
+/// Runs the body of the export called `function`, and keeps its error, if any, in `state`.
+#[inline(always)]
+pub(super) unsafe fn boundary<T: Outcome>(
+    state: *mut ndpool_state,
+    function: &str,
+    body: impl FnOnce(&Settings) -> Result<T>,
+) -> T::C {
+    let _mode = StandardFloatMode::enter();
+    match catch(|| body(Settings::of(state))) {
+        Ok(value) => value.success(),
+        Err(error) => T::failure(record(state, function, error)),
+    }
+}
+
+/// [`boundary`] for a builder, whose NULL operand is most likely an earlier builder's failure. That error stays.
+#[allow(dead_code, reason = "for the builders of expressions")]
+pub(super) unsafe fn builder_boundary<T>(
+    state: *mut ndpool_state,
+    function: &str,
+    has_null_operand: bool,
+    body: impl FnOnce(&Settings) -> Result<*mut T>,
+) -> *mut T {
+    if has_null_operand && ndpool_last_status(state) != NDPOOL_OK {
+        return std::ptr::null_mut();
+    }
+    boundary(state, function, body)
+}

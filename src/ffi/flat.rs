@@ -1,0 +1,1 @@
+//! The flat pooling functions.
