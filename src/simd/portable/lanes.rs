@@ -4,7 +4,7 @@ use super::Portable;
 use crate::simd::{Float, Lane, Lanes};
 
 #[inline(always)]
-fn from_fn<T: Lane>(lane: impl Fn(usize) -> T) -> T::Array {
+pub(super) fn from_fn<T: Lane>(lane: impl Fn(usize) -> T) -> T::Array {
     let mut lanes = T::Array::default();
     for (index, value) in lanes.as_mut().iter_mut().enumerate() {
         *value = lane(index);

@@ -1,0 +1,163 @@
+//! Steps that work on the sign, exponent and mantissa of a float.
+
+use super::batch::Batch;
+use super::real::{Constant, Operand, Real, Where};
+use crate::simd::{Float, Lane};
+
+pub const SMALLEST_NORMAL: Constant = Constant(f32::MIN_POSITIVE, f64::MIN_POSITIVE);
+pub const LARGEST: Constant = Constant(f32::MAX, f64::MAX);
+/// The smallest power of two whose last place is 1.
+pub const FIRST_WITHOUT_FRACTION: Constant = powers_of_two(23, 52);
+/// Adding it rounds a small number to a whole one, and leaves that in the low bits of the sum.
+pub const ROUNDER: Constant = Constant(1.5 * FIRST_WITHOUT_FRACTION.0, 1.5 * FIRST_WITHOUT_FRACTION.1);
+const BIAS: Constant = Constant(127.0, 1023.0);
+
+/// `2^single` for float32 and `2^double` for float64.
+pub const fn powers_of_two(single: i32, double: i64) -> Constant {
+    Constant(f32::from_bits(((127 + single) << 23) as u32), f64::from_bits(((1023 + double) << 52) as u64))
+}
+
+#[inline(always)]
+fn bits_of<B: Batch>(value: Constant) -> i64 {
+    B::Lane::from_f64(value.value::<B>()).to_raw()
+}
+
+/// A whole number, if it is well below [`FIRST_WITHOUT_FRACTION`].
+#[derive(Clone, Copy)]
+pub struct Whole<B: Batch> {
+    pub value: Real<B>,
+    /// `value + ROUNDER`, whose low bits are the number in two's complement.
+    pub low_bits: Real<B>,
+}
+
+impl<B: Batch> Whole<B> {
+    #[inline(always)]
+    pub fn from_low_bits(low_bits: Real<B>) -> Self {
+        Self { value: low_bits - ROUNDER, low_bits }
+    }
+
+    #[inline(always)]
+    pub fn nearest(x: Real<B>) -> Self {
+        Self::from_low_bits(x + ROUNDER)
+    }
+
+    #[inline(always)]
+    pub fn nearest_product(x: Real<B>, factor: impl Operand<B>) -> Self {
+        Self::from_low_bits(x.mul_add(factor, ROUNDER))
+    }
+
+    #[inline(always)]
+    pub fn at_most(self, limit: f64) -> Self {
+        Self::from_low_bits(self.low_bits.min(ROUNDER.value::<B>() + limit))
+    }
+
+    #[inline(always)]
+    pub fn at_least(self, limit: f64) -> Self {
+        Self::from_low_bits(self.low_bits.max(ROUNDER.value::<B>() + limit))
+    }
+
+    /// The number in the exponent field: adding these bits to a float multiplies it by that power of two.
+    #[inline(always)]
+    pub fn exponent_bits(self) -> Real<B> {
+        self.low_bits.shift_left(Real::<B>::FRACTION_BITS)
+    }
+
+    /// Two to this power, which must be a normal number.
+    #[inline(always)]
+    pub fn power_of_two(self) -> Real<B> {
+        self.exponent_bits().add_bits(1.0)
+    }
+
+    /// Bit `place` of the number in the sign bit, above other bits.
+    #[inline(always)]
+    pub fn bit_as_sign(self, place: u32) -> Real<B> {
+        self.low_bits.shift_left(Real::<B>::SIGN_BIT - place)
+    }
+}
+
+impl<B: Batch> Real<B> {
+    pub const FRACTION_BITS: u32 = if B::IS_DOUBLE { 52 } else { 23 };
+    const SIGN_BIT: u32 = if B::IS_DOUBLE { 63 } else { 31 };
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        self & self.raw_constant(!(-1 << Self::SIGN_BIT))
+    }
+
+    /// A zero of the same sign.
+    #[inline(always)]
+    pub fn sign(self) -> Self {
+        self & -0.0
+    }
+
+    #[inline(always)]
+    pub fn has_sign(self) -> Where<B> {
+        self.bits_less(0.0)
+    }
+
+    #[inline(always)]
+    pub fn greater(self, other: impl Operand<B>) -> Where<B> {
+        self.constant(other).less(self)
+    }
+
+    /// `self`, or `limit` if that is less. NaN stays.
+    #[inline(always)]
+    pub fn at_most(self, limit: impl Operand<B>) -> Self {
+        self.constant(limit).min(self)
+    }
+
+    /// `self`, or `limit` if that is more. NaN stays.
+    #[inline(always)]
+    pub fn at_least(self, limit: impl Operand<B>) -> Self {
+        self.constant(limit).max(self)
+    }
+
+    /// Where it is NaN or not in `[low, high]`, which are positive: one unsigned comparison of the bits.
+    #[inline(always)]
+    pub fn outside(self, low: Constant, high: Constant) -> Where<B> {
+        let offset = (-1i64 << Self::SIGN_BIT).wrapping_sub(bits_of::<B>(low));
+        self.raw_constant(bits_of::<B>(high).wrapping_add(offset)).bits_less(self.add_bits(self.raw_constant(offset)))
+    }
+
+    /// `1 / self`, too large by up to an eighth, and exact at powers of two. It is finite at 0.
+    #[inline(always)]
+    pub fn rough_reciprocal(self) -> Self {
+        self.raw_constant(2 * bits_of::<B>(Constant(1.0, 1.0))).sub_bits(self)
+    }
+
+    /// `(exponent, mantissa)` of a positive normal number, with the mantissa in `[lowest, 2 * lowest)`.
+    #[inline(always)]
+    pub fn split_normal(self, lowest: Constant) -> (Self, Self) {
+        let shifted = self.add_bits(self.raw_constant(bits_of::<B>(Constant(1.0, 1.0)) - bits_of::<B>(lowest)));
+        let biased = shifted.shift_right(Self::FRACTION_BITS) | FIRST_WITHOUT_FRACTION;
+        let fraction = shifted & self.raw_constant((1 << Self::FRACTION_BITS) - 1);
+        (biased - (FIRST_WITHOUT_FRACTION.value::<B>() + BIAS.value::<B>()), fraction.add_bits(lowest))
+    }
+
+    /// As [`Self::split_normal`], for the magnitude of any finite number but 0.
+    #[inline(always)]
+    pub fn split(self, lowest: Constant) -> (Self, Self) {
+        let is_subnormal = self.abs().less(SMALLEST_NORMAL);
+        let (exponent, mantissa) = (self.abs() * is_subnormal.select(FIRST_WITHOUT_FRACTION, 1.0)).split_normal(lowest);
+        (exponent - is_subnormal.select(f64::from(Self::FRACTION_BITS), 0.0), mantissa)
+    }
+
+    /// Where it is not a positive normal number, and so not for [`Self::split_normal`].
+    #[inline(always)]
+    pub fn is_irregular(self) -> Where<B> {
+        self.outside(SMALLEST_NORMAL, LARGEST)
+    }
+
+    /// `self * 2^exponent`, with overflow and gradual underflow. For a large exponent `self` is in `[1/4, 2)`,
+    /// and for a huge one it may be anything: the result is 0 or infinity.
+    #[inline(always)]
+    pub fn scale(self, exponent: Whole<B>) -> Self {
+        let (size, bias) = (exponent.value.abs(), BIAS.value::<B>());
+        if !(!size.less_equal(bias - 3.0)).occurs() {
+            return self.add_bits(exponent.exponent_bits());
+        }
+        let half = Whole::nearest_product(exponent.value, 0.5);
+        let scaled = self * half.power_of_two() * Whole::nearest(exponent.value - half.value).power_of_two();
+        size.greater(1.5 * bias).select(exponent.value.has_sign().select(0.0, f64::INFINITY), scaled)
+    }
+}

@@ -1,0 +1,32 @@
+//! Arc sine and arc cosine. Above a half, `asin x = pi/2 - 2 asin(sqrt((1 - x) / 2))`.
+
+use super::asinh::root_correction;
+use super::prelude::*;
+
+/// Where `|x|` is above a half, and there `acos |x|`; elsewhere `asin |x|`. Outside the domain the root is NaN.
+#[inline(always)]
+fn small_arc<B: Batch>(x: Real<B>) -> (Where<B>, Wide<B>) {
+    let size = x.abs();
+    let is_far = size.greater(0.5);
+    let square = (size * size).min(size.mul_add(-0.5, 0.5));
+    let scaled_square = square * 4.0;
+    let root = scaled_square.sqrt();
+    let high = is_far.select(root, size);
+    let low = is_far.select(root_correction(root, scaled_square.sub_mul(root, root)), 0.0);
+    (is_far, Wide { high, low }.plus_product(high * square, ASIN.at(square)))
+}
+
+/// ULP: asin.
+#[inline(always)]
+pub fn asin<B: Batch>(x: Real<B>) -> Real<B> {
+    let (is_far, arc) = small_arc(x);
+    arc.plus_multiple(is_far.select(-1.0, 0.0), HALF_PI).rounded().abs() | x.sign()
+}
+
+/// ULP: acos.
+#[inline(always)]
+pub fn acos<B: Batch>(x: Real<B>) -> Real<B> {
+    let (is_far, arc) = small_arc(x);
+    let sign = x.sign() | 1.0;
+    arc.plus_multiple(is_far.select(sign - 1.0, -sign), HALF_PI).rounded().abs()
+}

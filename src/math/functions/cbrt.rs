@@ -1,0 +1,25 @@
+//! The cube root. With `|x| = 8^n a`, a polynomial estimates `w = a^(-2/3)`, and Newton's step refines `a w`.
+
+use super::prelude::*;
+
+/// ULP: cbrt.
+#[inline(always)]
+pub fn cbrt<B: Batch>(x: Real<B>) -> Real<B> {
+    let (size, one) = (x.abs(), Constant(1.0, 1.0));
+    let is_irregular = size.is_irregular().occurs();
+    let (exponent, mantissa) = if is_irregular { size.split(one) } else { size.split_normal(one) };
+    let n = Whole::nearest_product(exponent, 1.0 / 3.0);
+    let spare = exponent.sub_mul(n.value, 3.0);
+    let a = mantissa.add_bits(Whole::nearest(spare).exponent_bits());
+
+    let mut w = CBRT_OF_MANTISSA.at(mantissa) * CBRT_OF_SPARE_EXPONENT.at(spare);
+    if B::IS_DOUBLE {
+        let root = a * w;
+        w = (w * (1.0 / 3.0)).mul_add(x.constant(1.0).sub_mul(root * root, w), w);
+    }
+    let root = a * w;
+    let square = Wide::product(root, root);
+    let residual = a.sub_mul(square.high, root).sub_mul(square.low, root);
+    let result = residual.mul_add(w * (1.0 / 3.0), root).add_bits(n.exponent_bits()) | x.sign();
+    if is_irregular { (size.greater(0.0) & size.less_equal(LARGEST)).select(result, x) } else { result }
+}

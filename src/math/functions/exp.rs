@@ -1,0 +1,59 @@
+//! Exponentials: `b^x = 2^n * b^r` with a whole `n` and `b^r` between the square roots of 1/2 and 2.
+
+use super::prelude::*;
+
+/// ULP: exp.
+#[inline(always)]
+pub fn exp<B: Batch>(x: Real<B>) -> Real<B> {
+    let n = Whole::nearest_product(x, LOG2_E.high);
+    let r = x.sub_mul(n.value, LN_2.high).sub_mul(n.value, LN_2.low);
+    EXP.at(r).mul_add(r, 1.0).mul_add(r, 1.0).scale(n)
+}
+
+/// ULP: exp2.
+#[inline(always)]
+pub fn exp2<B: Batch>(x: Real<B>) -> Real<B> {
+    let n = Whole::nearest(x);
+    let r = x - n.value;
+    EXP2.at(r).mul_add(r, 1.0).scale(n)
+}
+
+/// `10^r = 1 + r ln 10 + r^2 P(r)`, with the first two terms summed exactly.
+///
+/// ULP: exp10.
+#[inline(always)]
+pub fn exp10<B: Batch>(x: Real<B>) -> Real<B> {
+    let n = Whole::nearest_product(x, LOG2_10);
+    let r = Wide { high: x.sub_mul(n.value, LOG10_2.high), low: n.value * -LOG10_2.low.value::<B>() };
+    let near = r.rounded();
+    let linear = Wide::sum_with_product(x.constant(1.0), r.high, LN_10.high).plus_product(r.low, LN_10.high);
+    linear.plus_product(near, EXP10.at(near).mul_add(near, LN_10.low)).rounded().scale(n)
+}
+
+/// `n` and `e^r - 1` such that `x = n ln 2 + r`, with an error of a few hundredths of the last place of 1.
+/// `x.low` is no more than a few last places of `x.high`.
+#[inline(always)]
+pub fn reduced_expm1<B: Batch>(x: Wide<B>) -> (Whole<B>, Wide<B>) {
+    let n = Whole::nearest_product(x.high, LOG2_E.high);
+    let (r, r_low) = (x.high.sub_mul(n.value, LN_2.high), x.low.sub_mul(n.value, LN_2.low));
+    let curve = r.mul_add(r * 0.5, r * r * r * EXPM1.at(r));
+    (n, Wide { high: r, low: r_low.mul_add(r + 1.0 + curve, curve) })
+}
+
+/// `e^x` for an argument that is more precise than the type.
+#[inline(always)]
+pub fn wide_exp<B: Batch>(x: Wide<B>) -> Real<B> {
+    let (n, excess) = reduced_expm1(x);
+    Wide::sum(x.high.constant(1.0), excess.high).plus(excess.low).rounded().scale(n)
+}
+
+/// `2^n ((1 - 2^-n) + (e^r - 1))`.
+///
+/// ULP: expm1.
+#[inline(always)]
+pub fn expm1<B: Batch>(x: Real<B>) -> Real<B> {
+    let (n, excess) = reduced_expm1(Wide::exactly(x.at_least(-40.0)));
+    let minus_power = x.constant(-1.0).sub_bits(n.at_most(100.0).exponent_bits());
+    let offset = Wide::sum(x.constant(1.0), minus_power);
+    Wide::sum(offset.high, excess.high).plus(offset.low).plus(excess.low).rounded().scale(n) | x.sign()
+}

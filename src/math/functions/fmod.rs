@@ -1,0 +1,34 @@
+//! The exact remainder. A huge quotient is taken off in steps, by multiples of the divisor.
+
+use super::prelude::*;
+
+/// Quotients below its reciprocal round to whole numbers that the type holds.
+const STEP: Constant = powers_of_two(-21, -50);
+
+/// The quotient is small, so the nearest whole one leaves a difference that the type holds exactly.
+#[inline(always)]
+fn short_remainder<B: Batch>(dividend: Real<B>, divisor: Real<B>, quotient: Real<B>) -> Real<B> {
+    let difference = dividend.sub_mul(quotient + FIRST_WITHOUT_FRACTION - FIRST_WITHOUT_FRACTION, divisor);
+    difference + difference.less(0.0).select(divisor, 0.0)
+}
+
+#[inline(always)]
+pub fn fmod<B: Batch>(x: Real<B>, y: Real<B>) -> Real<B> {
+    let (dividend, divisor) = (x.abs(), y.abs());
+    let quotient = dividend / divisor;
+    if !(!(quotient.less(FIRST_WITHOUT_FRACTION) & divisor.less_equal(LARGEST))).occurs() {
+        return short_remainder(dividend, divisor, quotient) | x.sign();
+    }
+    let is_defined = dividend.less_equal(LARGEST) & divisor.greater(0.0);
+    let mantissa = divisor.split(Constant(1.0, 1.0)).1;
+    let mut rest = is_defined.select(dividend, 0.0);
+    loop {
+        let is_unfinished = is_defined & divisor.less_equal(rest);
+        if !is_unfinished.occurs() {
+            return is_defined.select(rest | x.sign(), f64::NAN);
+        }
+        // The divisor times a power of two, a step below the leading bit of the rest.
+        let multiple = ((rest & f64::INFINITY) * STEP * mantissa).max(divisor);
+        rest = is_unfinished.select(short_remainder(rest, multiple, rest / multiple), rest);
+    }
+}

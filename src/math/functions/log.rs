@@ -1,0 +1,93 @@
+//! Logarithms. With `x = 2^k (1 + f)` and `t = f / (1 + f/2)`, `ln x = k ln 2 + t + t^3 P(t^2)`.
+//!
+//! The polynomial adds about a hundredth, so nearly all the error would be that of `t`: its residual corrects it.
+
+use super::prelude::*;
+use crate::math::approximation::Polynomial;
+
+/// The quotient `t`, and its residual `f - t (1 + f/2)`.
+#[inline(always)]
+pub fn log_quotient<B: Batch>(f: Real<B>) -> (Real<B>, Real<B>) {
+    let half = f * 0.5;
+    let t = f / (half + 1.0);
+    (t, (f - t).sub_mul(t, half))
+}
+
+/// `ln(1 + f)`.
+#[inline(always)]
+fn log_near_one<B: Batch>(f: Real<B>, f_low: Option<Real<B>>, series: Polynomial) -> Wide<B> {
+    let (t, mut residual) = log_quotient(f);
+    let (square, slope) = (t * t, t.mul_add(-0.5, 1.0));
+    if let Some(f_low) = f_low {
+        residual = f_low.mul_add(slope, residual);
+    }
+    Wide { high: t, low: (t * square).mul_add(series.at(square), residual * slope) }
+}
+
+/// Gives `combine` the exponent `k` and `ln(1 + f)`, and sees to the special values.
+#[inline(always)]
+fn logarithm<B: Batch>(x: Real<B>, combine: impl Fn(Real<B>, Wide<B>) -> Wide<B>) -> Real<B> {
+    let is_irregular = x.is_irregular().occurs();
+    let (k, mantissa) = if is_irregular { x.split(SQRT_HALF) } else { x.split_normal(SQRT_HALF) };
+    let result = combine(k, log_near_one(mantissa - 1.0, None, LOG)).rounded();
+    if is_irregular { with_special_values(x, result) } else { result }
+}
+
+/// The logarithm of `x` where that is not positive and finite, and `result` elsewhere.
+#[inline(always)]
+pub fn with_special_values<B: Batch>(x: Real<B>, result: Real<B>) -> Real<B> {
+    let at_edge = x.equal(0.0).select(f64::NEG_INFINITY, x.less(0.0).select(f64::NAN, x));
+    (x.greater(0.0) & x.less_equal(LARGEST)).select(result, at_edge)
+}
+
+/// ULP: log.
+#[inline(always)]
+pub fn log<B: Batch>(x: Real<B>) -> Real<B> {
+    logarithm(x, inlined!(|k, rest| rest.plus_multiple(k, LN_2)))
+}
+
+/// ULP: log2.
+#[inline(always)]
+pub fn log2<B: Batch>(x: Real<B>) -> Real<B> {
+    logarithm(x, inlined!(|k, rest| rest.mul_add(LOG2_E, k)))
+}
+
+/// ULP: log10.
+#[inline(always)]
+pub fn log10<B: Batch>(x: Real<B>) -> Real<B> {
+    logarithm(x, inlined!(|k, rest| rest.mul_add(LOG10_E, k * SHORT_LOG10_2.high).plus_product(k, SHORT_LOG10_2.low)))
+}
+
+/// Arguments of [`wide_log1p`] stay below this, and so do their squares.
+pub const HUGE: Constant = powers_of_two(40, 80);
+
+/// Divides the lanes above [`HUGE`] by a power of two, and gives its exponent. They stay so large that adding 1
+/// to them changes nothing.
+#[inline(always)]
+pub fn shrink_huge<B: Batch>(x: Real<B>) -> (Real<B>, Real<B>) {
+    let (exponent, mantissa) = (x / HUGE).split_normal(Constant(1.0, 1.0));
+    let is_huge = x.greater(HUGE);
+    (is_huge.select(mantissa * HUGE, x), is_huge.select(exponent, 0.0))
+}
+
+/// `ln(1 + x) + doublings * ln 2`. Here `1 + f` lies in `[3/4, 3/2)`, which makes `f = x 2^-k + (2^-k - 1)` exact.
+#[inline(always)]
+pub fn wide_log1p<B: Batch>(x: Real<B>, x_low: Option<Real<B>>, doublings: Option<Real<B>>) -> Real<B> {
+    let sum = x + 1.0;
+    let (mut k, mantissa) = sum.split_normal(Constant(0.75, 0.75));
+    let shrink = mantissa.sub_bits(sum).add_bits(1.0);
+    if let Some(doublings) = doublings {
+        k = k + doublings;
+    }
+    let f_low = if let Some(x_low) = x_low { Some(x_low * shrink) } else { None };
+    log_near_one(x.mul_add(shrink, shrink - 1.0), f_low, LOG1P).plus_multiple(k, LN_2).rounded()
+}
+
+/// ULP: log1p.
+#[inline(always)]
+pub fn log1p<B: Batch>(x: Real<B>) -> Real<B> {
+    let is_irregular = (x + 1.0).outside(SMALLEST_NORMAL, HUGE).occurs();
+    let (shrunk, doublings) = if is_irregular { shrink_huge(x) } else { (x, x.constant(0.0)) };
+    let result = wide_log1p(shrunk, None, Some(doublings)) | x.sign();
+    if is_irregular { with_special_values(x + 1.0, result) } else { result }
+}
