@@ -476,6 +476,186 @@ struct DLManagedTensorVersioned *tensor_to_dlpack(struct ndpool_state *state, co
 // On failure `managed` is still the caller's. A scalar gets the sizes [1]. A read-only tensor cannot be an output.
 ndpool_tensor *tensor_from_dlpack(struct ndpool_state *state, struct DLManagedTensorVersioned *managed);
 
+// The error function of `x`.
+ndpool_status tensor_erf(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `1 - erf(x)`, accurate where that is small.
+ndpool_status tensor_erfc(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The magnitude of `x`.
+ndpool_status tensor_abs(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `-x`.
+ndpool_status tensor_neg(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `x * x`.
+ndpool_status tensor_sqr(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The square root of `x`.
+ndpool_status tensor_sqrt(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The cube root of `x`.
+ndpool_status tensor_cbrt(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `1 / x`.
+ndpool_status tensor_reci(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The sine of `x` radians.
+ndpool_status tensor_sin(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The cosine of `x` radians.
+ndpool_status tensor_cos(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The tangent of `x` radians.
+ndpool_status tensor_tan(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The arc sine of `x`, in [-pi/2, pi/2].
+ndpool_status tensor_asin(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The arc cosine of `x`, in [0, pi].
+ndpool_status tensor_acos(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The arc tangent of `x`, in [-pi/2, pi/2].
+ndpool_status tensor_atan(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The hyperbolic sine of `x`.
+ndpool_status tensor_sinh(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The hyperbolic cosine of `x`.
+ndpool_status tensor_cosh(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The hyperbolic tangent of `x`.
+ndpool_status tensor_tanh(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The inverse hyperbolic sine of `x`.
+ndpool_status tensor_asinh(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The inverse hyperbolic cosine of `x`.
+ndpool_status tensor_acosh(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The inverse hyperbolic tangent of `x`.
+ndpool_status tensor_atanh(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `atan(x) / pi`.
+ndpool_status tensor_atanpi(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `sin(pi * x)`. At a whole number it is a zero with the sign of `x`.
+ndpool_status tensor_sinpi(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `cos(pi * x)`. Its zeros are positive.
+ndpool_status tensor_cospi(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `tan(pi * x)`. Its zeros and infinities have the signs of `sinpi(x) / cospi(x)`.
+ndpool_status tensor_tanpi(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The largest whole number that is not above `x`.
+ndpool_status tensor_floor(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The smallest whole number that is not below `x`.
+ndpool_status tensor_ceil(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The whole number nearest to `x`. Halves round away from zero.
+ndpool_status tensor_round(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// e to the power `x`.
+ndpool_status tensor_exp(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// 2 to the power `x`.
+ndpool_status tensor_exp2(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// 10 to the power `x`.
+ndpool_status tensor_exp10(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `exp(x) - 1`, accurate near 0.
+ndpool_status tensor_expm1(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The natural logarithm of `x`.
+ndpool_status tensor_log(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The logarithm of `x` to base 2.
+ndpool_status tensor_log2(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The logarithm of `x` to base 10.
+ndpool_status tensor_log10(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `log(1 + x)`, accurate near 0.
+ndpool_status tensor_log1p(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// The binary exponent of `x`: `floor(log2(abs(x)))`, exactly.
+ndpool_status tensor_logb(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `x` where it is positive or NaN, else 0.
+ndpool_status tensor_relu(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// 1 where `x` is positive and -1 where it is negative. Zeros and NaN stay as they are.
+ndpool_status tensor_signum(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `1 / (1 + exp(-x))`.
+ndpool_status tensor_sigmoid(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `log(1 + exp(x))`.
+ndpool_status tensor_softplus(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `x / (1 + abs(x))`, which is 1 or -1 at the infinities.
+ndpool_status tensor_softsign(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `x + y`. `x` and `y` broadcast.
+ndpool_status tensor_add(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_add with `a`, rounded to the dtype of `x`, for every `y`.
+ndpool_status tensor_add_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// `x - y`. `x` and `y` broadcast.
+ndpool_status tensor_sub(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_sub with `a`, rounded to the dtype of `x`, for every `y`.
+ndpool_status tensor_sub_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// `x * y`. `x` and `y` broadcast.
+ndpool_status tensor_mul(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_mul with `a`, rounded to the dtype of `x`, for every `y`.
+ndpool_status tensor_mul_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// `x / y`. `x` and `y` broadcast.
+ndpool_status tensor_div(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_div with `a`, rounded to the dtype of `x`, for every `y`.
+ndpool_status tensor_div_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// `x` to the power `y`. `x` and `y` broadcast.
+ndpool_status tensor_pow(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_pow with `a`, rounded to the dtype of `x`, for every `y`.
+ndpool_status tensor_pow_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// The smaller of `x` and `y`. A NaN loses to a number, and -0 is smaller than 0. `x` and `y` broadcast.
+ndpool_status tensor_min2(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// The larger of `x` and `y`. A NaN loses to a number, and 0 is larger than -0. `x` and `y` broadcast.
+ndpool_status tensor_max2(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// The exact remainder of `x / y`, with the sign of `x`. `x` and `y` broadcast.
+ndpool_status tensor_fmod(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_fmod with `a`, rounded to the dtype of `x`, for every `y`.
+ndpool_status tensor_fmod_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// `sqrt(x * x + y * y)`, without overflow or underflow on the way. `x` and `y` broadcast.
+ndpool_status tensor_hypot(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// The arc tangent of `x / y`, in [-pi, pi]: the signs of both choose the quadrant. `x` and `y` broadcast.
+ndpool_status tensor_atan2(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_atan2 with `a`, rounded to the dtype of `x`, for every `y`.
+ndpool_status tensor_atan2_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// `atan2(x, y) / pi`. `x` and `y` broadcast.
+ndpool_status tensor_atan2pi(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_atan2pi with `a`, rounded to the dtype of `x`, for every `y`.
+ndpool_status tensor_atan2pi_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

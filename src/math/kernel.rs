@@ -53,7 +53,7 @@ trait Formula {
 }
 
 macro_rules! define_kernels {
-    ($(#[doc = $comment:literal] $variant:ident $name:ident $arity:ident $registers:tt $opencl:literal;)+) => {
+    ($(#[doc = $comment:literal] $variant:ident $name:ident $arity:ident $registers:tt $cost:tt $opencl:literal;)+) => {
         impl<T: Float> simd::Kernel for Choice<T> {
             type Output = Kernel<T>;
 
