@@ -476,6 +476,40 @@ struct DLManagedTensorVersioned *tensor_to_dlpack(struct ndpool_state *state, co
 // On failure `managed` is still the caller's. A scalar gets the sizes [1]. A read-only tensor cannot be an output.
 ndpool_tensor *tensor_from_dlpack(struct ndpool_state *state, struct DLManagedTensorVersioned *managed);
 
+// Writes `array_rows * array_cols` pointers to `dest`, row-major: each position's address, or `pad_buffer`.
+//
+// Position (i, j) is valid when `0 <= i - pad_top < valid_rows` and `0 <= j - pad_left < valid_cols`. It then lies
+// `(i - pad_top) * ld_row + (j - pad_left) * ld_col` elements after `base_ptr`. Pads and valid counts may exceed the
+// array. A pointer that the call has no use for may be NULL. Errors go to the thread's own `ndpool_last_error(NULL)`.
+ndpool_status fill_pointer_array(size_t element_size, void **dest, unsigned int array_rows, unsigned int array_cols, void *base_ptr, size_t ld_row, size_t ld_col, void *pad_buffer, unsigned int pad_top, unsigned int valid_rows, unsigned int pad_left, unsigned int valid_cols);
+
+// As `fill_pointer_array`, for every tap of every window: `dest[ki][kj][oi][oj]` is position
+// (`oi * stride_rows + ki`, `oj * stride_cols + kj`).
+ndpool_status fill_pointer_array_generic_kernel(size_t element_size, void **dest, unsigned int output_rows, unsigned int output_cols, unsigned int kernel_rows, unsigned int kernel_cols, unsigned int stride_rows, unsigned int stride_cols, void *base_ptr, size_t ld_row, size_t ld_col, void *pad_buffer, unsigned int pad_top, unsigned int valid_rows, unsigned int pad_left, unsigned int valid_cols);
+
+// Writes `patch_rows` pointers, each to the `patch_cols` values of one row side by side, with the positions of
+// `fill_pointer_array`.
+//
+// A padded row is `pad_row` itself. A row is the source itself where `ld_col` is 1 and it is valid up to
+// `ndpool_patch_row_bytes`. Any other is a copy in `dest_patch`, which needs `ndpool_nchw_patch_bytes`. `pad_row` and
+// every row are readable for `ndpool_patch_row_bytes`. `element_size` is 1, 2, 4, 8 or 16.
+ndpool_status fill_nchw_patch_array(size_t element_size, const void **dest_row_pointers, void *dest_patch, unsigned int patch_rows, unsigned int patch_cols, const void *src_ptr, size_t ld_row, size_t ld_col, const void *pad_row, unsigned int pad_top, unsigned int valid_rows, unsigned int pad_left, unsigned int valid_cols);
+
+// As `fill_nchw_patch_array`, for every tap of every row of windows: `dest_pointers[ki][kj][oi]` points at the
+// `output_cols` values of that tap, which are `pad_row` or a copy in `dest_patch`.
+//
+// `dest_patch` needs `ndpool_generic_kernel_patch_bytes`.
+ndpool_status fill_patch_array_generic_kernel(size_t element_size, const void **dest_pointers, void *dest_patch, unsigned int output_rows, unsigned int output_cols, unsigned int kernel_rows, unsigned int kernel_cols, unsigned int stride_rows, unsigned int stride_cols, const void *src_ptr, size_t ld_row, size_t ld_col, const void *pad_row, unsigned int pad_top, unsigned int valid_rows, unsigned int pad_left, unsigned int valid_cols);
+
+// The bytes of a pad row, and of each row of a patch: `cols` elements, rounded up to 16 bytes. -1 on error.
+int64_t ndpool_patch_row_bytes(size_t element_size, unsigned int cols);
+
+// The bytes that `fill_nchw_patch_array` may write to its patch. -1 on error.
+int64_t ndpool_nchw_patch_bytes(size_t element_size, unsigned int patch_rows, unsigned int patch_cols);
+
+// The bytes that `fill_patch_array_generic_kernel` may write to its patch. -1 on error.
+int64_t ndpool_generic_kernel_patch_bytes(size_t element_size, unsigned int output_rows, unsigned int output_cols, unsigned int kernel_rows, unsigned int kernel_cols);
+
 // The error function of `x`.
 ndpool_status tensor_erf(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
 

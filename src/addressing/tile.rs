@@ -6,21 +6,26 @@ use std::ops::Range;
 use super::window::{WindowAxis, steps_within};
 use crate::error::{Result, fault, refuse};
 
-/// One axis as the caller gives it. A plain array has a kernel and a stride of 1.
+/// One axis as the caller gives it.
 #[derive(Clone, Copy)]
 pub struct TileAxis {
-    pub output: u32,
-    pub kernel: u32,
-    pub stride: u32,
+    output: u32,
+    kernel: u32,
+    stride: u32,
     /// The elements from one valid position to the next.
-    pub leading: usize,
-    pub pad: u32,
-    pub valid: u32,
+    leading: usize,
+    pad: u32,
+    valid: u32,
 }
 
 impl TileAxis {
-    pub fn plain(output: u32, leading: usize, pad: u32, valid: u32) -> Self {
+    /// An axis of a plain array: each position is a window of one tap.
+    pub fn new(output: u32, leading: usize, pad: u32, valid: u32) -> Self {
         TileAxis { output, kernel: 1, stride: 1, leading, pad, valid }
+    }
+
+    pub fn with_window(self, kernel: u32, stride: u32) -> Self {
+        TileAxis { kernel, stride, ..self }
     }
 
     /// The window, and the offset in elements of the furthest valid position that the tile spans.
