@@ -25,6 +25,8 @@ fn main() {
     header::write(&sources, &out.join("ndpool.h"));
     println!("cargo::rerun-if-changed=src/ffi");
     println!("cargo::rerun-if-changed=cbindgen.toml");
+    // The tests compile C for the same target.
+    println!("cargo::rustc-env=NDPOOL_TARGET={}", env::var("TARGET").expect("cargo sets TARGET"));
 
     if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
         // Our own calls must not bind to a host's function of the same unprefixed name, and workers outlive dlclose.
