@@ -32,6 +32,12 @@ struct DLManagedTensorVersioned;
 // The flag, set on every new tensor, without which tensor_retain and tensor_free do nothing.
 #define NDPOOL_TENSOR_REFCOUNTED 1
 
+// A counted computation that runs when it is asked for. It never changes, and many threads may use it at once.
+//
+// Each function that returns one gives a new reference for ndpool_expr_free, and consumes none. It checks sizes and
+// dtypes at once. Given a NULL expression it returns NULL, and keeps the error that the state has, if it has one.
+typedef struct ndpool_expr ndpool_expr;
+
 // A thread count, a device and the last error. It serves one thread at a time, and no handle depends on it.
 typedef struct ndpool_state ndpool_state;
 
@@ -510,6 +516,44 @@ int64_t ndpool_nchw_patch_bytes(size_t element_size, unsigned int patch_rows, un
 // The bytes that `fill_patch_array_generic_kernel` may write to its patch. -1 on error.
 int64_t ndpool_generic_kernel_patch_bytes(size_t element_size, unsigned int output_rows, unsigned int output_cols, unsigned int kernel_rows, unsigned int kernel_cols);
 
+// A leaf that retains `tensor`. Its values are read at each evaluation, when it must still have its present sizes.
+struct ndpool_expr *ndpool_expr_of_tensor(struct ndpool_state *state, const ndpool_tensor *tensor);
+
+// Computes `x` now, on the state's device, and gives a leaf whose values stay there. Other devices can read it too.
+struct ndpool_expr *ndpool_expr_eval(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// Computes `x` on the state's device, and writes it to `out`, converted as tensor_copy does. `out` may be a leaf.
+//
+// If `x` is NULL and the state has an error, such as a builder's, this keeps that error and returns its status.
+ndpool_status ndpool_expr_to_tensor(struct ndpool_state *state, ndpool_tensor *out, const struct ndpool_expr *x);
+
+// The dtype of the values of `x`.
+ndpool_dtype ndpool_expr_dtype(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The number of axes of `x`.
+int ndpool_expr_n_dimension(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The size of `x` along `axis`.
+int64_t ndpool_expr_size(struct ndpool_state *state, const struct ndpool_expr *x, int axis);
+
+// Adds a reference to `x`.
+ndpool_status ndpool_expr_retain(struct ndpool_state *state, struct ndpool_expr *x);
+
+// Drops a reference to `x`. Expressions that were built on it live on. NULL does nothing.
+ndpool_status ndpool_expr_free(struct ndpool_state *state, struct ndpool_expr *x);
+
+// ndpool_expr_free, in the form that a finalizer needs.
+void ndpool_expr_release(struct ndpool_expr *x);
+
+// The number of devices: the CPU, which is device 0, and then those of OpenCL, if a driver is installed.
+int ndpool_device_count(void);
+
+// The static name of a device. For one that does not exist it is NULL, and the error is that of a NULL state.
+const char *ndpool_device_name(int device);
+
+// Sets the device on which expressions are computed. A NULL `state` sets the process's default, which is at first 0.
+ndpool_status ndpool_state_set_device(struct ndpool_state *state, int device);
+
 // The error function of `x`.
 ndpool_status tensor_erf(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
 
@@ -689,6 +733,186 @@ ndpool_status tensor_atan2pi(struct ndpool_state *state, ndpool_tensor *out, con
 
 // tensor_atan2pi with `a`, rounded to the dtype of `x`, for every `y`.
 ndpool_status tensor_atan2pi_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// The expression for tensor_erf.
+struct ndpool_expr *ndpool_expr_erf(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_erfc.
+struct ndpool_expr *ndpool_expr_erfc(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_abs.
+struct ndpool_expr *ndpool_expr_abs(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_neg.
+struct ndpool_expr *ndpool_expr_neg(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_sqr.
+struct ndpool_expr *ndpool_expr_sqr(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_sqrt.
+struct ndpool_expr *ndpool_expr_sqrt(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_cbrt.
+struct ndpool_expr *ndpool_expr_cbrt(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_reci.
+struct ndpool_expr *ndpool_expr_reci(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_sin.
+struct ndpool_expr *ndpool_expr_sin(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_cos.
+struct ndpool_expr *ndpool_expr_cos(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_tan.
+struct ndpool_expr *ndpool_expr_tan(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_asin.
+struct ndpool_expr *ndpool_expr_asin(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_acos.
+struct ndpool_expr *ndpool_expr_acos(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_atan.
+struct ndpool_expr *ndpool_expr_atan(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_sinh.
+struct ndpool_expr *ndpool_expr_sinh(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_cosh.
+struct ndpool_expr *ndpool_expr_cosh(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_tanh.
+struct ndpool_expr *ndpool_expr_tanh(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_asinh.
+struct ndpool_expr *ndpool_expr_asinh(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_acosh.
+struct ndpool_expr *ndpool_expr_acosh(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_atanh.
+struct ndpool_expr *ndpool_expr_atanh(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_atanpi.
+struct ndpool_expr *ndpool_expr_atanpi(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_sinpi.
+struct ndpool_expr *ndpool_expr_sinpi(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_cospi.
+struct ndpool_expr *ndpool_expr_cospi(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_tanpi.
+struct ndpool_expr *ndpool_expr_tanpi(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_floor.
+struct ndpool_expr *ndpool_expr_floor(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_ceil.
+struct ndpool_expr *ndpool_expr_ceil(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_round.
+struct ndpool_expr *ndpool_expr_round(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_exp.
+struct ndpool_expr *ndpool_expr_exp(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_exp2.
+struct ndpool_expr *ndpool_expr_exp2(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_exp10.
+struct ndpool_expr *ndpool_expr_exp10(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_expm1.
+struct ndpool_expr *ndpool_expr_expm1(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_log.
+struct ndpool_expr *ndpool_expr_log(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_log2.
+struct ndpool_expr *ndpool_expr_log2(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_log10.
+struct ndpool_expr *ndpool_expr_log10(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_log1p.
+struct ndpool_expr *ndpool_expr_log1p(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_logb.
+struct ndpool_expr *ndpool_expr_logb(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_relu.
+struct ndpool_expr *ndpool_expr_relu(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_signum.
+struct ndpool_expr *ndpool_expr_signum(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_sigmoid.
+struct ndpool_expr *ndpool_expr_sigmoid(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_softplus.
+struct ndpool_expr *ndpool_expr_softplus(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_softsign.
+struct ndpool_expr *ndpool_expr_softsign(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_add.
+struct ndpool_expr *ndpool_expr_add(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_add_scalar.
+struct ndpool_expr *ndpool_expr_add_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_sub.
+struct ndpool_expr *ndpool_expr_sub(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_sub_scalar.
+struct ndpool_expr *ndpool_expr_sub_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_mul.
+struct ndpool_expr *ndpool_expr_mul(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_mul_scalar.
+struct ndpool_expr *ndpool_expr_mul_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_div.
+struct ndpool_expr *ndpool_expr_div(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_div_scalar.
+struct ndpool_expr *ndpool_expr_div_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_pow.
+struct ndpool_expr *ndpool_expr_pow(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_pow_scalar.
+struct ndpool_expr *ndpool_expr_pow_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_min2.
+struct ndpool_expr *ndpool_expr_min2(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_max2.
+struct ndpool_expr *ndpool_expr_max2(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_fmod.
+struct ndpool_expr *ndpool_expr_fmod(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_fmod_scalar.
+struct ndpool_expr *ndpool_expr_fmod_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_hypot.
+struct ndpool_expr *ndpool_expr_hypot(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_atan2.
+struct ndpool_expr *ndpool_expr_atan2(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_atan2_scalar.
+struct ndpool_expr *ndpool_expr_atan2_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_atan2pi.
+struct ndpool_expr *ndpool_expr_atan2pi(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_atan2pi_scalar.
+struct ndpool_expr *ndpool_expr_atan2pi_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
 
 #ifdef __cplusplus
 }  // extern "C"
