@@ -20,7 +20,7 @@ impl Polynomial {
         let mut sum = x.constant(self.coefficient::<B>(power));
         while power > 0 {
             power -= 1;
-            sum = sum.mul_add(x, self.coefficient::<B>(power));
+            sum = sum.mul_add(x, self.coefficient::<B>(power)).abreast();
         }
         sum
     }
@@ -52,7 +52,7 @@ impl Pieces {
         while pair > first {
             pair -= 1;
             let [even, odd] = self.pair(row, pair);
-            sum = sum.mul_add(x, odd).mul_add(x, even);
+            sum = sum.mul_add(x, odd).mul_add(x, even).abreast();
         }
         sum
     }

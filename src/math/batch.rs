@@ -12,11 +12,6 @@ macro_rules! inlined {
     ($($closure:tt)+) => { #[inline(always)] $($closure)+ };
 }
 
-/// Tells the compiler that the branch which calls this is seldom taken.
-#[cold]
-#[inline]
-pub fn rarely() {}
-
 /// An instruction set, a float type and a number of registers.
 pub trait Batch: Copy {
     type Simd: Simd;
@@ -39,6 +34,8 @@ pub trait Batch: Copy {
         f: impl Fn(X, Y, Y) -> Y,
     ) -> Self::Each<Y>;
     fn reduce<X: Copy>(x: Self::Each<X>, f: impl Fn(X, X) -> X) -> X;
+    /// Passes the first through `f` together with each of the others.
+    fn pair_up<X: Copy>(x: &mut Self::Each<X>, f: impl Fn(X, X) -> [X; 2]);
 }
 
 #[derive(Clone, Copy)]
@@ -81,8 +78,13 @@ macro_rules! batches {
                 $(let all = _f(all, x[$index]);)*
                 all
             }
+
+            #[inline(always)]
+            fn pair_up<X: Copy>(_x: &mut [X; $count], _f: impl Fn(X, X) -> [X; 2]) {
+                $([_x[0], _x[$index]] = _f(_x[0], _x[$index]);)*
+            }
         }
     )+};
 }
 
-batches! { 1: 0; 2: 0 1; 3: 0 1 2; 4: 0 1 2 3; }
+batches! { 1: 0; 2: 0 1; 4: 0 1 2 3; }

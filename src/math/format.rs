@@ -4,13 +4,13 @@ use super::batch::Batch;
 use super::real::{Constant, Operand, Real, Where};
 use crate::simd::{Float, Lane};
 
+pub const ONE: Constant = Constant(1.0, 1.0);
 pub const SMALLEST_NORMAL: Constant = Constant(f32::MIN_POSITIVE, f64::MIN_POSITIVE);
 pub const LARGEST: Constant = Constant(f32::MAX, f64::MAX);
 /// The smallest power of two whose last place is 1.
 pub const FIRST_WITHOUT_FRACTION: Constant = powers_of_two(23, 52);
 /// Adding it rounds a small number to a whole one, and leaves that in the low bits of the sum.
 pub const ROUNDER: Constant = Constant(1.5 * FIRST_WITHOUT_FRACTION.0, 1.5 * FIRST_WITHOUT_FRACTION.1);
-const BIAS: Constant = Constant(127.0, 1023.0);
 
 /// `2^single` for float32 and `2^double` for float64.
 pub const fn powers_of_two(single: i32, double: i64) -> Constant {
@@ -119,19 +119,18 @@ impl<B: Batch> Real<B> {
         self.raw_constant(bits_of::<B>(high).wrapping_add(offset)).bits_less(self.add_bits(self.raw_constant(offset)))
     }
 
-    /// `1 / self`, too large by up to an eighth, and exact at powers of two. It is finite at 0.
+    /// `power / self` for a power of two: too large by up to an eighth, exact at powers of two, and finite at 0.
     #[inline(always)]
-    pub fn rough_reciprocal(self) -> Self {
-        self.raw_constant(2 * bits_of::<B>(Constant(1.0, 1.0))).sub_bits(self)
+    pub fn roughly_into(self, power: f64) -> Self {
+        self.constant(power).add_bits(1.0).sub_bits(self)
     }
 
     /// `(exponent, mantissa)` of a positive normal number, with the mantissa in `[lowest, 2 * lowest)`.
     #[inline(always)]
     pub fn split_normal(self, lowest: Constant) -> (Self, Self) {
-        let shifted = self.add_bits(self.raw_constant(bits_of::<B>(Constant(1.0, 1.0)) - bits_of::<B>(lowest)));
-        let biased = shifted.shift_right(Self::FRACTION_BITS) | FIRST_WITHOUT_FRACTION;
+        let shifted = self.add_bits(self.raw_constant(bits_of::<B>(ONE) - bits_of::<B>(lowest)));
         let fraction = shifted & self.raw_constant((1 << Self::FRACTION_BITS) - 1);
-        (biased - (FIRST_WITHOUT_FRACTION.value::<B>() + BIAS.value::<B>()), fraction.add_bits(lowest))
+        (shifted.exponent(), fraction.add_bits(lowest))
     }
 
     /// As [`Self::split_normal`], for the magnitude of any finite number but 0.
@@ -139,7 +138,7 @@ impl<B: Batch> Real<B> {
     pub fn split(self, lowest: Constant) -> (Self, Self) {
         let is_subnormal = self.abs().less(SMALLEST_NORMAL);
         let (exponent, mantissa) = (self.abs() * is_subnormal.select(FIRST_WITHOUT_FRACTION, 1.0)).split_normal(lowest);
-        (exponent - is_subnormal.select(f64::from(Self::FRACTION_BITS), 0.0), mantissa)
+        (exponent - is_subnormal.keep(f64::from(Self::FRACTION_BITS)), mantissa)
     }
 
     /// Where it is not a positive normal number, and so not for [`Self::split_normal`].
@@ -152,12 +151,14 @@ impl<B: Batch> Real<B> {
     /// and for a huge one it may be anything: the result is 0 or infinity.
     #[inline(always)]
     pub fn scale(self, exponent: Whole<B>) -> Self {
-        let (size, bias) = (exponent.value.abs(), BIAS.value::<B>());
-        if !(!size.less_equal(bias - 3.0)).occurs() {
+        const LOWEST: Constant = Constant(ROUNDER.0 - 124.0, ROUNDER.1 - 1020.0);
+        const HIGHEST: Constant = Constant(ROUNDER.0 + 127.0, ROUNDER.1 + 1023.0);
+        if !exponent.low_bits.outside(LOWEST, HIGHEST).occurs() {
             return self.add_bits(exponent.exponent_bits());
         }
         let half = Whole::nearest_product(exponent.value, 0.5);
         let scaled = self * half.power_of_two() * Whole::nearest(exponent.value - half.value).power_of_two();
-        size.greater(1.5 * bias).select(exponent.value.has_sign().select(0.0, f64::INFINITY), scaled)
+        let is_huge = exponent.value.abs().greater(Constant(190.0, 1530.0));
+        is_huge.select(exponent.value.greater(0.0).keep(f64::INFINITY), scaled)
     }
 }

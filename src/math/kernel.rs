@@ -1,6 +1,6 @@
 //! Each function's loop over a contiguous run, as a plain function pointer.
 
-use super::batch::{Batch, Registers, rarely};
+use super::batch::{Batch, Registers};
 use super::real::Real;
 use super::{Function, functions};
 use crate::simd::{self, Float, Isa, Lanes, Simd, Vector};
@@ -87,95 +87,107 @@ macro_rules! define_kernels {
 
 with_functions!(define_kernels);
 
+/// A formula's loop over a number of whole batches. Each input advances by its step, which is 0 for a scalar.
+type Loop<T> = unsafe fn(out: *mut T, x: *const T, y: *const T, steps: (usize, usize), batches: usize);
+
 /// # Safety
 /// As for [`Kernel`], and the processor has the batch's instruction set.
 unsafe fn unary<F: Formula, B: Batch>(out: *mut B::Lane, x: *const B::Lane, count: usize) {
-    // SAFETY: the caller vouches for the instruction set, and for the `count - done` values from `done` on.
-    unsafe {
-        let simd = B::Simd::assume();
-        simd.enter(
-            #[inline(always)]
-            move || {
-                let mut done = 0;
-                while done < count {
-                    let values = load::<B>(simd, x.add(done), count - done);
-                    store(F::apply(values, values), out.add(done), count - done);
-                    done += B::LANES;
-                }
-            },
-        )
-    }
+    // SAFETY: the contracts are the same.
+    unsafe { any_length::<B>(whole_batches::<F, B>, out, Source::Run(x), Source::Run(x), count) }
 }
 
 /// # Safety
 /// As for [`unary`].
 unsafe fn binary<F: Formula, B: Batch>(out: *mut B::Lane, x: Source<B::Lane>, y: Source<B::Lane>, count: usize) {
-    // SAFETY: as in `unary`. A scalar is read from its own batch of copies, at a step of 0.
-    unsafe {
-        let simd = B::Simd::assume();
-        simd.enter(
-            #[inline(always)]
-            move || {
-                let (mut x_copies, mut y_copies) = (None, None);
-                let (mut x, x_step) = stream::<B>(simd, x, &mut x_copies);
-                let (mut y, y_step) = stream::<B>(simd, y, &mut y_copies);
-                let mut done = 0;
-                while done < count {
-                    let left = count - done;
-                    store(F::apply(load::<B>(simd, x, left), load::<B>(simd, y, left)), out.add(done), left);
-                    (x, y, done) = (x.wrapping_add(x_step), y.wrapping_add(y_step), done + B::LANES);
-                }
-            },
-        )
-    }
+    // SAFETY: the contracts are the same.
+    unsafe { any_length::<B>(whole_batches::<F, B>, out, x, y, count) }
 }
 
-/// Where the first batch of `source` lies, and the distance to the next. So one loop serves runs and scalars.
-#[inline(always)]
-fn stream<B: Batch>(simd: B::Simd, source: Source<B::Lane>, copies: &mut Option<Real<B>>) -> (*const B::Lane, usize) {
-    match source {
-        Source::Run(values) => (values, B::LANES),
-        Source::Scalar(value) => (copies.insert(Real::splat(simd, value)).lanes().as_ptr(), 0),
-    }
-}
-
-/// How many of `left` values fall to the register that starts at lane `start`.
-#[inline(always)]
-fn share<B: Batch>(left: usize, start: usize) -> usize {
-    left.saturating_sub(start).min(B::REGISTER_LANES)
-}
-
-/// A whole batch, or the `left` values that remain and then zeros.
+/// The one copy of a formula's code: scalars and the last values are put into whole batches for it.
 ///
 /// # Safety
-/// That many values at `from` are readable.
-#[inline(always)]
-unsafe fn load<B: Batch>(simd: B::Simd, from: *const B::Lane, left: usize) -> Real<B> {
-    // SAFETY: each register reads only its share of those values.
+/// As for [`unary`], for that many batches.
+unsafe fn whole_batches<F: Formula, B: Batch>(
+    mut out: *mut B::Lane,
+    mut x: *const B::Lane,
+    mut y: *const B::Lane,
+    (x_step, y_step): (usize, usize),
+    batches: usize,
+) {
+    // SAFETY: the caller vouches for the instruction set and for each batch.
     unsafe {
-        if left >= B::LANES {
-            return Real::from_vectors(simd, inlined!(|start| Vector::load(simd, from.add(start))));
-        }
-        rarely();
-        Real::from_vectors(
-            simd,
-            inlined!(|start| Vector::load_first(simd, from.add(start.min(left)), share::<B>(left, start))),
-        )
+        let simd = B::Simd::assume();
+        simd.enter(inlined!(move || {
+            for _ in 0..batches {
+                let x_values = Real::<B>::from_vectors(simd, inlined!(|start| Vector::load(simd, x.add(start))));
+                let y_values = Real::<B>::from_vectors(simd, inlined!(|start| Vector::load(simd, y.add(start))));
+                F::apply(x_values, y_values).for_each_vector(inlined!(|start, vector| vector.store(out.add(start))));
+                (out, x, y) = (out.add(B::LANES), x.add(x_step), y.add(y_step));
+            }
+        }))
     }
 }
 
 /// # Safety
-/// A whole batch at `to` is writable, or the `left` values that remain.
-#[inline(always)]
-unsafe fn store<B: Batch>(values: Real<B>, to: *mut B::Lane, left: usize) {
-    // SAFETY: each register writes only its share of those values.
+/// As for [`unary`], and `run` works on batches of `B`.
+#[inline(never)]
+unsafe fn any_length<B: Batch>(
+    run: Loop<B::Lane>,
+    out: *mut B::Lane,
+    x: Source<B::Lane>,
+    y: Source<B::Lane>,
+    count: usize,
+) {
+    let (batches, left) = (count / B::LANES, count % B::LANES);
+    // SAFETY: `run` gets the whole batches of each run, and then batches of our own. Of the `left` values after the
+    // whole batches, each register reads and writes only its share.
     unsafe {
-        if left >= B::LANES {
-            return values.for_each_vector(inlined!(|start, vector| vector.store(to.add(start))));
-        }
-        rarely();
-        values.for_each_vector(inlined!(
-            |start, vector| vector.store_first(to.add(start.min(left)), share::<B>(left, start))
-        ));
+        let simd = B::Simd::assume();
+        simd.enter(inlined!(move || {
+            let (mut last_x, mut last_y) = (last_batch::<B>(simd, x, count), last_batch::<B>(simd, y, count));
+            let (own_x, own_y) = (last_x.lanes().as_mut_ptr(), last_y.lanes().as_mut_ptr());
+            let stream = |source, own: *mut B::Lane| match source {
+                Source::Run(values) => (values, B::LANES),
+                Source::Scalar(_) => (own.cast_const(), 0),
+            };
+            let ((x, x_step), (y, y_step)) = (stream(x, own_x), stream(y, own_y));
+            run(out, x, y, (x_step, y_step), batches);
+            if left > 0 {
+                run(own_x, own_x, own_y, (0, 0), 1);
+                last_x.for_each_vector(inlined!(|start, vector| {
+                    let (first, share) = share_of_last::<B>(count, start);
+                    vector.store_first(out.add(first), share);
+                }));
+            }
+        }))
+    }
+}
+
+/// Which of the values after the whole batches fall to the register that starts at lane `start`: the number of the
+/// first, and how many.
+#[inline(always)]
+fn share_of_last<B: Batch>(count: usize, start: usize) -> (usize, usize) {
+    let first = count.min(count - count % B::LANES + start);
+    (first, B::REGISTER_LANES.min(count - first))
+}
+
+/// The values of a run after its whole batches, and then zeros; or a batch of the scalar.
+///
+/// # Safety
+/// A run has `count` readable values.
+#[inline(always)]
+unsafe fn last_batch<B: Batch>(simd: B::Simd, source: Source<B::Lane>, count: usize) -> Real<B> {
+    match source {
+        Source::Scalar(value) => Real::splat(simd, value),
+        Source::Run(_) if count.is_multiple_of(B::LANES) => Real::splat(simd, B::Lane::default()),
+        Source::Run(values) => Real::from_vectors(
+            simd,
+            inlined!(|start| {
+                let (first, share) = share_of_last::<B>(count, start);
+                // SAFETY: the share ends within the run.
+                unsafe { Vector::load_first(simd, values.add(first), share) }
+            }),
+        ),
     }
 }

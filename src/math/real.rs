@@ -2,7 +2,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
-use super::batch::{Batch, rarely};
+use super::batch::Batch;
 use crate::simd::{ColumnPair, Float, Floats, Lane, Lanes, Vector};
 
 type Bits<B> = <<B as Batch>::Lane as Lane>::Bits;
@@ -125,9 +125,19 @@ impl<B: Batch> Real<B> {
         unsafe { std::slice::from_raw_parts_mut(self.registers.as_mut().as_mut_ptr().cast(), B::LANES) }
     }
 
+    /// The same values, with no register's work running ahead of the others'.
+    #[inline(always)]
+    pub fn abreast(mut self) -> Self {
+        let simd = self.simd;
+        B::pair_up(&mut self.registers, inlined!(|a, b| simd.abreast::<B::Lane>(a, b)));
+        self
+    }
+
     lanewise! {
         pub sqrt() = map sqrt;
         pub floor() = map floor;
+        /// The binary exponent of a positive normal number.
+        pub exponent() = map exponent;
         /// The larger. If `other` is NaN it is NaN; if only `self` is, instruction sets differ.
         pub max(other) = zip max;
         /// The smaller, with NaN as for [`Self::max`].
@@ -243,12 +253,24 @@ impl<B: Batch> Neg for Real<B> {
     }
 }
 
+/// Tells the compiler that the branch which calls this is seldom taken.
+#[cold]
+#[inline]
+fn rarely() {}
+
 impl<B: Batch> Where<B> {
     #[inline(always)]
     pub fn select(self, yes: impl Operand<B>, no: impl Operand<B>) -> Real<B> {
         let (simd, yes, no) = (self.simd, yes.real(self.simd).registers, no.real(self.simd).registers);
         let registers = B::zip3(self.masks, yes, no, inlined!(|mask, a, b| simd.select::<B::Lane>(mask, a, b)));
         Real { simd, registers }
+    }
+
+    /// `value` where it holds, and 0 elsewhere.
+    #[inline(always)]
+    pub fn keep(self, value: impl Operand<B>) -> Real<B> {
+        let (simd, value) = (self.simd, value.real(self.simd).registers);
+        Real { simd, registers: B::zip(self.masks, value, inlined!(|mask, a| simd.keep::<B::Lane>(mask, a))) }
     }
 
     /// Whether it holds in any lane, which the caller expects to be rare.

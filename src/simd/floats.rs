@@ -31,6 +31,13 @@ pub trait Floats: Lanes {
     /// Whether independent registers are worth interleaving, to hide the latency of a long formula.
     const INTERLEAVES: bool = true;
 
+    /// Changes nothing, but makes the compiler compute both before it uses either. For x86 it would otherwise undo
+    /// the interleaving, which slows a long polynomial by up to a quarter.
+    #[inline(always)]
+    fn abreast<T: Lane>(self, a: Register<Self, T>, b: Register<Self, T>) -> [Register<Self, T>; 2] {
+        [a, b]
+    }
+
     /// `a * b + c`, rounded once.
     fn mul_add<T: Float>(self, a: Register<Self, T>, b: Register<Self, T>, c: Register<Self, T>) -> Register<Self, T>;
     /// `a * b - c`, rounded once.
@@ -39,6 +46,22 @@ pub trait Floats: Lanes {
     fn sub_mul<T: Float>(self, c: Register<Self, T>, a: Register<Self, T>, b: Register<Self, T>) -> Register<Self, T>;
     fn sqrt<T: Float>(self, a: Register<Self, T>) -> Register<Self, T>;
     fn floor<T: Float>(self, a: Register<Self, T>) -> Register<Self, T>;
+
+    /// The binary exponent of a positive normal number, as a float.
+    #[inline(always)]
+    fn exponent<T: Float>(self, a: Register<Self, T>) -> Register<Self, T> {
+        // The field becomes the low bits of a power of two whose last place is 1.
+        let (fraction_bits, bias) = if T::BYTES == 4 { (23, 127.0) } else { (52, 1023.0) };
+        let carrier = (1u64 << fraction_bits) as f64;
+        let biased = self.or::<T>(self.shift_right::<T>(a, fraction_bits), self.splat(T::from_f64(carrier)));
+        self.sub::<T>(biased, self.splat(T::from_f64(carrier + bias)))
+    }
+
+    /// `a` where the mask holds, and 0 elsewhere.
+    #[inline(always)]
+    fn keep<T: Float>(self, mask: Self::Mask<T::Bits>, a: Register<Self, T>) -> Register<Self, T> {
+        self.select::<T>(mask, a, self.splat(T::default()))
+    }
 
     /// Shifts the bits of each 32-bit or 64-bit lane, by less than its width.
     fn shift_left<T: Lane>(self, a: Register<Self, T>, count: u32) -> Register<Self, T>;

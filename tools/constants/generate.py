@@ -114,15 +114,15 @@ def polynomials() -> Iterator[str]:
     yield polynomial("EXP10", formula, lambda x: 10**x, lambda x: 1 + x * mp.log(10), 2, (-decade, decade), (5, 10))
     yield polynomial("EXPM1", "e^x - 1 = x + x^2/2 + x^3 P(x)", mp.expm1, lambda x: x + x**2 / 2, 3, around, (5, 10))
     yield odd("SINH", "sinh x", mp.sinh, half_ln2, (3, 5))
-    yield polynomial("COSH", "cosh x = 1 + x^2 P(x^2)", mp.cosh, lambda _: 1, 2, (0, half_ln2), (3, 6), True)
+    yield polynomial("COSH", "cosh x = 1 + x^2 P(x^2)", mp.cosh, lambda _: 1, 2, (0, half_ln2), (3, 5), True)
 
     def log_series(x: Number) -> Number:
         return 2 * mp.atanh(x / 2)
 
     yield odd("LOG", "2 atanh(x/2)", log_series, 0.3432, (3, 7))
-    yield odd("LOG1P", "2 atanh(x/2)", log_series, 0.4001, (3, 8))
+    yield odd("LOG1P", "2 atanh(x/2)", log_series, 0.4001, (3, 7))
     formula = "2 atanh(x/2) = x + x^3/12 + x^5 P(x^2)"
-    yield polynomial("POW_LOG", formula, log_series, lambda x: x + x**3 / 12, 5, (0, 0.3432), (3, 8), True)
+    yield polynomial("POW_LOG", formula, log_series, lambda x: x + x**3 / 12, 5, (0, 0.3432), (3, 7), True)
 
     yield odd("SIN", "sin x", mp.sin, eighth, (3, 6))
     formula = "cos x = 1 - x^2/2 + x^4 P(x^2)"

@@ -13,7 +13,7 @@ pub fn sigmoid<B: Batch>(x: Real<B>) -> Real<B> {
     let n = Whole::nearest_product(x, LOG2_E.high);
     // A power too small to add to 1 goes into r instead, since e^r is near 1.
     let offset = Wide::sum(x.constant(1.0), n.at_least(-100.0).power_of_two());
-    let r = n.value.mul_sub(LN_2.high, x) + n.value.mul_add(LN_2.low, n.value.less(0.0).select(offset.low, 0.0));
+    let r = n.value.mul_sub(LN_2.high, x) + n.value.mul_add(LN_2.low, n.value.less(0.0).keep(offset.low));
     (1.0 / EXP.at(r).mul_add(r, 1.0).mul_add(r, offset.high)).scale(n)
 }
 
@@ -22,7 +22,7 @@ pub fn sigmoid<B: Batch>(x: Real<B>) -> Real<B> {
 /// ULP: softplus.
 #[inline(always)]
 pub fn softplus<B: Batch>(x: Real<B>) -> Real<B> {
-    x.at_least(0.0) + wide_log1p(exp(x | -0.0), None, None)
+    x.at_least(0.0) + wide_log1p(exp(x | -0.0), None, x.constant(-0.0))
 }
 
 /// ULP: softsign.

@@ -1,6 +1,5 @@
 //! Arc sine and arc cosine. Above a half, `asin x = pi/2 - 2 asin(sqrt((1 - x) / 2))`.
 
-use super::asinh::root_correction;
 use super::prelude::*;
 
 /// Where `|x|` is above a half, and there `acos |x|`; elsewhere `asin |x|`. Outside the domain the root is NaN.
@@ -12,7 +11,7 @@ fn small_arc<B: Batch>(x: Real<B>) -> (Where<B>, Wide<B>) {
     let scaled_square = square * 4.0;
     let root = scaled_square.sqrt();
     let high = is_far.select(root, size);
-    let low = is_far.select(root_correction(root, scaled_square.sub_mul(root, root)), 0.0);
+    let low = is_far.keep(scaled_square.sub_mul(root, root) * root.roughly_into(0.5));
     (is_far, Wide { high, low }.plus_product(high * square, ASIN.at(square)))
 }
 
@@ -20,7 +19,7 @@ fn small_arc<B: Batch>(x: Real<B>) -> (Where<B>, Wide<B>) {
 #[inline(always)]
 pub fn asin<B: Batch>(x: Real<B>) -> Real<B> {
     let (is_far, arc) = small_arc(x);
-    arc.plus_multiple(is_far.select(-1.0, 0.0), HALF_PI).rounded().abs() | x.sign()
+    arc.plus_multiple(is_far.keep(-1.0), HALF_PI).rounded().abs() | x.sign()
 }
 
 /// ULP: acos.

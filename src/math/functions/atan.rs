@@ -12,16 +12,17 @@ const LIFT: Constant = powers_of_two(32, 61);
 
 /// The angle of the point `(run, rise)`, both not negative: a number of eighths of a turn, and the rest.
 #[inline(always)]
-fn first_quadrant<B: Batch>(rise: Real<B>, run: Real<B>) -> (Real<B>, Wide<B>) {
-    let (is_flat, is_steep) = ((rise + rise).less(run), (run + run).less(rise));
-    let above = is_steep.select(0.0, rise) - is_flat.select(0.0, run);
-    let (a, b) = (is_steep.select(0.0, run), is_flat.select(0.0, rise));
-    let below = Wide::sum(a.max(b), b.min(a));
+fn first_quadrant<B: Batch>(rise: Real<B>, run: Real<B>, run_is_one: bool) -> (Real<B>, Wide<B>) {
+    // A slope from a half to 2 is in both, and is turned by one eighth.
+    let (is_steep, is_flat) = (!rise.less(run * 0.5), !(run + run).less(rise));
+    let above = is_flat.keep(rise) - is_steep.keep(run);
+    let (a, b) = (is_flat.keep(run), is_steep.keep(rise));
+    let below = if run_is_one { Wide::sum(a, b) } else { Wide::sum(a.max(b), b.min(a)) };
     let t = above / below.high;
-    let t_low = above.sub_mul(t, below.high).sub_mul(t, below.low) * below.high.rough_reciprocal();
+    let t_low = above.sub_mul(t, below.high).sub_mul(t, below.low) * below.high.roughly_into(1.0);
     let square = t * t;
     let low = square.mul_add(t.mul_sub(ATAN.at(square), t_low), t_low);
-    (is_flat.select(0.0, 1.0) + is_steep.select(1.0, 0.0), Wide { high: t, low })
+    (is_steep.keep(1.0) + (!is_flat).keep(1.0), Wide { high: t, low })
 }
 
 /// Moves the unusual points to where [`first_quadrant`] is accurate, and says by what that multiplied the angle.
@@ -43,9 +44,9 @@ fn angle<B: Batch>(y: Real<B>, x: Real<B>, combine: impl Fn(Real<B>, Wide<B>) ->
     let is_unusual = rise.outside(SMALL, LARGE) | run.outside(SMALL, LARGE);
     let is_rescaled = is_unusual.occurs();
     let [rise, run, lift] = if is_rescaled { rescale(rise, run, is_leftward, is_unusual) } else { [rise, run, run] };
-    let (eighths, rest) = first_quadrant(rise, run);
-    let size = combine(eighths - is_leftward.select(4.0, 0.0), rest).rounded().abs();
-    (if is_rescaled { size * lift.rough_reciprocal() } else { size }) | y.sign()
+    let (eighths, rest) = first_quadrant(rise, run, false);
+    let size = combine(eighths - is_leftward.keep(4.0), rest).rounded().abs();
+    (if is_rescaled { size * lift.roughly_into(1.0) } else { size }) | y.sign()
 }
 
 /// ULP: atan2.
@@ -63,7 +64,7 @@ pub fn atan2pi<B: Batch>(y: Real<B>, x: Real<B>) -> Real<B> {
 /// ULP: atan.
 #[inline(always)]
 pub fn atan<B: Batch>(x: Real<B>) -> Real<B> {
-    let (eighths, rest) = first_quadrant(x.abs().at_most(LARGE), x.constant(1.0));
+    let (eighths, rest) = first_quadrant(x.abs().at_most(LARGE), x.constant(1.0), true);
     rest.plus_multiple(eighths, QUARTER_PI).rounded() | x.sign()
 }
 

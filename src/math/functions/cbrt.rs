@@ -5,9 +5,9 @@ use super::prelude::*;
 /// ULP: cbrt.
 #[inline(always)]
 pub fn cbrt<B: Batch>(x: Real<B>) -> Real<B> {
-    let (size, one) = (x.abs(), Constant(1.0, 1.0));
+    let size = x.abs();
     let is_irregular = size.is_irregular().occurs();
-    let (exponent, mantissa) = if is_irregular { size.split(one) } else { size.split_normal(one) };
+    let (exponent, mantissa) = if is_irregular { size.split(ONE) } else { size.split_normal(ONE) };
     let n = Whole::nearest_product(exponent, 1.0 / 3.0);
     let spare = exponent.sub_mul(n.value, 3.0);
     let a = mantissa.add_bits(Whole::nearest(spare).exponent_bits());
@@ -18,8 +18,7 @@ pub fn cbrt<B: Batch>(x: Real<B>) -> Real<B> {
         w = (w * (1.0 / 3.0)).mul_add(x.constant(1.0).sub_mul(root * root, w), w);
     }
     let root = a * w;
-    let square = Wide::product(root, root);
-    let residual = a.sub_mul(square.high, root).sub_mul(square.low, root);
+    let residual = a.sub_mul(root * root, root);
     let result = residual.mul_add(w * (1.0 / 3.0), root).add_bits(n.exponent_bits()) | x.sign();
     if is_irregular { (size.greater(0.0) & size.less_equal(LARGEST)).select(result, x) } else { result }
 }

@@ -45,16 +45,16 @@ pub fn round<B: Batch>(x: Real<B>) -> Real<B> {
 
 #[inline(always)]
 pub fn logb<B: Batch>(x: Real<B>) -> Real<B> {
-    let (size, one) = (x.abs(), Constant(1.0, 1.0));
+    let size = x.abs();
     if size.is_irregular().occurs() {
-        return size.equal(0.0).select(f64::NEG_INFINITY, size.less_equal(LARGEST).select(size.split(one).0, size));
+        return size.equal(0.0).select(f64::NEG_INFINITY, size.less_equal(LARGEST).select(size.split(ONE).0, size));
     }
-    size.split_normal(one).0
+    size.exponent()
 }
 
 #[inline(always)]
 pub fn relu<B: Batch>(x: Real<B>) -> Real<B> {
-    x.less_equal(0.0).select(0.0, x)
+    (!x.less_equal(0.0)).keep(x)
 }
 
 #[inline(always)]

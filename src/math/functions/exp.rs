@@ -18,16 +18,17 @@ pub fn exp2<B: Batch>(x: Real<B>) -> Real<B> {
     EXP2.at(r).mul_add(r, 1.0).scale(n)
 }
 
-/// `10^r = 1 + r ln 10 + r^2 P(r)`, with the first two terms summed exactly.
+/// `10^r = 1 + r ln 10 + r^2 P(r)`. The rounding of `r` would show in the linear term, so that takes it in parts.
 ///
 /// ULP: exp10.
 #[inline(always)]
 pub fn exp10<B: Batch>(x: Real<B>) -> Real<B> {
     let n = Whole::nearest_product(x, LOG2_10);
-    let r = Wide { high: x.sub_mul(n.value, LOG10_2.high), low: n.value * -LOG10_2.low.value::<B>() };
-    let near = r.rounded();
-    let linear = Wide::sum_with_product(x.constant(1.0), r.high, LN_10.high).plus_product(r.low, LN_10.high);
-    linear.plus_product(near, EXP10.at(near).mul_add(near, LN_10.low)).rounded().scale(n)
+    let r_high = x.sub_mul(n.value, LOG10_2.high);
+    let r = r_high.sub_mul(n.value, LOG10_2.low);
+    let from_r_low = n.value * (LOG10_2.low.value::<B>() * LN_10.high.value::<B>());
+    let small_terms = EXP10.at(r).mul_add(r, LN_10.low).mul_sub(r, from_r_low);
+    (r_high.mul_add(LN_10.high, small_terms) + 1.0).scale(n)
 }
 
 /// `n` and `e^r - 1` such that `x = n ln 2 + r`, with an error of a few hundredths of the last place of 1.

@@ -9,7 +9,7 @@ const STEP: Constant = powers_of_two(-21, -50);
 #[inline(always)]
 fn short_remainder<B: Batch>(dividend: Real<B>, divisor: Real<B>, quotient: Real<B>) -> Real<B> {
     let difference = dividend.sub_mul(quotient + FIRST_WITHOUT_FRACTION - FIRST_WITHOUT_FRACTION, divisor);
-    difference + difference.less(0.0).select(divisor, 0.0)
+    difference + difference.less(0.0).keep(divisor)
 }
 
 #[inline(always)]
@@ -20,8 +20,8 @@ pub fn fmod<B: Batch>(x: Real<B>, y: Real<B>) -> Real<B> {
         return short_remainder(dividend, divisor, quotient) | x.sign();
     }
     let is_defined = dividend.less_equal(LARGEST) & divisor.greater(0.0);
-    let mantissa = divisor.split(Constant(1.0, 1.0)).1;
-    let mut rest = is_defined.select(dividend, 0.0);
+    let mantissa = divisor.split(ONE).1;
+    let mut rest = is_defined.keep(dividend);
     loop {
         let is_unfinished = is_defined & divisor.less_equal(rest);
         if !is_unfinished.occurs() {

@@ -1,6 +1,5 @@
 //! The length of a vector: the root of the sum of squares, corrected by its residual.
 
-use super::asinh::root_correction;
 use super::prelude::*;
 
 /// Between these a square and its rounding error are normal numbers.
@@ -20,10 +19,10 @@ pub fn hypot<B: Batch>(x: Real<B>, y: Real<B>) -> Real<B> {
     }
     let square = Wide::product(long, long);
     let root = short.mul_add(short, square.high).sqrt();
-    let length = root + root_correction(root, short.mul_add(short, square.high.sub_mul(root, root)) + square.low);
+    let residual = short.mul_add(short, square.high.sub_mul(root, root)) + square.low;
+    let length = residual.mul_add(root.roughly_into(0.5), root);
     if !is_rescaled {
         return length;
     }
-    (x.abs().equal(f64::INFINITY) | y.abs().equal(f64::INFINITY))
-        .select(f64::INFINITY, length * zoom.rough_reciprocal())
+    (x.abs().equal(f64::INFINITY) | y.abs().equal(f64::INFINITY)).select(f64::INFINITY, length * zoom.roughly_into(1.0))
 }

@@ -13,15 +13,11 @@ pub fn log_quotient<B: Batch>(f: Real<B>) -> (Real<B>, Real<B>) {
     (t, (f - t).sub_mul(t, half))
 }
 
-/// `ln(1 + f)`.
+/// `t + t^3 P(t^2) + correction`.
 #[inline(always)]
-fn log_near_one<B: Batch>(f: Real<B>, f_low: Option<Real<B>>, series: Polynomial) -> Wide<B> {
-    let (t, mut residual) = log_quotient(f);
-    let (square, slope) = (t * t, t.mul_add(-0.5, 1.0));
-    if let Some(f_low) = f_low {
-        residual = f_low.mul_add(slope, residual);
-    }
-    Wide { high: t, low: (t * square).mul_add(series.at(square), residual * slope) }
+fn series<B: Batch>(t: Real<B>, polynomial: Polynomial, correction: Real<B>) -> Wide<B> {
+    let square = t * t;
+    Wide { high: t, low: (t * square).mul_add(polynomial.at(square), correction) }
 }
 
 /// Gives `combine` the exponent `k` and `ln(1 + f)`, and sees to the special values.
@@ -29,7 +25,8 @@ fn log_near_one<B: Batch>(f: Real<B>, f_low: Option<Real<B>>, series: Polynomial
 fn logarithm<B: Batch>(x: Real<B>, combine: impl Fn(Real<B>, Wide<B>) -> Wide<B>) -> Real<B> {
     let is_irregular = x.is_irregular().occurs();
     let (k, mantissa) = if is_irregular { x.split(SQRT_HALF) } else { x.split_normal(SQRT_HALF) };
-    let result = combine(k, log_near_one(mantissa - 1.0, None, LOG)).rounded();
+    let (t, residual) = log_quotient(mantissa - 1.0);
+    let result = combine(k, series(t, LOG, residual)).rounded();
     if is_irregular { with_special_values(x, result) } else { result }
 }
 
@@ -65,29 +62,31 @@ pub const HUGE: Constant = powers_of_two(40, 80);
 /// to them changes nothing.
 #[inline(always)]
 pub fn shrink_huge<B: Batch>(x: Real<B>) -> (Real<B>, Real<B>) {
-    let (exponent, mantissa) = (x / HUGE).split_normal(Constant(1.0, 1.0));
+    let (exponent, mantissa) = (x / HUGE).split_normal(ONE);
     let is_huge = x.greater(HUGE);
-    (is_huge.select(mantissa * HUGE, x), is_huge.select(exponent, 0.0))
+    (is_huge.select(mantissa * HUGE, x), is_huge.keep(exponent))
 }
 
 /// `ln(1 + x) + doublings * ln 2`. Here `1 + f` lies in `[3/4, 3/2)`, which makes `f = x 2^-k + (2^-k - 1)` exact.
 #[inline(always)]
-pub fn wide_log1p<B: Batch>(x: Real<B>, x_low: Option<Real<B>>, doublings: Option<Real<B>>) -> Real<B> {
+pub fn wide_log1p<B: Batch>(x: Real<B>, x_low: Option<Real<B>>, doublings: Real<B>) -> Real<B> {
     let sum = x + 1.0;
-    let (mut k, mantissa) = sum.split_normal(Constant(0.75, 0.75));
+    let (k, mantissa) = sum.split_normal(Constant(0.75, 0.75));
     let shrink = mantissa.sub_bits(sum).add_bits(1.0);
-    if let Some(doublings) = doublings {
-        k = k + doublings;
+    let (t, mut residual) = log_quotient(x.mul_add(shrink, shrink - 1.0));
+    // Nearly the square root of the logarithm's slope.
+    let damping = t.mul_add(-0.5, 1.0);
+    if let Some(x_low) = x_low {
+        residual = (x_low * shrink).mul_add(damping, residual);
     }
-    let f_low = if let Some(x_low) = x_low { Some(x_low * shrink) } else { None };
-    log_near_one(x.mul_add(shrink, shrink - 1.0), f_low, LOG1P).plus_multiple(k, LN_2).rounded()
+    series(t, LOG1P, residual * damping).plus_multiple(k + doublings, LN_2).rounded()
 }
 
 /// ULP: log1p.
 #[inline(always)]
 pub fn log1p<B: Batch>(x: Real<B>) -> Real<B> {
     let is_irregular = (x + 1.0).outside(SMALLEST_NORMAL, HUGE).occurs();
-    let (shrunk, doublings) = if is_irregular { shrink_huge(x) } else { (x, x.constant(0.0)) };
-    let result = wide_log1p(shrunk, None, Some(doublings)) | x.sign();
+    let (shrunk, doublings) = if is_irregular { shrink_huge(x) } else { (x, x.constant(-0.0)) };
+    let result = wide_log1p(shrunk, None, doublings) | x.sign();
     if is_irregular { with_special_values(x + 1.0, result) } else { result }
 }

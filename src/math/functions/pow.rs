@@ -34,7 +34,7 @@ fn with_special_values<B: Batch>(x: Real<B>, y: Real<B>, power: Real<B>) -> Real
     let is_extreme = size.equal(0.0) | size.equal(f64::INFINITY);
     let power = is_extreme.select(((size - 1.0) ^ y).has_sign().select(0.0, f64::INFINITY), power);
     let (is_whole, half) = (y.floor().equal(y), y * 0.5);
-    let power = power | (is_whole & half.floor().less(half)).select(x.sign(), 0.0);
+    let power = power | (is_whole & half.floor().less(half)).keep(x.sign());
     let is_undefined = x.unordered(y) | (x.less(0.0) & !(is_whole | is_extreme));
     let is_one = y.equal(0.0) | x.equal(1.0) | (size.equal(1.0) & y.abs().equal(f64::INFINITY));
     is_one.select(1.0, is_undefined.select(f64::NAN, power))

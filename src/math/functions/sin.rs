@@ -24,7 +24,7 @@ impl<B: Batch> Angle<B> {
         if !is_huge.occurs() {
             return Self { quarters, rest };
         }
-        let [mut high, mut low, mut count] = [is_huge.select(x, 0.0); 3];
+        let [mut high, mut low, mut count] = [is_huge.keep(x); 3];
         huge_angle::reduce(high.lanes(), low.lanes(), count.lanes());
         Self {
             quarters: Whole::nearest(is_huge.select(count, quarters.value)),
@@ -32,13 +32,9 @@ impl<B: Batch> Angle<B> {
         }
     }
 
-    /// `x` is not negative. The reduction is exact, and the rest is 0 at a whole number of quarters.
+    /// `x` is from 0 to [`HUGE_ANGLE`]. The reduction is exact, and the rest is 0 at a whole number of quarters.
     #[inline(always)]
-    fn from_half_turns(mut x: Real<B>) -> Self {
-        let is_huge = x.greater(HUGE_ANGLE);
-        if is_huge.occurs() {
-            x = is_huge.select(x.sub_mul((x * 0.5).floor(), 2.0), x);
-        }
+    fn from_half_turns(x: Real<B>) -> Self {
         let quarters = Whole::nearest_product(x, 2.0);
         let rest = x.sub_mul(quarters.value, 0.5);
         Self { quarters, rest: Wide::product(rest, PI.high).plus_product(rest, PI.low) }
@@ -107,24 +103,49 @@ pub fn tan<B: Batch>(x: Real<B>) -> Real<B> {
     Angle::from_radians(x.abs()).tangent() ^ x.sign()
 }
 
+/// `x` without its whole turns, which the lanes above [`HUGE_ANGLE`] need.
+#[inline(always)]
+fn within_turn<B: Batch>(x: Real<B>) -> Real<B> {
+    x.sub_mul((x * 0.5).floor(), 2.0)
+}
+
+/// An odd function of `x` half turns. A tiny angle is made larger for it, or its low part would underflow.
+#[inline(always)]
+fn odd_in_half_turns<B: Batch>(x: Real<B>, function: impl Fn(Angle<B>) -> Real<B>) -> Real<B> {
+    const TINY: Constant = powers_of_two(-90, -900);
+    let (mut size, mut lift) = (x.abs(), x);
+    let is_unusual = size.outside(TINY, HUGE_ANGLE).occurs();
+    if is_unusual {
+        lift = size.less(TINY).select(powers_of_two(60, 120), 1.0);
+        size = within_turn(size) * lift;
+    }
+    let result = function(Angle::from_half_turns(size)) ^ x.sign();
+    if is_unusual { result * lift.roughly_into(1.0) } else { result }
+}
+
 /// Adding 0 makes a zero positive.
 ///
 /// ULP: sinpi.
 #[inline(always)]
 pub fn sinpi<B: Batch>(x: Real<B>) -> Real<B> {
-    (Angle::from_half_turns(x.abs()).sine() + 0.0) ^ x.sign()
+    odd_in_half_turns(x, inlined!(|angle| angle.sine() + 0.0))
 }
 
 /// ULP: cospi.
 #[inline(always)]
 pub fn cospi<B: Batch>(x: Real<B>) -> Real<B> {
-    Angle::from_half_turns(x.abs()).plus_quarter().sine() + 0.0
+    let size = if x.abs().greater(HUGE_ANGLE).occurs() { within_turn(x.abs()) } else { x.abs() };
+    Angle::from_half_turns(size).plus_quarter().sine() + 0.0
 }
 
 /// ULP: tanpi.
 #[inline(always)]
 pub fn tanpi<B: Batch>(x: Real<B>) -> Real<B> {
-    let angle = Angle::from_half_turns(x.abs());
-    let on_axis = angle.is_odd().select(f64::INFINITY, 0.0) | angle.half_turn_sign();
-    angle.rest.high.equal(0.0).select(on_axis, angle.tangent()) ^ x.sign()
+    odd_in_half_turns(
+        x,
+        inlined!(|angle| {
+            let on_axis = angle.is_odd().keep(f64::INFINITY) | angle.half_turn_sign();
+            angle.rest.high.equal(0.0).select(on_axis, angle.tangent())
+        }),
+    )
 }

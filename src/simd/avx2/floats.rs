@@ -1,3 +1,4 @@
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::Avx2;
@@ -6,6 +7,20 @@ use crate::simd::lane::kind::*;
 use crate::simd::{ColumnPair, Float, Floats, Lane};
 
 impl Floats for Avx2 {
+    #[inline(always)]
+    fn abreast<T: Lane>(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn tie(mut a: __m256i, mut b: __m256i) -> [__m256i; 2] {
+            // SAFETY: it has no instruction.
+            unsafe {
+                asm!("/* {} {} */", inout(ymm_reg) a, inout(ymm_reg) b, options(pure, nomem, nostack, preserves_flags))
+            };
+            [a, b]
+        }
+        on_registers!(tie, (a, b))
+    }
+
     #[inline(always)]
     fn mul_add<T: Float>(self, a: __m256i, b: __m256i, c: __m256i) -> __m256i {
         by_lane!(T::KIND, (a, b, c), F32 => _mm256_fmadd_ps, F64 => _mm256_fmadd_pd)
@@ -30,6 +45,11 @@ impl Floats for Avx2 {
     fn floor<T: Float>(self, a: __m256i) -> __m256i {
         const DOWN: i32 = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
         by_lane!(T::KIND, (a), F32 => _mm256_round_ps::<DOWN>, F64 => _mm256_round_pd::<DOWN>)
+    }
+
+    #[inline(always)]
+    fn keep<T: Float>(self, mask: __m256i, a: __m256i) -> __m256i {
+        on_registers!(_mm256_and_si256, (mask, a))
     }
 
     #[inline(always)]

@@ -1,3 +1,4 @@
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::Avx512;
@@ -6,6 +7,20 @@ use crate::simd::lane::kind::*;
 use crate::simd::{ColumnPair, Float, Floats, Lane};
 
 impl Floats for Avx512 {
+    #[inline(always)]
+    fn abreast<T: Lane>(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+        #[inline]
+        #[target_feature(enable = "avx512f")]
+        fn tie(mut a: __m512i, mut b: __m512i) -> [__m512i; 2] {
+            // SAFETY: it has no instruction.
+            unsafe {
+                asm!("/* {} {} */", inout(zmm_reg) a, inout(zmm_reg) b, options(pure, nomem, nostack, preserves_flags))
+            };
+            [a, b]
+        }
+        on_registers!(tie, (a, b))
+    }
+
     #[inline(always)]
     fn mul_add<T: Float>(self, a: __m512i, b: __m512i, c: __m512i) -> __m512i {
         by_lane!(T::KIND, (a, b, c), F32 => _mm512_fmadd_ps, F64 => _mm512_fmadd_pd)
@@ -30,6 +45,11 @@ impl Floats for Avx512 {
     fn floor<T: Float>(self, a: __m512i) -> __m512i {
         const DOWN: i32 = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
         by_lane!(T::KIND, (a), F32 => _mm512_roundscale_ps::<DOWN>, F64 => _mm512_roundscale_pd::<DOWN>)
+    }
+
+    #[inline(always)]
+    fn exponent<T: Float>(self, a: __m512i) -> __m512i {
+        by_lane!(T::KIND, (a), F32 => _mm512_getexp_ps, F64 => _mm512_getexp_pd)
     }
 
     #[inline(always)]
