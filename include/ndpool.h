@@ -32,6 +32,42 @@ struct DLManagedTensorVersioned;
 // The flag, set on every new tensor, without which tensor_retain and tensor_free do nothing.
 #define NDPOOL_TENSOR_REFCOUNTED 1
 
+// The flat functions' padding that gives `ceil(input / stride)` outputs, with the odd pad behind.
+#define NDPOOL_SAME 0
+
+// The flat functions' padding that pads nothing in front.
+#define NDPOOL_VALID 1
+
+// A window's layout: the axes are (batch,) pooled axes, channels.
+#define NDPOOL_CHANNELS_LAST 0
+
+// A window's layout: the axes are (batch,) channels, pooled axes.
+#define NDPOOL_CHANNELS_FIRST 1
+
+// A window's mode: the pads are `pad_begin` and `pad_end`.
+#define NDPOOL_EXPLICIT 0
+
+// A window's mode: `ceil(size / stride)` outputs, with the odd pad behind.
+#define NDPOOL_SAME_UPPER 1
+
+// A window's mode: `ceil(size / stride)` outputs, with the odd pad in front.
+#define NDPOOL_SAME_LOWER 2
+
+// A window's mode: `output` windows share each axis evenly.
+#define NDPOOL_ADAPTIVE 3
+
+// A window's flag: round the count of outputs up, but drop a last window that starts past the input.
+#define NDPOOL_CEIL_MODE 1
+
+// A window's flag: an average counts taps on the pads, though never the overhang of ceil mode.
+#define NDPOOL_COUNT_PADDING 2
+
+// A window's flag: int64 indices count within the whole input, not within one channel's plane.
+#define NDPOOL_INDEX_WHOLE_TENSOR 4
+
+// A window's flag: int64 indices count with the pooled axes reversed.
+#define NDPOOL_INDEX_COLUMN_MAJOR 8
+
 // A counted computation that runs when it is asked for. It never changes, and many threads may use it at once.
 //
 // Each function that returns one gives a new reference for ndpool_expr_free, and consumes none. It checks sizes and
@@ -50,6 +86,31 @@ typedef int32_t ndpool_dtype;
 // Gives borrowed memory back. It may be NULL. It runs once, on the thread that drops the last reference to the
 // storage, and never under a lock. It does not run if the call that it was given to fails.
 typedef void (*ndpool_deleter)(void *context);
+
+// A pooling window. A field that is 0 has its default, and one that the mode or the function has no use for is ignored.
+typedef struct ndpool_window {
+    // 1 to 3 pooled axes. The input has `rank + 2` axes, or `rank + 1` without a batch.
+    int32_t rank;
+    // NDPOOL_CHANNELS_LAST or NDPOOL_CHANNELS_FIRST: the order of the axes, whatever their strides.
+    int32_t layout;
+    // NDPOOL_EXPLICIT, NDPOOL_SAME_UPPER, NDPOOL_SAME_LOWER or NDPOOL_ADAPTIVE.
+    int32_t mode;
+    // Any of NDPOOL_CEIL_MODE, NDPOOL_COUNT_PADDING, NDPOOL_INDEX_WHOLE_TENSOR and NDPOOL_INDEX_COLUMN_MAJOR.
+    uint32_t flags;
+    int64_t kernel[3];
+    // 0 is the kernel.
+    int64_t stride[3];
+    // 0 is 1.
+    int64_t dilation[3];
+    int64_t pad_begin[3];
+    int64_t pad_end[3];
+    // The sizes of an adaptive output. All 1 is global pooling.
+    int64_t output[3];
+    // What an average divides by. 0 is the count, and 1 gives sum pooling.
+    int64_t divisor;
+    // Must be 0.
+    int64_t reserved[4];
+} ndpool_window;
 
 // The call succeeded.
 #define NDPOOL_OK 0
@@ -482,6 +543,45 @@ struct DLManagedTensorVersioned *tensor_to_dlpack(struct ndpool_state *state, co
 // On failure `managed` is still the caller's. A scalar gets the sizes [1]. A read-only tensor cannot be an output.
 ndpool_tensor *tensor_from_dlpack(struct ndpool_state *state, struct DLManagedTensorVersioned *managed);
 
+// The outputs along one axis under NDPOOL_SAME or NDPOOL_VALID `padding`, for the flat functions, or -1.
+int64_t ndpool_flat_output_size(int input, int kernel, int stride, int dilation, int padding);
+
+// Writes the sizes that pooling gives to `sizes`, one for each axis of `input`.
+ndpool_status tensor_pool_sizes(struct ndpool_state *state, int64_t *sizes, const ndpool_tensor *input, const struct ndpool_window *window);
+
+// The largest value of each window, for any dtype. NaN wins, and the first of equals.
+//
+// `indices` may be NULL. If int64 it gets each winner's offset, and if uint8 its tap's number in the kernel.
+ndpool_status tensor_max_pool(struct ndpool_state *state, ndpool_tensor *output, ndpool_tensor *indices, const ndpool_tensor *input, const struct ndpool_window *window);
+
+// The smallest value of each window, by the rules of tensor_max_pool.
+ndpool_status tensor_min_pool(struct ndpool_state *state, ndpool_tensor *output, ndpool_tensor *indices, const ndpool_tensor *input, const struct ndpool_window *window);
+
+// The average of each window, for any dtype. Integers round half to even, and saturate.
+ndpool_status tensor_avg_pool(struct ndpool_state *state, ndpool_tensor *output, const ndpool_tensor *input, const struct ndpool_window *window);
+
+// `(sum of abs(x)^p)^(1/p)` over each window, for a real floating dtype and `p > 0`.
+ndpool_status tensor_lp_pool(struct ndpool_state *state, ndpool_tensor *output, const ndpool_tensor *input, const struct ndpool_window *window, double p);
+
+// Overwrites `grad_input` with the gradient of tensor_max_pool.
+//
+// `indices` are those of the forward pass, and are checked. If NULL, the winners are found again from `input`.
+ndpool_status tensor_max_pool_backward(struct ndpool_state *state, ndpool_tensor *grad_input, const ndpool_tensor *grad_output, const ndpool_tensor *input, const ndpool_tensor *indices, const struct ndpool_window *window);
+
+// Overwrites `grad_input` with the gradient of tensor_min_pool, as tensor_max_pool_backward does.
+ndpool_status tensor_min_pool_backward(struct ndpool_state *state, ndpool_tensor *grad_input, const ndpool_tensor *grad_output, const ndpool_tensor *input, const ndpool_tensor *indices, const struct ndpool_window *window);
+
+// Overwrites `grad_input` with the gradient of tensor_avg_pool. Only the sizes of `input` are read.
+ndpool_status tensor_avg_pool_backward(struct ndpool_state *state, ndpool_tensor *grad_input, const ndpool_tensor *grad_output, const ndpool_tensor *input, const struct ndpool_window *window);
+
+// Overwrites `grad_input` with the gradient of tensor_lp_pool. An input of 0 gets 0.
+ndpool_status tensor_lp_pool_backward(struct ndpool_state *state, ndpool_tensor *grad_input, const ndpool_tensor *grad_output, const ndpool_tensor *input, const struct ndpool_window *window, double p);
+
+// Puts each value of `input` at its index in `output`, and 0 elsewhere. Of equal indices the last wins.
+//
+// The caller sizes `output`. For uint8 indices, `window` must pool those sizes to the sizes of `input`.
+ndpool_status tensor_max_unpool(struct ndpool_state *state, ndpool_tensor *output, const ndpool_tensor *input, const ndpool_tensor *indices, const struct ndpool_window *window);
+
 // Writes `array_rows * array_cols` pointers to `dest`, row-major: each position's address, or `pad_buffer`.
 //
 // Position (i, j) is valid when `0 <= i - pad_top < valid_rows` and `0 <= j - pad_left < valid_cols`. It then lies
@@ -553,6 +653,186 @@ const char *ndpool_device_name(int device);
 
 // Sets the device on which expressions are computed. A NULL `state` sets the process's default, which is at first 0.
 ndpool_status ndpool_state_set_device(struct ndpool_state *state, int device);
+
+// Max pooling over float32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float32_maxpool_spatial(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int padding, int row_in_stride, int col_in_stride);
+
+// Average pooling, with padding left out of the count, over float32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float32_avgpool_spatial(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int padding, int row_in_stride, int col_in_stride);
+
+// Max pooling, with each winner's offset in the whole input as int64, over float32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float32_maxpool_argmax_spatial(const ndpool_tensor *input, ndpool_tensor *output, ndpool_tensor *argmax, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// The gradient of max pooling over float32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float32_maxpool_spatial_backward(const ndpool_tensor *input, const ndpool_tensor *grad_output, ndpool_tensor *grad_input, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// The gradient of average pooling over float32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float32_avgpool_spatial_backward(ndpool_tensor *grad_input, const ndpool_tensor *grad_output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// Max pooling over float32 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float32_maxpool_cuboid(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int dpt_stride, int row_stride, int col_stride, int padding);
+
+// Average pooling, with padding left out of the count, over float32 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float32_avgpool_cuboid(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int dpt_stride, int row_stride, int col_stride, int padding);
+
+// The gradient of max pooling over float32 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float32_maxpool_cuboid_backward(const ndpool_tensor *input, const ndpool_tensor *grad_output, ndpool_tensor *grad_input, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int col_stride, int row_stride, int dpt_stride, int padding);
+
+// The gradient of average pooling over float32 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float32_avgpool_cuboid_backward(ndpool_tensor *grad_input, const ndpool_tensor *grad_output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int col_stride, int row_stride, int dpt_stride, int padding);
+
+// Max pooling over float64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float64_maxpool_spatial(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int padding, int row_in_stride, int col_in_stride);
+
+// Average pooling, with padding left out of the count, over float64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float64_avgpool_spatial(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int padding, int row_in_stride, int col_in_stride);
+
+// Max pooling, with each winner's offset in the whole input as int64, over float64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float64_maxpool_argmax_spatial(const ndpool_tensor *input, ndpool_tensor *output, ndpool_tensor *argmax, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// The gradient of max pooling over float64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float64_maxpool_spatial_backward(const ndpool_tensor *input, const ndpool_tensor *grad_output, ndpool_tensor *grad_input, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// The gradient of average pooling over float64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float64_avgpool_spatial_backward(ndpool_tensor *grad_input, const ndpool_tensor *grad_output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// Max pooling over float64 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float64_maxpool_cuboid(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int dpt_stride, int row_stride, int col_stride, int padding);
+
+// Average pooling, with padding left out of the count, over float64 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float64_avgpool_cuboid(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int dpt_stride, int row_stride, int col_stride, int padding);
+
+// The gradient of max pooling over float64 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float64_maxpool_cuboid_backward(const ndpool_tensor *input, const ndpool_tensor *grad_output, ndpool_tensor *grad_input, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int col_stride, int row_stride, int dpt_stride, int padding);
+
+// The gradient of average pooling over float64 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status float64_avgpool_cuboid_backward(ndpool_tensor *grad_input, const ndpool_tensor *grad_output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int col_stride, int row_stride, int dpt_stride, int padding);
+
+// Max pooling over complex32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex32_maxpool_spatial(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int padding, int row_in_stride, int col_in_stride);
+
+// Average pooling, with padding left out of the count, over complex32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex32_avgpool_spatial(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int padding, int row_in_stride, int col_in_stride);
+
+// Max pooling, with each winner's offset in the whole input as int64, over complex32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex32_maxpool_argmax_spatial(const ndpool_tensor *input, ndpool_tensor *output, ndpool_tensor *argmax, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// The gradient of max pooling over complex32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex32_maxpool_spatial_backward(const ndpool_tensor *input, const ndpool_tensor *grad_output, ndpool_tensor *grad_input, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// The gradient of average pooling over complex32 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex32_avgpool_spatial_backward(ndpool_tensor *grad_input, const ndpool_tensor *grad_output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// Max pooling over complex32 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex32_maxpool_cuboid(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int dpt_stride, int row_stride, int col_stride, int padding);
+
+// Average pooling, with padding left out of the count, over complex32 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex32_avgpool_cuboid(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int dpt_stride, int row_stride, int col_stride, int padding);
+
+// The gradient of max pooling over complex32 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex32_maxpool_cuboid_backward(const ndpool_tensor *input, const ndpool_tensor *grad_output, ndpool_tensor *grad_input, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int col_stride, int row_stride, int dpt_stride, int padding);
+
+// The gradient of average pooling over complex32 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex32_avgpool_cuboid_backward(ndpool_tensor *grad_input, const ndpool_tensor *grad_output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int col_stride, int row_stride, int dpt_stride, int padding);
+
+// Max pooling over complex64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex64_maxpool_spatial(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int padding, int row_in_stride, int col_in_stride);
+
+// Average pooling, with padding left out of the count, over complex64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex64_avgpool_spatial(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int padding, int row_in_stride, int col_in_stride);
+
+// Max pooling, with each winner's offset in the whole input as int64, over complex64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex64_maxpool_argmax_spatial(const ndpool_tensor *input, ndpool_tensor *output, ndpool_tensor *argmax, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// The gradient of max pooling over complex64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex64_maxpool_spatial_backward(const ndpool_tensor *input, const ndpool_tensor *grad_output, ndpool_tensor *grad_input, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// The gradient of average pooling over complex64 arrays [batches, cols, rows, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex64_avgpool_spatial_backward(ndpool_tensor *grad_input, const ndpool_tensor *grad_output, int batches, int input_cols, int input_rows, int channels, int kernel_cols, int kernel_rows, int output_cols, int output_rows, int row_stride, int col_stride, int pad_rows, int pad_cols);
+
+// Max pooling over complex64 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex64_maxpool_cuboid(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int dpt_stride, int row_stride, int col_stride, int padding);
+
+// Average pooling, with padding left out of the count, over complex64 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex64_avgpool_cuboid(const ndpool_tensor *input, ndpool_tensor *output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int dpt_stride, int row_stride, int col_stride, int padding);
+
+// The gradient of max pooling over complex64 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex64_maxpool_cuboid_backward(const ndpool_tensor *input, const ndpool_tensor *grad_output, ndpool_tensor *grad_input, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int col_stride, int row_stride, int dpt_stride, int padding);
+
+// The gradient of average pooling over complex64 arrays [batches, cols, rows, dpts, channels].
+//
+// A handle has the sizes that the ints give, or as many contiguous elements. An output with no axes is resized.
+ndpool_status complex64_avgpool_cuboid_backward(ndpool_tensor *grad_input, const ndpool_tensor *grad_output, int batches, int input_cols, int input_rows, int input_dpts, int channels, int kernel_cols, int kernel_rows, int kernel_dpts, int output_cols, int output_rows, int output_dpts, int col_stride, int row_stride, int dpt_stride, int padding);
 
 // The error function of `x`.
 ndpool_status tensor_erf(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);

@@ -4,22 +4,6 @@ use super::{Float, Lane};
 
 pub const MAX_VECTOR_BYTES: usize = 64;
 
-/// For each byte of a result, the byte of the source that it takes. Whole lanes move together.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Permutation(pub [u8; MAX_VECTOR_BYTES]);
-
-impl Permutation {
-    /// `source(byte)` for each byte of a vector of `vector_bytes`, a power of two. Sources past its end wrap.
-    pub fn new(vector_bytes: usize, source: impl Fn(usize) -> usize) -> Self {
-        let mut bytes = [0; MAX_VECTOR_BYTES];
-        for (position, byte) in bytes[..vector_bytes].iter_mut().enumerate() {
-            *byte = (source(position) & (vector_bytes - 1)) as u8;
-        }
-        Self(bytes)
-    }
-}
-
 #[allow(clippy::missing_safety_doc, reason = "the contracts stand on the methods of Vector that wrap these")]
 pub trait Lanes: Copy + Send + Sync + 'static {
     /// The width of a register.

@@ -24,7 +24,7 @@ mod vector;
 pub use floats::*;
 pub use isa::{Isa, Kernel, dispatch};
 pub use lane::{Float, Lane};
-pub use lanes::{Lanes, MAX_VECTOR_BYTES, Permutation};
+pub use lanes::{Lanes, MAX_VECTOR_BYTES};
 pub use portable::Portable;
 pub use vector::{Mask, Vector};
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
-use super::{Float, Lane, Lanes, Permutation};
+use super::{Float, Lane, Lanes, MAX_VECTOR_BYTES};
 
 #[derive(Clone, Copy)]
 pub struct Vector<S: Lanes, T: Lane> {
@@ -98,13 +98,13 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
         self.with(unsafe { std::mem::transmute_copy(&self.register) })
     }
 
-    /// The larger. Of equal zeros, or beside a NaN, it is either: instruction sets differ.
+    /// The larger. Where they are equal or either is NaN, it is `other`.
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
         self.with(self.simd.max::<T>(self.register, other.register))
     }
 
-    /// The smaller, as loosely as [`Self::max`].
+    /// The smaller. Where they are equal or either is NaN, it is `other`.
     #[inline(always)]
     pub fn min(self, other: Self) -> Self {
         self.with(self.simd.min::<T>(self.register, other.register))
@@ -134,7 +134,7 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
         Mask { simd: self.simd, register: self.simd.unordered::<T>(self.register, other.register) }
     }
 
-    /// Moves lanes anywhere in the register. `sources` comes from [`Vector::sources`].
+    /// Moves lanes anywhere in the register. `sources` names the byte that each byte takes, whole lanes at a time.
     #[inline(always)]
     pub fn permute(self, sources: Vector<S, u8>) -> Self {
         self.with(self.simd.permute::<T>(self.register, sources.register))
@@ -149,9 +149,18 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
 }
 
 impl<S: Lanes> Vector<S, u8> {
+    /// 0, 1, 2 and so on: the permutation that moves nothing.
     #[inline(always)]
-    pub fn sources(simd: S, permutation: &Permutation) -> Self {
-        Self::from_slice(simd, &permutation.0)
+    pub fn byte_positions(simd: S) -> Self {
+        const POSITIONS: [u8; MAX_VECTOR_BYTES] = {
+            let (mut positions, mut at) = ([0; MAX_VECTOR_BYTES], 0);
+            while at < MAX_VECTOR_BYTES {
+                positions[at] = at as u8;
+                at += 1;
+            }
+            positions
+        };
+        Self::from_slice(simd, &POSITIONS)
     }
 }
 

@@ -154,20 +154,19 @@ impl Lanes for Neon {
 
     #[inline(always)]
     fn max<T: Lane>(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
-        if const { T::KIND == I64 } {
+        // The float instruction orders zeros and keeps NaN, unlike the other sets.
+        if const { T::IS_FLOAT || T::KIND == I64 } {
             return self.select::<T>(self.less::<T>(b, a), a, b);
         }
-        by_lane!(T::KIND, (a, b), F32 => vmaxq_f32, F64 => vmaxq_f64, I32 => vmaxq_s32, I16 => vmaxq_s16,
-            I8 => vmaxq_s8, U8 => vmaxq_u8)
+        by_lane!(T::KIND, (a, b), I32 => vmaxq_s32, I16 => vmaxq_s16, I8 => vmaxq_s8, U8 => vmaxq_u8)
     }
 
     #[inline(always)]
     fn min<T: Lane>(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
-        if const { T::KIND == I64 } {
+        if const { T::IS_FLOAT || T::KIND == I64 } {
             return self.select::<T>(self.less::<T>(a, b), a, b);
         }
-        by_lane!(T::KIND, (a, b), F32 => vminq_f32, F64 => vminq_f64, I32 => vminq_s32, I16 => vminq_s16,
-            I8 => vminq_s8, U8 => vminq_u8)
+        by_lane!(T::KIND, (a, b), I32 => vminq_s32, I16 => vminq_s16, I8 => vminq_s8, U8 => vminq_u8)
     }
 
     #[inline(always)]
@@ -191,7 +190,7 @@ impl Lanes for Neon {
     #[inline(always)]
     fn unordered<T: Lane>(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
         // The maximum is NaN where either is.
-        let larger = self.max::<T>(a, b);
+        let larger = by_lane!(T::KIND, (a, b), F32 => vmaxq_f32, F64 => vmaxq_f64);
         self.mask_not::<T>(self.equal::<T>(larger, larger))
     }
 

@@ -1,0 +1,25 @@
+//! The backward passes, on raw views. A tile is a part of the input's gradient, which is written once.
+//!
+//! Each is `unsafe` as the forward passes are, with `grad_input` as the output. A call that fails has written nothing.
+
+#![allow(clippy::missing_safety_doc, reason = "the one contract is stated above")]
+
+mod average;
+mod extreme;
+mod landing;
+mod lp;
+mod offsets;
+mod route;
+mod spread;
+mod taps;
+
+pub use average::average;
+pub use extreme::{Winners, extreme, unpool};
+pub use lp::lp;
+
+use super::shape::Axes;
+
+/// The inputs along each axis under which a tile would mostly repeat its neighbours' work.
+fn least_tile(axes: &Axes) -> [usize; 3] {
+    axes.map(|axis| axis.least_tile().saturating_mul(axis.window.stride as usize))
+}

@@ -1,0 +1,108 @@
+//! Owl's flat pooling on tensors: checks the handles against the ints, and borrows them.
+
+use super::backward::{self, Winners};
+use super::forward;
+use super::kernels::Extremum;
+pub use super::shape::flat_output_size as output_size;
+use super::shape::{CallerSizes, FlatWindow, Geometry};
+use crate::element::Dtype;
+use crate::error::{Result, refuse};
+use crate::layout::{PerAxis, Sizes};
+use crate::parallel::Execution;
+use crate::tensor::{InPlace, Input, Output, Tensor, borrow};
+
+/// What a flat function does, and its handles.
+#[derive(Clone, Copy)]
+pub enum Operation<'a> {
+    Max { input: &'a Tensor, output: &'a Tensor },
+    Average { input: &'a Tensor, output: &'a Tensor },
+    Argmax { input: &'a Tensor, output: &'a Tensor, argmax: &'a Tensor },
+    MaxBackward { input: &'a Tensor, grad_output: &'a Tensor, grad_input: &'a Tensor },
+    AverageBackward { grad_input: &'a Tensor, grad_output: &'a Tensor },
+}
+
+/// # Safety
+/// As for [`borrow`]: no other thread uses an output or writes an input.
+pub unsafe fn run(execution: Execution, dtype: Dtype, operation: Operation, window: &FlatWindow) -> Result<()> {
+    let geometry = &window.check()?;
+    let (whole, pooled) =
+        (Shape::new(geometry, geometry.input_sizes(), dtype), Shape::new(geometry, geometry.output_sizes(), dtype));
+    let (mut kept, mut kept_too) = (PerAxis::new(), PerAxis::new());
+    // SAFETY: the contracts are the same, and `borrow` gives views as the passes need them.
+    unsafe {
+        match operation {
+            Operation::Max { input, output } | Operation::Average { input, output } => {
+                let (input, output) = (whole.input("input", input)?, pooled.output("output", output, &mut kept)?);
+                borrow(execution, [output], [input], InPlace::Never, |[output], [input]| match operation {
+                    Operation::Max { .. } => forward::extreme(execution, geometry, Extremum::Max, output, None, input),
+                    _ => forward::average(execution, geometry, output, input),
+                })
+            }
+            Operation::Argmax { input, output, argmax } => {
+                let (input, indices) = (whole.input("input", input)?, Shape { dtype: Dtype::Int64, ..pooled });
+                let outputs =
+                    [pooled.output("output", output, &mut kept)?, indices.output("argmax", argmax, &mut kept_too)?];
+                borrow(execution, outputs, [input], InPlace::Never, |[output, argmax], [input]| {
+                    forward::extreme(execution, geometry, Extremum::Max, output, Some(argmax), input)
+                })
+            }
+            Operation::MaxBackward { input, grad_output, grad_input } => {
+                let inputs = [whole.input("input", input)?, pooled.input("grad_output", grad_output)?];
+                let output = whole.output("grad_input", grad_input, &mut kept)?;
+                borrow(execution, [output], inputs, InPlace::Never, |[target], [input, source]| {
+                    backward::extreme(execution, geometry, target, source, Winners::Sought(Extremum::Max, input))
+                })
+            }
+            Operation::AverageBackward { grad_input, grad_output } => {
+                let (output, input) =
+                    (whole.output("grad_input", grad_input, &mut kept)?, pooled.input("grad_output", grad_output)?);
+                borrow(execution, [output], [input], InPlace::Never, |[target], [source]| {
+                    backward::average(execution, geometry, target, source)
+                })
+            }
+        }
+    }
+}
+
+/// What the ints say that a handle is.
+#[derive(Clone, Copy)]
+struct Shape {
+    sizes: CallerSizes,
+    dtype: Dtype,
+}
+
+impl Shape {
+    #[inline]
+    fn new(geometry: &Geometry, sizes: [usize; 5], dtype: Dtype) -> Shape {
+        Shape { sizes: geometry.for_caller(sizes), dtype }
+    }
+
+    #[inline]
+    fn check_dtype(&self, name: &str, tensor: &Tensor) -> Result<()> {
+        if tensor.dtype() != self.dtype {
+            refuse!(Dtype, "{name} is {}, but must be {}", tensor.dtype(), self.dtype);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn input<'a>(&self, name: &'a str, tensor: &'a Tensor) -> Result<Input<'a>> {
+        self.check_dtype(name, tensor)?;
+        let (layout, count) = (tensor.layout(), self.sizes.iter().product());
+        if !(layout.has_sizes(&self.sizes) || layout.is_contiguous() && layout.count() == count) {
+            let sizes = Sizes(&self.sizes);
+            refuse!(Shape, "{name} is {layout}, but the ints need {sizes}, or {count} contiguous elements");
+        }
+        Ok(Input { name, tensor })
+    }
+
+    /// One with no axes is resized. One with other sizes keeps them, copied to `kept` since the handle may change.
+    #[inline]
+    fn output<'a>(&'a self, name: &'a str, tensor: &'a Tensor, kept: &'a mut PerAxis) -> Result<Output<'a>> {
+        if tensor.sizes().is_empty() || tensor.layout().has_sizes(&self.sizes) {
+            return self.check_dtype(name, tensor).map(|()| Output { name, tensor, sizes: &self.sizes });
+        }
+        kept.extend_from_slice(self.input(name, tensor)?.tensor.sizes());
+        Ok(Output { name, tensor, sizes: kept })
+    }
+}

@@ -1,0 +1,45 @@
+//! Lp pooling.
+
+use crate::element::Dtype;
+use crate::error::Result;
+use crate::parallel::Execution;
+use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, indices};
+use crate::pool::norm::{Norm, SAFE_RANGE, raise_magnitudes};
+use crate::pool::reduce::Plan;
+use crate::pool::shape::Geometry;
+use crate::tensor::View;
+
+/// The dtype is a real float, and `p` is positive.
+pub unsafe fn lp(execution: Execution, geometry: &Geometry, p: f64, output: View, input: View) -> Result<()> {
+    // SAFETY: the caller vouches for the views.
+    let (output, input) = unsafe { (Block::output(geometry, output), Block::input(geometry, input)) };
+    let (isa, axes, frame) = (execution.isa, &geometry.axes, Frame::of(&input, &[output.strides()]));
+    let (items, sizes) = frame.split(output.sizes());
+    let norm = Norm::new(isa, p, sizes[CHANNELS], axes);
+    let [input, output] =
+        [&input, &output].map(|block| Operand::new(isa, frame, block, Dtype::Float64).staged_if(true));
+    let needs = |outputs| {
+        let inputs = Region::most_inputs(axes, outputs);
+        let scratch = [input.scratch(inputs), output.scratch(outputs), norm.scratch(axes, inputs, outputs)];
+        Needs::new([input.bytes(inputs), output.bytes(outputs)], scratch).reserving(Plan::reserve(axes))
+    };
+    Tiling::new((items, sizes), 8, || norm.plan.least_tile(axes, true), needs).run(
+        execution,
+        |mut workspace, item, outputs| {
+            let (inputs, axes) = outputs.inputs_under(axes);
+            let values = input.read(&mut workspace, item, &inputs);
+            let (sums, in_range) = norm.sums(&mut workspace, &axes, &values, outputs.sizes);
+            output.write(workspace, item, outputs, |_, norms| {
+                raise_magnitudes(isa, norms, &sums, 1.0 / p);
+                if !in_range {
+                    for output in
+                        indices(outputs.sizes).filter(|&at| p.is_infinite() || !SAFE_RANGE.contains(&sums.get(at)))
+                    {
+                        let (largest, sum) = norm.scaled_sum(&axes, &values, output);
+                        norms.set(output, largest * sum.powf(1.0 / p));
+                    }
+                }
+            });
+        },
+    )
+}

@@ -1,0 +1,75 @@
+//! One worker's scratch.
+
+use super::{Block, volume};
+use crate::element::Dtype;
+use crate::simd::{Isa, MAX_VECTOR_BYTES};
+
+/// The scratch that a block takes. It saturates.
+#[inline]
+pub fn room_for(dtype: Dtype, sizes: [usize; 5]) -> usize {
+    volume(sizes).saturating_mul(dtype.size()).saturating_add(MAX_VECTOR_BYTES - 1) & !(MAX_VECTOR_BYTES - 1)
+}
+
+/// A stack of blocks. Hand a callee a copy, and what it takes is free again when it returns.
+#[derive(Clone, Copy)]
+pub struct Workspace {
+    pub isa: Isa,
+    next: *mut u8,
+    left: usize,
+    mirror: usize,
+}
+
+impl Workspace {
+    /// The bytes that [`Self::new`] needs to hand out `bytes`, and as many again for codes if `mirrored`.
+    #[inline]
+    pub(super) fn extent(bytes: usize, mirrored: bool) -> usize {
+        // An odd count of half pages keeps values and their codes out of the same cache sets.
+        let half = bytes.saturating_add(MAX_VECTOR_BYTES + 4095) & !4095 | 2048;
+        half.saturating_mul(1 + usize::from(mirrored))
+    }
+
+    /// # Safety
+    /// `start` is aligned to a vector, and the [`Self::extent`] there is initialised and this worker's alone.
+    #[inline]
+    pub(super) unsafe fn new(isa: Isa, start: *mut u8, bytes: usize, mirrored: bool) -> Workspace {
+        Workspace { isa, next: start, left: bytes, mirror: if mirrored { Self::extent(bytes, false) } else { 0 } }
+    }
+
+    /// The bytes from a value to its code.
+    #[inline]
+    pub fn mirror(&self) -> usize {
+        self.mirror
+    }
+
+    /// A dense block that holds anything.
+    #[inline]
+    pub fn block(&mut self, dtype: Dtype, sizes: [usize; 5]) -> Block {
+        let (data, bytes) = (self.next, room_for(dtype, sizes));
+        self.left = self.left.checked_sub(bytes).expect("a tile needs more scratch than was planned");
+        self.next = data.wrapping_add(bytes);
+        // SAFETY: the bytes are within the extent, which ends in a vector of slack.
+        unsafe { Block::with_slack(data, dtype, sizes) }
+    }
+
+    #[inline]
+    pub fn bytes(&mut self, bytes: usize) -> *mut u8 {
+        self.block(Dtype::Uint8, [1, 1, 1, 1, bytes]).data()
+    }
+
+    /// The codes that go with a block of this scratch, of 4 or 8 bytes an element.
+    pub fn codes_of(&self, values: &Block) -> Block {
+        let start = self.next.addr() + self.left;
+        assert!(self.mirror > 0 && (start.saturating_sub(self.mirror)..=start).contains(&values.data().addr()));
+        let dtype = if values.dtype().size() == 4 { Dtype::Int32 } else { Dtype::Int64 };
+        // SAFETY: the second half of the extent mirrors the first, which holds `values`.
+        unsafe { values.moved(self.mirror, dtype) }
+    }
+
+    /// A copy of `source` as `dtype`.
+    #[inline]
+    pub fn copy_of(&mut self, source: &Block, dtype: Dtype) -> Block {
+        let copy = self.block(dtype, source.sizes());
+        copy.copy_from(self.isa, source);
+        copy
+    }
+}

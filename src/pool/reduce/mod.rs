@@ -1,0 +1,213 @@
+//! Reduces the windows of one tile, in one pass or in one pass an axis, through a few rows of scratch.
+
+mod divide;
+mod flat;
+mod fold;
+mod nest;
+mod plan;
+mod slide;
+
+pub use divide::{divide, divide_scratch};
+use plan::Method;
+pub use plan::Plan;
+
+use super::kernels::{Extremum, Kernels, Reducer, Reduction, Settings};
+use super::memory::{Block, WIDTH, Workspace, room_for};
+use super::shape::{Axes, Axis, Divisor};
+use crate::addressing::window::WindowAxis;
+use crate::element::Dtype;
+
+/// The windows of a tile, and what becomes of them.
+#[derive(Clone, Copy)]
+pub struct Windows<'a> {
+    pub axes: &'a Axes,
+    /// What one tap along each axis adds to a code.
+    pub code_steps: [i64; 3],
+    /// The code of a window's first tap.
+    pub first_code: i64,
+    /// For sums.
+    pub divisor: Divisor,
+}
+
+impl<'a> Windows<'a> {
+    #[inline]
+    pub fn new(axes: &'a Axes) -> Self {
+        Windows { axes, code_steps: [0; 3], first_code: 0, divisor: Divisor::Fixed(1) }
+    }
+
+    /// The divisor, if all windows have the same.
+    #[inline]
+    fn even_divisor(&self) -> Option<f64> {
+        match self.divisor {
+            Divisor::Fixed(divisor) => Some(divisor as f64),
+            Divisor::Count => self.axes.iter().try_fold(1.0, |product, axis| Some(product * axis.even_count()? as f64)),
+        }
+    }
+}
+
+/// One kernel call's place in the chain from input to output.
+#[derive(Clone, Copy)]
+struct Link<'a> {
+    reducer: &'a Reducer,
+    reads_input: bool,
+    /// 1 for all but the last link of an average.
+    divisor: f64,
+}
+
+impl Link<'_> {
+    /// The same link split in two.
+    #[inline]
+    fn split(self) -> (Self, Self) {
+        (Link { divisor: 1.0, ..self }, Link { reads_input: false, ..self })
+    }
+
+    /// A power of two has an exact reciprocal. Any other divisor divides, so that an exact sum gives an exact mean.
+    #[inline]
+    fn kernels(&self, workspace: &Workspace) -> (&'static Kernels, Settings) {
+        let mirror = workspace.mirror();
+        let (bits, one) = (self.divisor.to_bits(), 1.0_f64.to_bits());
+        if bits << 12 != 0 {
+            return (self.reducer.dividing, Settings { scale: self.divisor, mirror });
+        }
+        let kernels = if self.reads_input { self.reducer.first } else { self.reducer.later };
+        (kernels, Settings { scale: f64::from_bits(2 * one - bits), mirror })
+    }
+}
+
+impl Plan {
+    /// The most scratch that [`Self::run`] takes for `outputs` from `inputs`, under the `axes` it was made for.
+    #[inline]
+    pub fn scratch(&self, axes: &Axes, inputs: [usize; 5], outputs: [usize; 5]) -> usize {
+        let (mut sizes, mut bytes) = (inputs, 0_usize);
+        for (index, pass) in self.passes().iter().enumerate() {
+            if pass.is_padded {
+                sizes[WIDTH] = axes[2].reach(outputs[WIDTH]);
+            }
+            let copies =
+                usize::from(index > 0 || pass.is_padded) + if pass.method == Method::Flat { flat::COPIES } else { 0 };
+            if copies > 0 {
+                bytes = bytes.saturating_add(room_for(self.lane, sizes).saturating_mul(copies));
+            }
+            sizes = pass.sizes_after(sizes, outputs);
+        }
+        if self.divides_apart {
+            bytes =
+                bytes.saturating_add(room_for(self.lane, outputs)).saturating_add(divide_scratch(self.lane, outputs));
+        }
+        bytes
+    }
+
+    /// Scratch on top of [`Self::scratch`] that a tile hardly touches.
+    #[inline]
+    pub fn reserve(axes: &Axes) -> usize {
+        if axes.iter().any(|axis| axis.most_taps() > fold::FEW_TAPS) { fold::CASCADE_BYTES } else { 0 }
+    }
+
+    /// At least the scratch and the reserve of any plan that pools one axis, from rows that pad out to these bytes.
+    pub fn most_scratch_along_rows(padded_bytes: usize) -> usize {
+        padded_bytes.saturating_mul(1 + flat::COPIES).saturating_add(fold::CASCADE_BYTES)
+    }
+
+    /// Fills `target`, but for windows with no real tap. Returns whether a [`Reduction::Extreme`] raised its alarm.
+    #[inline]
+    pub fn run(&self, mut workspace: Workspace, windows: &Windows, source: &Block, target: &Block) -> bool {
+        for (pooled, axis) in windows.axes.iter().enumerate() {
+            assert!(source.sizes()[pooled + 1] == axis.inputs() && target.sizes()[pooled + 1] == axis.outputs());
+        }
+        assert!(source.dtype() == self.lane && target.dtype() == self.lane);
+        if source.sizes().contains(&0) {
+            return false;
+        }
+        let even_divisor = windows.even_divisor();
+        if even_divisor.is_some() || !self.divides_apart {
+            return self.run_passes(workspace, windows, even_divisor, source, target);
+        }
+        let sums = workspace.block(self.lane, target.sizes());
+        self.run_passes(workspace, windows, Some(1.0), source, &sums);
+        divide(workspace, windows.axes, windows.divisor, &sums, target);
+        false
+    }
+
+    /// With no `divisor`, the last pass divides each run of windows by its own count.
+    #[inline]
+    fn run_passes(
+        &self,
+        mut workspace: Workspace,
+        windows: &Windows,
+        divisor: Option<f64>,
+        input: &Block,
+        output: &Block,
+    ) -> bool {
+        let passes = self.passes();
+        let (mut source, mut alarmed, width) = (*input, false, &windows.axes[2]);
+        if passes[0].is_padded && !(width.is_unclipped() && source.is_dense_from(0)) {
+            let interior;
+            (source, interior) = self.padded_block(&mut workspace, input.sizes(), width);
+            interior.copy_from(workspace.isa, input);
+        }
+        for (index, pass) in passes.iter().enumerate() {
+            let sizes = pass.sizes_after(source.sizes(), output.sizes());
+            let (next_source, target) = match passes.get(index + 1) {
+                None => (*output, *output),
+                Some(next) if next.is_padded => self.padded_block(&mut workspace, sizes, width),
+                Some(_) => [workspace.block(self.lane, sizes); 2].into(),
+            };
+            let divisor = if index + 1 == passes.len() { divisor } else { Some(1.0) };
+            let link = Link { reducer: &self.reducer, reads_input: index == 0, divisor: divisor.unwrap_or(1.0) };
+            let padded_axes;
+            let mut windows = *windows;
+            if pass.is_padded {
+                let window = WindowAxis { input: source.sizes()[WIDTH] as i64, pad: 0, ..width.window };
+                padded_axes = [windows.axes[0], windows.axes[1], Axis::regular(window)];
+                windows.axes = &padded_axes;
+            }
+            alarmed |= match pass.method {
+                Method::Fold => fold::pass(workspace, link, &windows, pass.axes, divisor.is_none(), &source, &target),
+                Method::Slide => slide::pass(workspace, link, &windows, pass.only_axis(), &source, &target),
+                Method::Flat => flat::pass(workspace, link, &windows.axes[2].window, &source, &target),
+            };
+            source = next_source;
+        }
+        alarmed
+    }
+
+    /// A block whose rows are as wide as the windows reach, with neutral values on the pads, and its real part.
+    fn padded_block(&self, workspace: &mut Workspace, mut sizes: [usize; 5], width: &Axis) -> (Block, Block) {
+        let real = std::mem::replace(&mut sizes[WIDTH], width.reach(width.outputs()));
+        let padded = workspace.block(self.lane, sizes);
+        let interior = padded.narrow(WIDTH, width.window.pad as usize, real);
+        if real < sizes[WIDTH] {
+            fill_margins(&padded, &interior, self.neutral());
+        }
+        (padded, interior)
+    }
+
+    /// Sixteen bytes of the value that changes no result.
+    fn neutral(&self) -> u128 {
+        let Reduction::Extreme(extremum) = self.reducer.reduction else { return 0 };
+        let (bits, is_max) = (8 * self.lane.size(), extremum == Extremum::Max);
+        let sign = 1_u128 << (bits - 1);
+        let lane = match self.lane {
+            Dtype::Float32 => u128::from(f32::INFINITY.to_bits()) | if is_max { sign } else { 0 },
+            Dtype::Float64 => u128::from(f64::INFINITY.to_bits()) | if is_max { sign } else { 0 },
+            Dtype::Uint8 => 255 * u128::from(!is_max),
+            _ => sign - u128::from(!is_max),
+        };
+        (0..128).step_by(bits).fold(0, |pattern, shift| pattern | lane << shift)
+    }
+}
+
+/// Writes `pattern` between the rows of `interior`, which is written later and may be spilled on now.
+fn fill_margins(padded: &Block, interior: &Block, pattern: u128) {
+    let [planes, depth, height, width, _] = padded.sizes();
+    let (row, real) = (width * padded.pixel_bytes(), interior.sizes()[WIDTH] * padded.pixel_bytes());
+    let (front, total) = (interior.data().addr() - padded.data().addr(), planes * depth * height * row);
+    let mut margin = 0..front;
+    while margin.start < total {
+        for at in (margin.start..margin.end.min(total)).step_by(16) {
+            // SAFETY: `padded` is the newest block of the scratch, so 15 bytes past its end are free or slack.
+            unsafe { padded.data().add(at).cast::<u128>().write_unaligned(pattern) };
+        }
+        margin = margin.end + real..margin.end + row;
+    }
+}

@@ -1,0 +1,119 @@
+//! Checks the ints of Owl's flat functions, none of which is trusted.
+
+use super::{Axis, Geometry};
+use crate::addressing::window::WindowAxis;
+use crate::error::{Result, refuse};
+use crate::layout::Sizes;
+
+const SAME: i32 = 0;
+const VALID: i32 = 1;
+
+/// How the front pad of an axis is given.
+#[derive(Clone, Copy)]
+pub enum FlatPadding {
+    /// SAME or VALID.
+    Mode(i32),
+    Front(i32),
+}
+
+#[derive(Clone, Copy)]
+pub struct FlatAxis {
+    /// `col`, `row` or `dpt`, as in the names of the arguments.
+    pub name: &'static str,
+    pub input: i32,
+    pub kernel: i32,
+    pub output: i32,
+    pub stride: i32,
+    pub dilation: i32,
+    pub padding: FlatPadding,
+}
+
+pub struct FlatWindow<'a> {
+    pub batches: i32,
+    pub channels: i32,
+    pub axes: &'a [FlatAxis],
+}
+
+/// Refuses an int under `$least`, and names it by a format string.
+macro_rules! at_least {
+    ($least:literal, $value:expr, $($name:tt)+) => {
+        match $value {
+            value @ $least.. => i64::from(value),
+            value => refuse!(Argument, "{} is {value}, but must be at least {}", format_args!($($name)+), $least),
+        }
+    };
+}
+
+fn is_same(padding: i32) -> Result<bool> {
+    if padding != SAME && padding != VALID {
+        refuse!(Argument, "padding is {padding}, but must be NDPOOL_SAME ({SAME}) or NDPOOL_VALID ({VALID})");
+    }
+    Ok(padding == SAME)
+}
+
+/// The outputs that SAME or VALID padding gives an axis.
+pub fn flat_output_size(input: i32, kernel: i32, stride: i32, dilation: i32, padding: i32) -> Result<i64> {
+    let (input, stride) = (at_least!(1, input, "input"), at_least!(1, stride, "stride"));
+    let extent = (at_least!(1, kernel, "kernel") - 1) * at_least!(1, dilation, "dilation") + 1;
+    let needed = if is_same(padding)? { 1 } else { extent };
+    if needed > input {
+        refuse!(Shape, "kernel spans {extent}, which does not fit an input of {input} with VALID padding");
+    }
+    Ok((input - needed) / stride + 1)
+}
+
+impl FlatWindow<'_> {
+    #[inline]
+    pub fn check(&self) -> Result<Geometry> {
+        let (batch, channels) = (at_least!(0, self.batches, "batches"), at_least!(0, self.channels, "channels"));
+        let mut geometry = Geometry::new(Some(batch as usize), channels as usize, self.axes.len(), false);
+        for (index, axis) in self.axes.iter().enumerate() {
+            geometry.push(index + 1, axis.check()?);
+        }
+        geometry.index_order.whole_tensor = true;
+        for (name, sizes) in [("input", geometry.input_sizes()), ("output", geometry.output_sizes())] {
+            if sizes.iter().try_fold(1_i64, |count, &size| count.checked_mul(size.max(1) as i64)).is_none() {
+                let sizes = geometry.for_caller(sizes);
+                refuse!(Overflow, "the {name} sizes {} overflow int64", Sizes(&sizes));
+            }
+        }
+        Ok(geometry)
+    }
+}
+
+impl FlatAxis {
+    #[inline]
+    fn check(&self) -> Result<Axis> {
+        let name = self.name;
+        let mut window = WindowAxis {
+            input: at_least!(1, self.input, "input_{name}s"),
+            output: at_least!(1, self.output, "output_{name}s"),
+            kernel: at_least!(1, self.kernel, "kernel_{name}s"),
+            stride: at_least!(1, self.stride, "{name}_stride"),
+            dilation: at_least!(1, self.dilation, "{name}_in_stride"),
+            pad: 0,
+        };
+        window.pad = match self.padding {
+            FlatPadding::Front(pad) => i64::from(pad.max(0)),
+            FlatPadding::Mode(mode) if is_same(mode)? => {
+                ((window.output - 1) * window.stride + window.extent() - window.input).max(0) / 2
+            }
+            FlatPadding::Mode(_) => 0,
+        };
+        let axis = Axis::regular(window);
+        if axis.may_have_empty_windows() {
+            // Past the ends, the places of the taps repeat with the dilation, and an input has only so many.
+            let mut suspects = (0..window.output.min(window.input + 1)).chain([window.output - 1]);
+            if let Some(output) = suspects.find(|&output| window.real_taps(output).is_empty()) {
+                refuse!(
+                    Shape,
+                    "window {output} of output_{name}s {} starts at {} and misses all of input_{name}s {}",
+                    window.output,
+                    window.position(output, 0),
+                    window.input
+                );
+            }
+        }
+        Ok(axis)
+    }
+}
