@@ -73,7 +73,8 @@ float!(f64, Float64, Complex64, from_f64);
 /// A float to an integer type whose limits it holds exactly. Unlike `as`, this form vectorises.
 macro_rules! truncate {
     ($x:ident, $float:ty) => {{
-        let number = if $x.is_nan() { 0.0 } else { $x };
+        // Where the lower limit is 0, the next line sends NaN there already.
+        let number = if Self::MIN != 0 && $x.is_nan() { 0.0 } else { $x };
         let above = if number > Self::MIN as $float { number } else { Self::MIN as $float };
         let within = if above < Self::MAX as $float { above } else { Self::MAX as $float };
         // SAFETY: `within` is finite and lies between the limits of a type no wider than i32.

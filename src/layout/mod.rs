@@ -62,35 +62,42 @@ impl Layout {
 
     /// `stride` gives each axis's stride. Where it gives none, the axis steps over the whole of the next one.
     pub fn new(offset: usize, sizes: &[usize], stride: impl Fn(usize) -> Option<usize>) -> Result<Self> {
-        let rank = sizes.len();
-        if rank > MAX_AXES {
-            refuse!(Shape, "{rank} axes are more than the limit of {MAX_AXES}");
-        }
-        let mut layout = Layout { rank, offset, ..Self::EMPTY };
-        // Saturating arithmetic carries any overflow past the limit.
-        let (mut product, mut reach, mut next_stride, mut widest_stride) = (1_usize, 0_usize, 1, 0);
+        check_rank(sizes.len())?;
+        let mut layout = Layout { rank: sizes.len(), offset, ..Self::EMPTY };
+        let mut next_stride = 1_usize;
         for (axis, &size) in sizes.iter().enumerate().rev() {
-            let stride = stride(axis).unwrap_or(next_stride);
-            (layout.sizes[axis], layout.strides[axis]) = (size, stride);
-            layout.contiguous &= size == 1 || stride == product;
+            (layout.sizes[axis], layout.strides[axis]) = (size, stride(axis).unwrap_or(next_stride));
+            next_stride = layout.strides[axis].saturating_mul(size.max(1));
+        }
+        layout.measure()?;
+        Ok(layout)
+    }
+
+    /// Checks the invariant, and works out all that follows from the offset, the sizes and the strides.
+    fn measure(&mut self) -> Result<()> {
+        // Saturating arithmetic carries any overflow past the limit.
+        let (mut product, mut reach, mut widest_stride) = (1_usize, 0_usize, 0);
+        let (mut contiguous, mut empty) = (true, self.rank == 0);
+        for (&size, &stride) in self.sizes().iter().zip(self.strides()).rev() {
+            contiguous &= size == 1 || stride == product;
+            empty |= size == 0;
             product = product.saturating_mul(size.max(1));
             reach = reach.saturating_add(size.saturating_sub(1).saturating_mul(stride));
-            next_stride = stride.saturating_mul(size.max(1));
             widest_stride = widest_stride.max(stride);
         }
         if product > LIMIT {
-            refuse!(Overflow, "the product of the sizes {} does not fit int64", Sizes(sizes));
+            refuse!(Overflow, "the product of the sizes {self} does not fit int64");
         }
-        if widest_stride > LIMIT || offset.saturating_add(reach) >= LIMIT {
-            let (sizes, strides) = (Sizes(sizes), layout.strides());
-            refuse!(Overflow, "sizes {sizes} with strides {strides:?} at offset {offset} reach past int64");
+        if widest_stride > LIMIT || self.offset.saturating_add(reach) >= LIMIT {
+            refuse!(
+                Overflow,
+                "sizes {self} with strides {:?} at offset {} reach past int64",
+                self.strides(),
+                self.offset
+            );
         }
-        if rank == 0 || sizes.contains(&0) {
-            layout.contiguous = true;
-        } else {
-            (layout.count, layout.span) = (product, reach + 1);
-        }
-        Ok(layout)
+        (self.count, self.span, self.contiguous) = if empty { (0, 0, true) } else { (product, reach + 1, contiguous) };
+        Ok(())
     }
 
     pub fn strided(offset: usize, sizes: &[usize], strides: &[usize]) -> Result<Self> {
@@ -179,6 +186,13 @@ impl Layout {
         let mut steps = index.iter().zip(self.strides()).enumerate();
         steps.try_fold(self.offset, |place, (axis, (&index, stride))| Ok(place + self.index(axis, index)? * stride))
     }
+}
+
+fn check_rank(rank: usize) -> Result<()> {
+    if rank > MAX_AXES {
+        refuse!(Shape, "{rank} axes are more than the limit of {MAX_AXES}");
+    }
+    Ok(())
 }
 
 impl fmt::Display for Layout {

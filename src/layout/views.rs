@@ -1,14 +1,25 @@
 //! Views that pick, reorder, drop or add axes. The arguments are a caller's, unchecked.
 
-use super::{Layout, PerAxis};
+use super::{Layout, PerAxis, check_rank};
 use crate::error::{Result, refuse};
 
 impl Layout {
-    /// The layout after `edit` has changed the sizes and the strides, and `skipped` elements have been passed.
-    fn edited(&self, skipped: usize, edit: impl FnOnce(&mut PerAxis, &mut PerAxis)) -> Result<Layout> {
-        let (mut sizes, mut strides) = (PerAxis::from_slice(self.sizes()), PerAxis::from_slice(self.strides()));
-        edit(&mut sizes, &mut strides);
-        Layout::strided(self.offset.saturating_add(skipped), &sizes, &strides)
+    /// The layout after `edit` has changed it, and `skipped` elements have been passed.
+    #[inline]
+    fn edited(&self, skipped: usize, edit: impl FnOnce(&mut Layout)) -> Result<Layout> {
+        let mut layout = Layout { offset: self.offset.saturating_add(skipped), ..*self };
+        edit(&mut layout);
+        layout.measure()?;
+        Ok(layout)
+    }
+
+    /// Makes room for an axis by moving the later ones up. The rank is under the limit.
+    fn insert_axis(&mut self, axis: usize, size: usize, stride: usize) {
+        for (list, value) in [(&mut self.sizes, size), (&mut self.strides, stride)] {
+            list.copy_within(axis..self.rank, axis + 1);
+            list[axis] = value;
+        }
+        self.rank += 1;
     }
 
     fn with_axes(&self, axes: &[usize]) -> Result<Layout> {
@@ -17,12 +28,14 @@ impl Layout {
     }
 
     fn without_axis(&self, axis: usize, index: usize) -> Result<Layout> {
-        self.edited(index * self.strides[axis], |sizes, strides| {
-            sizes.remove(axis);
-            strides.remove(axis);
+        self.edited(index * self.strides[axis], |layout| {
+            layout.sizes.copy_within(axis + 1..self.rank, axis);
+            layout.strides.copy_within(axis + 1..self.rank, axis);
+            layout.rank -= 1;
         })
     }
 
+    #[inline]
     pub fn narrow(&self, axis: i32, first: i64, size: i64) -> Result<Layout> {
         let axis = self.axis(axis)?;
         if first < 0 || size < 0 {
@@ -31,7 +44,7 @@ impl Layout {
         if first as u64 + size as u64 > self.sizes[axis] as u64 {
             refuse!(Range, "first {first} + size {size} exceeds axis {axis} of {self}");
         }
-        self.edited((first as usize).saturating_mul(self.strides[axis]), |sizes, _| sizes[axis] = size as usize)
+        self.edited((first as usize).saturating_mul(self.strides[axis]), |layout| layout.sizes[axis] = size as usize)
     }
 
     pub fn select(&self, axis: i32, index: i64) -> Result<Layout> {
@@ -44,9 +57,9 @@ impl Layout {
 
     pub fn transpose(&self, first: i32, second: i32) -> Result<Layout> {
         let (first, second) = (self.axis(first)?, self.axis(second)?);
-        self.edited(0, |sizes, strides| {
-            sizes.swap(first, second);
-            strides.swap(first, second);
+        self.edited(0, |layout| {
+            layout.sizes.swap(first, second);
+            layout.strides.swap(first, second);
         })
     }
 
@@ -74,11 +87,11 @@ impl Layout {
         let Ok(step @ 1..) = usize::try_from(step) else {
             refuse!(Argument, "step {step} must be positive");
         };
-        self.edited(0, |sizes, strides| {
-            sizes.push(size as usize);
-            strides.push(strides[axis]);
-            sizes[axis] = (sizes[axis] - size as usize) / step + 1;
-            strides[axis] = strides[axis].saturating_mul(step);
+        check_rank(self.rank + 1)?;
+        self.edited(0, |layout| {
+            layout.insert_axis(self.rank, size as usize, self.strides[axis]);
+            layout.sizes[axis] = (self.sizes[axis] - size as usize) / step + 1;
+            layout.strides[axis] = self.strides[axis].saturating_mul(step);
         })
     }
 
@@ -103,9 +116,8 @@ impl Layout {
         let Some(axis) = usize::try_from(axis).ok().filter(|&axis| axis <= self.rank) else {
             refuse!(Range, "axis {axis} must be from 0 to {} for {self}", self.rank);
         };
-        self.edited(0, |sizes, strides| {
-            strides.insert(axis, sizes.get(axis).map_or(1, |size| size.saturating_mul(strides[axis])));
-            sizes.insert(axis, 1);
-        })
+        check_rank(self.rank + 1)?;
+        let stride = self.sizes().get(axis).map_or(1, |size| size.saturating_mul(self.strides[axis]));
+        self.edited(0, |layout| layout.insert_axis(axis, 1, stride))
     }
 }

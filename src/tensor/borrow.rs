@@ -69,27 +69,36 @@ fn present(tensor: &Tensor) -> View<'_> {
 /// Whether the operands plainly serve as they are. If not, [`borrow_many`] looks closer.
 #[inline(always)]
 fn are_ready(outputs: &[Output], inputs: &[Input], in_place: InPlace) -> bool {
-    let is_whole = |tensor: &Tensor| tensor.storage().is_some_and(|storage| tensor.layout().end() <= storage.size());
-    let are_apart = |first: &Tensor, second: &Tensor| {
-        let start = |tensor: &Tensor| present(tensor).data.addr();
-        let end = |tensor: &Tensor| start(tensor) + tensor.layout().span() * tensor.dtype.size();
-        end(first) <= start(second) || end(second) <= start(first)
-    };
-    let mut ready = inputs.iter().all(|input| is_whole(input.tensor));
+    let mut ready = true;
+    for input in inputs {
+        ready &= is_whole(input.tensor);
+    }
     for (index, &Output { tensor, sizes, .. }) in outputs.iter().enumerate() {
-        let spares = |input: &Input| {
-            are_apart(tensor, input.tensor)
-                || in_place == InPlace::IfIdentical && present(tensor).is_identical_to(&present(input.tensor))
-        };
-        ready = ready
-            && tensor.layout().has_sizes(sizes)
-            && is_whole(tensor)
-            && !tensor.is_read_only()
-            && !tensor.layout().overlaps_itself()
-            && outputs[..index].iter().all(|other| are_apart(tensor, other.tensor))
-            && inputs.iter().all(spares);
+        let layout = tensor.layout();
+        ready &= layout.has_sizes(sizes) && is_whole(tensor) && !tensor.is_read_only() && !layout.overlaps_itself();
+        for other in &outputs[..index] {
+            ready &= are_apart(tensor, other.tensor);
+        }
+        for input in inputs {
+            ready &= are_apart(tensor, input.tensor)
+                || in_place == InPlace::IfIdentical && present(tensor).is_identical_to(&present(input.tensor));
+        }
     }
     ready
+}
+
+#[inline(always)]
+fn is_whole(tensor: &Tensor) -> bool {
+    matches!(tensor.storage(), Some(storage) if tensor.layout().end() <= storage.size())
+}
+
+/// Whether one ends before the other starts.
+#[inline(always)]
+fn are_apart(first: &Tensor, second: &Tensor) -> bool {
+    let (first_start, second_start) = (present(first).data.addr(), present(second).data.addr());
+    // The sums can wrap only for a view past its storage, which is refused anyway.
+    first_start.wrapping_add(first.layout().span() * first.dtype.size()) <= second_start
+        || second_start.wrapping_add(second.layout().span() * second.dtype.size()) <= first_start
 }
 
 /// What a call does with its outputs and its inputs.

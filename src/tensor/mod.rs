@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 
 pub use borrow::{InPlace, Input, Output, borrow, borrow_many};
-pub use copy::{copy, copy_in_parallel, fill};
+pub use copy::{copy, copy_in_parallel, fill, with_scalar};
 pub use view::View;
 pub use walk::{Axis, Rows, Walk};
 
@@ -77,6 +77,7 @@ impl Tensor {
     }
 
     /// Another handle on this one's storage.
+    #[inline]
     pub fn alias(&self, layout: Layout) -> Result<Tensor> {
         byte_size(self.dtype, layout.count())?;
         check_reach("src", self.storage(), &layout)?;

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use super::View;
-use crate::layout::PerAxis;
+use crate::layout::{MAX_AXES, PerAxis};
 
 /// An axis of a walk, with each operand's stride along it in elements.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,19 @@ pub struct Axis<const N: usize> {
 
 impl<const N: usize> Axis<N> {
     pub const SINGLE: Self = Axis { size: 1, strides: [1; N] };
+
+    /// Takes in `outer`, if that carries on in every operand where this axis ends.
+    #[inline(always)]
+    fn absorb(&mut self, outer: &Self) -> bool {
+        let mut continues = true;
+        for operand in 0..N {
+            continues &= outer.strides[operand] == self.strides[operand] * self.size;
+        }
+        if continues {
+            self.size *= outer.size;
+        }
+        continues
+    }
 }
 
 /// The elements of `N` views, numbered from 0 to [`Walk::count`] so that any range of them can go to a thread.
@@ -33,7 +46,7 @@ unsafe impl<const N: usize> Sync for Walk<N> {}
 
 impl<const N: usize> Walk<N> {
     /// Walks in the memory order of the first view. The others have its sizes, or sizes that broadcast to them.
-    #[inline]
+    #[inline(always)]
     pub fn new(views: [View; N]) -> Self {
         Self::ordered(views, true)
     }
@@ -43,42 +56,57 @@ impl<const N: usize> Walk<N> {
         Self::ordered(views, false)
     }
 
-    #[inline]
+    #[inline(always)]
     fn ordered(views: [View; N], by_memory: bool) -> Self {
-        let mut walk =
-            Walk { origins: views.map(|v| v.data), widths: views.map(|v| v.dtype.size()), axes: PerAxis::new() };
-        let axes = &mut walk.axes;
-        if views[0].count() == 0 {
-            axes.push(Axis { size: 0, ..Axis::SINGLE });
-            return walk;
+        let mut walk = Walk { origins: [std::ptr::null_mut(); N], widths: [0; N], axes: PerAxis::new() };
+        for (operand, view) in views.iter().enumerate() {
+            (walk.origins[operand], walk.widths[operand]) = (view.data, view.dtype.size());
         }
-        for (from_last, &size) in views[0].sizes.iter().rev().enumerate().filter(|&(_, &size)| size != 1) {
-            let stride = |view: &View| match view.sizes.len().checked_sub(from_last + 1) {
-                Some(axis) if view.sizes[axis] != 1 => view.strides[axis],
-                _ => 0,
-            };
-            axes.push(Axis { size, strides: from_fn(|operand| stride(&views[operand])) });
-        }
-        if by_memory && !axes.is_sorted_by_key(|axis| axis.strides[0]) {
-            axes.sort_unstable_by_key(|axis| axis.strides[0]);
-        }
-        axes.dedup_by(|outer, inner| {
-            let continues = (0..N).all(|operand| outer.strides[operand] == inner.strides[operand] * inner.size);
-            if continues {
-                inner.size *= outer.size;
-            }
-            continues
-        });
-        if axes.is_empty() {
-            axes.push(Axis::SINGLE);
-        }
+        walk.merge_axes(&views, by_memory);
         walk
+    }
+
+    fn merge_axes(&mut self, views: &[View; N], by_memory: bool) {
+        let axes = &mut self.axes;
+        if views[0].count() == 0 {
+            return axes.push(Axis { size: 0, ..Axis::SINGLE });
+        }
+        let (mut inner, mut is_sorted) = (Axis::SINGLE, true);
+        for (from_last, &size) in views[0].sizes.iter().rev().enumerate() {
+            if size == 1 {
+                continue;
+            }
+            let mut outer = Axis { size, strides: [0; N] };
+            for (stride, view) in outer.strides.iter_mut().zip(views) {
+                let axis = view.sizes.len().wrapping_sub(from_last + 1);
+                if view.sizes.get(axis) == Some(&size) {
+                    *stride = view.strides[axis];
+                }
+            }
+            if inner.size == 1 {
+                inner = outer;
+            } else if !inner.absorb(&outer) {
+                is_sorted &= inner.strides[0] <= outer.strides[0];
+                axes.push(std::mem::replace(&mut inner, outer));
+            }
+        }
+        axes.push(inner);
+        if by_memory && !is_sorted {
+            axes.sort_unstable_by_key(|axis| axis.strides[0]);
+            axes.dedup_by(|outer, inner| inner.absorb(outer));
+        }
     }
 
     /// The number of elements.
     #[inline]
     pub fn count(&self) -> usize {
         self.axes.iter().map(|axis| axis.size).product()
+    }
+
+    /// Each operand's first address.
+    #[inline]
+    pub fn origins(&self) -> [*mut u8; N] {
+        self.origins
     }
 
     /// The merged axes, the innermost first. There is at least one.
@@ -116,7 +144,7 @@ impl<const N: usize> Walk<N> {
     /// row may be partial.
     #[inline(always)]
     pub fn rows(&self, range: Range<usize>) -> Rows<'_, N> {
-        let mut rows = Rows { walk: self, index: [0; crate::layout::MAX_AXES], offsets: [0; N], left: range.len() };
+        let mut rows = Rows { walk: self, index: [0; MAX_AXES], offsets: [0; N], left: range.len() };
         let mut number = if range.is_empty() { 0 } else { range.start };
         for (index, axis) in rows.index.iter_mut().zip(&self.axes) {
             if number == 0 {
@@ -131,7 +159,7 @@ impl<const N: usize> Walk<N> {
 
 pub struct Rows<'a, const N: usize> {
     walk: &'a Walk<N>,
-    index: [usize; crate::layout::MAX_AXES],
+    index: [usize; MAX_AXES],
     offsets: [usize; N],
     left: usize,
 }

@@ -1,11 +1,11 @@
 //! Copying a plane from one dtype to another. Only dense runs are converted; other strides go through a buffer.
 
+use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 
 use super::{Copier, Plane, moves};
 use crate::element::{Dtype, Element, with_element};
 use crate::simd::{Isa, Kernel, Simd, Vector, dispatch};
-use crate::tensor::Axis;
 
 const BUFFER_BYTES: usize = 8192;
 
@@ -13,15 +13,25 @@ const BUFFER_BYTES: usize = 8192;
 const SHORT_ROW: usize = 16;
 
 #[repr(align(64))]
-struct Buffer([MaybeUninit<u8>; BUFFER_BYTES]);
+struct Buffer(UnsafeCell<MaybeUninit<[u8; BUFFER_BYTES]>>);
 
 impl Buffer {
     fn new() -> Self {
-        Buffer([MaybeUninit::uninit(); BUFFER_BYTES])
+        Buffer(UnsafeCell::new(MaybeUninit::uninit()))
     }
 
-    fn address(&mut self) -> *mut u8 {
-        self.0.as_mut_ptr().cast()
+    fn address(&self) -> *mut u8 {
+        self.0.get().cast()
+    }
+
+    fn as_destination_of(&self, mut tile: Plane) -> Plane {
+        (tile.to, tile.rows.strides[0], tile.columns.strides[0]) = (self.address(), tile.columns.size, 1);
+        tile
+    }
+
+    fn as_source_of(&self, mut tile: Plane) -> Plane {
+        (tile.from, tile.rows.strides[1], tile.columns.strides[1]) = (self.address(), tile.columns.size, 1);
+        tile
     }
 }
 
@@ -40,42 +50,30 @@ pub unsafe fn plane(copier: Copier, plane: &Plane) {
 #[inline(never)]
 unsafe fn through_buffers(copier: Copier, plane: &Plane) {
     let Plane { rows, columns, .. } = *plane;
-    let widths = [copier.to.size(), copier.from.size()];
-    let room = BUFFER_BYTES / widths[0].max(widths[1]);
+    let room = BUFFER_BYTES / copier.to.size().max(copier.from.size());
     // A source that is dense along the rows is read in whole cache lines.
-    let least_rows = if rows.strides[1] == 1 { rows.size.min(32) } else { 1 };
-    let tile_columns = columns.size.clamp(1, room / least_rows.max(1));
+    let least_rows = if rows.strides[1] == 1 { rows.size.clamp(1, 32) } else { 1 };
+    let tile_columns = columns.size.clamp(1, room / least_rows);
     let tile_rows = room / tile_columns;
-    let (mut converted, mut gathered) = (Buffer::new(), Buffer::new());
-    let buffers = [converted.address(), gathered.address()];
+    let (gathered, converted) = (Buffer::new(), Buffer::new());
     for row in (0..rows.size).step_by(tile_rows) {
         for column in (0..columns.size).step_by(tile_columns) {
-            let (height, width) = (tile_rows.min(rows.size - row), tile_columns.min(columns.size - column));
-            let own = |side: usize| {
-                let offset = (row * rows.strides[side] + column * columns.strides[side]) * widths[side];
-                (
-                    [plane.to, plane.from.cast_mut()][side].wrapping_add(offset),
-                    rows.strides[side],
-                    columns.strides[side],
-                )
-            };
-            let in_place =
+            let last = (rows.size.min(row + tile_rows), columns.size.min(column + tile_columns));
+            let mut tile = plane.part(copier, row..last.0, column..last.1);
+            let width = tile.columns.size;
+            let is_dense =
                 |side: usize| columns.strides[side] == 1 && (width >= SHORT_ROW || rows.strides[side] == width);
-            let dense_side = |side: usize| if in_place(side) { own(side) } else { (buffers[side], width, 1) };
-            let between = |to: (*mut u8, usize, usize), from: (*mut u8, usize, usize)| Plane {
-                to: to.0,
-                from: from.0,
-                rows: Axis { size: height, strides: [to.1, from.1] },
-                columns: Axis { size: width, strides: [to.2, from.2] },
-            };
             // SAFETY: the tile is within the plane and fits each buffer, which is written before it is read.
             unsafe {
-                if !in_place(1) {
-                    moves::plane(copier.isa, copier.from, &between(dense_side(1), own(1)));
+                if !is_dense(1) {
+                    moves::plane(copier.isa, copier.from, &gathered.as_destination_of(tile));
+                    tile = gathered.as_source_of(tile);
                 }
-                dense(copier, &between(dense_side(0), dense_side(1)));
-                if !in_place(0) {
-                    moves::plane(copier.isa, copier.to, &between(own(0), dense_side(0)));
+                if is_dense(0) {
+                    dense(copier, &tile);
+                } else {
+                    dense(copier, &converted.as_destination_of(tile));
+                    moves::plane(copier.isa, copier.to, &converted.as_source_of(tile));
                 }
             }
         }
@@ -122,7 +120,7 @@ unsafe fn run<To: Element, From: Element>(isa: Isa, to: *mut u8, from: *const u8
         dispatch(isa, conversion);
     } else if const { (is_half(To::DTYPE) || is_half(From::DTYPE)) && size_of::<From>() <= 2 } {
         // float32 holds every source exactly, so the detour rounds nothing, and both of its legs are vectorised.
-        let mut buffer = Buffer::new();
+        let buffer = Buffer::new();
         let chunk = BUFFER_BYTES / size_of::<f32>();
         for first in (0..length).step_by(chunk) {
             let count = chunk.min(length - first);
@@ -153,6 +151,26 @@ impl<To: Element, From: Element> Conversion<To, From> {
             unsafe { self.to.add(index).write(self.from.add(index).read().convert()) };
         }
     }
+
+    /// # Safety
+    /// The runs have a vector of elements from `first` on. One type is a half, and the other float32.
+    #[inline(always)]
+    unsafe fn one_vector<S: Simd>(&self, simd: S, first: usize) {
+        // SAFETY: each arm reads or writes one vector of its own type.
+        unsafe {
+            let (to, from) = (self.to.add(first), self.from.add(first));
+            let values = match From::DTYPE {
+                Dtype::Float16 => Vector::load_f16(simd, from.cast()),
+                Dtype::Bfloat16 => Vector::load_bf16(simd, from.cast()),
+                _ => Vector::load(simd, from.cast()),
+            };
+            match To::DTYPE {
+                Dtype::Float16 => values.store_f16(to.cast()),
+                Dtype::Bfloat16 => values.store_bf16(to.cast()),
+                _ => values.store(to.cast()),
+            }
+        }
+    }
 }
 
 impl<To: Element, From: Element> Kernel for Conversion<To, From> {
@@ -164,22 +182,12 @@ impl<To: Element, From: Element> Kernel for Conversion<To, From> {
         if const { !is_half(To::DTYPE) && !is_half(From::DTYPE) } || self.length < lanes {
             return self.one_by_one();
         }
-        for index in 0..self.length.div_ceil(lanes) {
-            let first = (index * lanes).min(self.length - lanes);
-            // SAFETY: the last vector steps back to end with the runs. A half is tuned only beside float32.
-            unsafe {
-                let (to, from) = (self.to.add(first), self.from.add(first));
-                let values = match From::DTYPE {
-                    Dtype::Float16 => Vector::load_f16(simd, from.cast()),
-                    Dtype::Bfloat16 => Vector::load_bf16(simd, from.cast()),
-                    _ => Vector::load(simd, from.cast()),
-                };
-                match To::DTYPE {
-                    Dtype::Float16 => values.store_f16(to.cast()),
-                    Dtype::Bfloat16 => values.store_bf16(to.cast()),
-                    _ => values.store(to.cast()),
-                }
+        // SAFETY: the last vector steps back to end with the runs. A half is tuned only beside float32.
+        unsafe {
+            for index in 0..self.length / lanes {
+                self.one_vector(simd, index * lanes);
             }
+            self.one_vector(simd, self.length - lanes);
         }
     }
 }

@@ -3,8 +3,13 @@
 //! A walk leaves two axes to a kernel: the one along which the destination is finest, and the one for the source.
 
 mod convert;
+mod fill;
 mod moves;
+#[cfg(target_arch = "x86_64")]
+mod streamed;
 mod transpose;
+
+use std::ops::Range;
 
 use super::{Axis, View, Walk};
 use crate::element::{Dtype, Element, with_element};
@@ -13,6 +18,11 @@ use crate::simd::Isa;
 
 /// About what one core copies in a nanosecond, within its caches.
 const BYTES_A_NANOSECOND: usize = 32;
+
+const CACHE_LINE: usize = 64;
+
+/// From this many bytes on, `memcpy` and string instructions are worth their start.
+const LONG_ROW: usize = 2048;
 
 /// Two axes of a copy. Each axis holds the destination's stride, then the source's.
 #[derive(Clone, Copy)]
@@ -24,6 +34,21 @@ struct Plane {
 }
 
 impl Plane {
+    /// Whether the destination is dense along the columns, and the source only along the rows.
+    fn is_transpose(&self) -> bool {
+        self.columns.strides[0] == 1 && self.columns.strides[1] > 1 && self.rows.strides[1] == 1 && self.rows.size > 1
+    }
+
+    fn part(&self, copier: Copier, rows: Range<usize>, columns: Range<usize>) -> Plane {
+        let offset = |side: usize| rows.start * self.rows.strides[side] + columns.start * self.columns.strides[side];
+        Plane {
+            to: self.to.wrapping_add(offset(0) * copier.to.size()),
+            from: self.from.wrapping_add(offset(1) * copier.from.size()),
+            rows: Axis { size: rows.len(), ..self.rows },
+            columns: Axis { size: columns.len(), ..self.columns },
+        }
+    }
+
     /// The destination's and the source's element at a row and a column.
     #[inline(always)]
     fn at<To, From>(&self, row: usize, column: usize) -> (*mut To, *const From) {
@@ -38,9 +63,16 @@ struct Copier {
     isa: Isa,
     to: Dtype,
     from: Dtype,
+    /// Of the whole destination.
+    bytes: usize,
 }
 
 impl Copier {
+    #[inline]
+    fn new(isa: Isa, to: &View, from: &View) -> Self {
+        Copier { isa, to: to.dtype, from: from.dtype, bytes: to.count() * to.dtype.size() }
+    }
+
     /// # Safety
     /// As for [`copy`].
     #[inline]
@@ -54,6 +86,10 @@ impl Copier {
     /// # Safety
     /// As for [`copy`].
     unsafe fn walk(self, walk: &mut Walk<2>) {
+        if let ([columns], [to, from]) = (walk.axes(), walk.origins()) {
+            // SAFETY: the one row is all of the caller's views.
+            return unsafe { self.plane(&Plane { to, from, rows: Axis::SINGLE, columns: *columns }) };
+        }
         let columns = walk.take_axis(0);
         let finer_in_source = |&(_, axis): &(usize, &Axis<2>)| (1..columns.strides[1]).contains(&axis.strides[1]);
         let finest = walk.axes().iter().enumerate().filter(finer_in_source).min_by_key(|(_, axis)| axis.strides[1]);
@@ -63,8 +99,14 @@ impl Copier {
             for index in 0..planes {
                 let to = to.wrapping_add(index * to_step * self.to.size());
                 let from = from.wrapping_add(index * from_step * self.from.size());
+                let plane = Plane { to, from, rows, columns };
+                #[cfg(target_arch = "x86_64")]
                 // SAFETY: each plane is part of the caller's views.
-                unsafe { self.plane(&Plane { to, from, rows, columns }) };
+                if self.bytes >= streamed::LEAST_BYTES && unsafe { streamed::plane(self, &plane) } {
+                    continue;
+                }
+                // SAFETY: as above.
+                unsafe { self.plane(&plane) };
             }
         }
     }
@@ -78,7 +120,7 @@ impl Copier {
 /// or in use on another thread.
 pub unsafe fn copy(isa: Isa, to: View, from: View) {
     // SAFETY: the contracts are the same.
-    unsafe { Copier { isa, to: to.dtype, from: from.dtype }.walk(&mut Walk::new([to, from])) }
+    unsafe { Copier::new(isa, &to, &from).walk(&mut Walk::new([to, from])) }
 }
 
 /// [`copy`], on as many threads as pay.
@@ -86,11 +128,10 @@ pub unsafe fn copy(isa: Isa, to: View, from: View) {
 /// # Safety
 /// As for [`copy`], and `to` does not overlap itself.
 pub unsafe fn copy_in_parallel(execution: Execution, to: View, from: View) {
-    let copier = Copier { isa: execution.isa, to: to.dtype, from: from.dtype };
+    let copier = Copier::new(execution.isa, &to, &from);
     let mut walk = Walk::new([to, from]);
-    let bytes = walk.count().saturating_mul(to.dtype.size().max(from.dtype.size()));
     let slowdown = if walk.row().strides.iter().all(|&stride| stride <= 1) { 1 } else { 3 };
-    let workers = parallel::workers(execution, walk.count(), bytes / BYTES_A_NANOSECOND * slowdown);
+    let workers = parallel::workers(execution, walk.count(), copier.bytes / BYTES_A_NANOSECOND * slowdown);
     if workers == 1 {
         // SAFETY: the contracts are the same.
         return unsafe { copier.walk(&mut walk) };
@@ -112,7 +153,7 @@ pub unsafe fn copy_in_parallel(execution: Execution, to: View, from: View) {
 /// # Safety
 /// As for [`copy`].
 pub unsafe fn copy_in_order(isa: Isa, to: View, from: View) {
-    let copier = Copier { isa, to: to.dtype, from: from.dtype };
+    let copier = Copier::new(isa, &to, &from);
     let (to_walk, from_walk) = (Walk::row_major([to]), Walk::row_major([from]));
     let strides = [to_walk.row().strides[0], from_walk.row().strides[0]];
     let mut sources = from_walk.rows(0..from_walk.count());

@@ -1,13 +1,8 @@
 //! Copying a plane within one dtype, where only the width of an element matters.
 
-use std::marker::PhantomData;
-
-use super::{Plane, transpose};
+use super::{LONG_ROW, Plane, fill, transpose};
 use crate::element::Dtype;
-use crate::simd::{Isa, Kernel, Lane, Simd, Vector, dispatch};
-
-/// From this many bytes on, the C library's routines are worth their call.
-const LONG_ROW: usize = 2048;
+use crate::simd::{Isa, Kernel, Lane, Simd, dispatch};
 
 /// The side of the squares in which a plane is copied when neither side is in order.
 const TILE: usize = 32;
@@ -24,6 +19,7 @@ pub unsafe fn plane(isa: Isa, dtype: Dtype, plane: &Plane) {
             (_, 2) => of_lanes::<i16>(isa, plane),
             (_, 4) => of_lanes::<i32>(isa, plane),
             (_, 8) => of_lanes::<i64>(isa, plane),
+            ([1, 0], _) => fill::wide_rows::<[i64; 2]>(plane),
             _ => one_by_one::<[i64; 2]>(plane),
         }
     }
@@ -32,14 +28,12 @@ pub unsafe fn plane(isa: Isa, dtype: Dtype, plane: &Plane) {
 /// # Safety
 /// As for [`super::copy`].
 unsafe fn of_lanes<T: Lane>(isa: Isa, plane: &Plane) {
-    // SAFETY: the contracts are the same, and each arm has the strides that its kernel needs.
+    // SAFETY: the contracts are the same, and each branch has the strides that its kernel needs.
     unsafe {
-        match (plane.columns.strides, plane.rows.strides) {
-            ([1, 0], _) if plane.columns.size * T::BYTES >= isa.vector_bytes() => {
-                dispatch(isa, FillRows::<T> { plane, lane: PhantomData })
-            }
-            ([1, (2..)], [_, 1]) if transpose::plane::<T>(isa, plane) => {}
-            _ => one_by_one::<T>(plane),
+        if plane.columns.strides == [1, 0] && plane.columns.size * T::BYTES >= isa.vector_bytes() {
+            fill::rows::<T>(isa, plane);
+        } else if !(plane.is_transpose() && transpose::plane::<T>(isa, plane)) {
+            one_by_one::<T>(plane);
         }
     }
 }
@@ -122,49 +116,4 @@ impl Kernel for CopyRows<'_> {
             0 => {}
         }
     }
-}
-
-/// Dense rows of at least a vector that each repeat one element. Made only under the contract of [`plane`].
-struct FillRows<'a, T> {
-    plane: &'a Plane,
-    lane: PhantomData<T>,
-}
-
-impl<T: Lane> Kernel for FillRows<'_, T> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S) {
-        let (plane, lanes) = (*self.plane, Vector::<S, T>::LANES);
-        let length = plane.columns.size;
-        for row in 0..plane.rows.size {
-            let (to, from) = plane.at::<T, T>(row, 0);
-            // SAFETY: `from` is the row's element, and every store starts at least a vector before the row's end.
-            unsafe {
-                let value = from.read_unaligned();
-                if length * T::BYTES >= LONG_ROW && fill_long_row(to, length, value) {
-                    continue;
-                }
-                let vector = Vector::splat(simd, value);
-                let aligned = to.addr().wrapping_neg() % S::BYTES / T::BYTES;
-                vector.store(to);
-                (0..(length - aligned) / lanes).for_each(|index| vector.store(to.add(aligned + index * lanes)));
-                vector.store(to.add(length - lanes));
-            }
-        }
-    }
-}
-
-/// Fills a row in a way that beats vector stores, if there is one.
-///
-/// # Safety
-/// `length` elements at `to` are writable.
-unsafe fn fill_long_row<T: Lane>(to: *mut T, length: usize, value: T) -> bool {
-    let byte = value.to_raw() as u8;
-    let is_one_byte_repeated = value == T::from_raw(i64::from_ne_bytes([byte; 8]));
-    if is_one_byte_repeated {
-        // SAFETY: this is exactly the row.
-        unsafe { to.write_bytes(byte, length) };
-    }
-    is_one_byte_repeated
 }

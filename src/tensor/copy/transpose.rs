@@ -2,15 +2,15 @@
 
 use std::marker::PhantomData;
 
-use super::Plane;
+use super::{CACHE_LINE, Plane};
 use crate::simd::{Isa, Kernel, Lane, Simd, Vector, dispatch};
 
 /// The bytes within which every instruction set interleaves lanes.
 const BLOCK: usize = 16;
-const CACHE_LINE: usize = 64;
 
-/// The bytes of each destination row that are written before the next rows are begun.
-const STRIP: usize = 256;
+/// The rows that are done together, and the bytes of each. A tile this size stays in the second cache.
+const TILE_ROWS: usize = 256;
+const TILE_ROW_BYTES: usize = 256;
 
 /// Copies the plane and returns true, unless its shape suits no vector kernel.
 ///
@@ -19,28 +19,29 @@ const STRIP: usize = 256;
 pub unsafe fn plane<T: Lane>(isa: Isa, plane: &Plane) -> bool {
     let Plane { rows, columns, .. } = *plane;
     let lane = PhantomData::<T>;
-    let has_squares = |isa: Isa| rows.size * T::BYTES >= BLOCK && columns.size * T::BYTES >= isa.vector_bytes();
-    if has_squares(isa) {
-        dispatch(isa, Squares { plane, lane });
+    let (height, width) = (rows.size * T::BYTES, columns.size * T::BYTES);
+    if height >= BLOCK && width >= isa.vector_bytes() {
+        dispatch(isa, Squares::<T, false> { plane, lane });
     } else if (2..=4).contains(&columns.size) && rows.strides[0] == columns.size {
         dispatch(isa, Channels { plane, lane, interleave: true });
     } else if (2..=4).contains(&rows.size) && columns.strides[1] == rows.size {
         dispatch(isa, Channels { plane, lane, interleave: false });
-    } else if has_squares(Isa::PORTABLE) {
-        dispatch(Isa::PORTABLE, Squares { plane, lane });
+    } else if height >= isa.vector_bytes() && width >= BLOCK {
+        dispatch(isa, Squares::<T, true> { plane, lane });
     } else {
         return false;
     }
     true
 }
 
-/// A plane of at least a block of rows and a vector of columns. Made only under the contract of [`plane`].
-struct Squares<'a, T> {
+/// Turns a square, one block on a side, in each block of the registers. The squares of a step lie side by side, or
+/// above one another if `TALL`. Made only under the contract of [`plane`], for a plane that holds a whole step.
+struct Squares<'a, T, const TALL: bool> {
     plane: &'a Plane,
     lane: PhantomData<T>,
 }
 
-impl<T: Lane> Kernel for Squares<'_, T> {
+impl<T: Lane, const TALL: bool> Kernel for Squares<'_, T, TALL> {
     type Output = ();
 
     #[inline(always)]
@@ -49,50 +50,66 @@ impl<T: Lane> Kernel for Squares<'_, T> {
         // They are 1 already. Saying so spares the multiplications.
         (plane.columns.strides[0], plane.rows.strides[1]) = (1, 1);
         let (rows, columns) = (plane.rows.size, plane.columns.size);
-        let (side, lanes, line, strip) =
-            (BLOCK / T::BYTES, S::BYTES / T::BYTES, CACHE_LINE / T::BYTES, STRIP / T::BYTES);
-        // Each line of the source is used up at once, because strides of a power of two leave no room to keep it.
+        let (side, lanes, strip) = (BLOCK / T::BYTES, S::BYTES / T::BYTES, TILE_ROW_BYTES / T::BYTES);
+        let (height, width) = if TALL { (lanes, side) } else { (side, lanes) };
+        // Rows a multiple of 512 bytes apart crowd into a few sets of the cache, so only a few can be unfinished.
+        let is_crowded = (plane.rows.strides[0] * T::BYTES).is_multiple_of(512);
+        let band = if is_crowded { CACHE_LINE / T::BYTES } else { TILE_ROWS };
         for first_column in (0..columns).step_by(strip) {
-            for first_row in (0..rows).step_by(line) {
+            for first_row in (0..rows).step_by(band) {
                 let mut column = first_column;
                 while column < columns.min(first_column + strip) {
                     let mut row = first_row;
-                    while row < rows.min(first_row + line) {
+                    while row < rows.min(first_row + band) {
                         // SAFETY: the last steps go back, so that they end with the plane.
-                        unsafe { turn::<S, T>(simd, &plane, row.min(rows - side), column.min(columns - lanes)) };
-                        row += side;
+                        unsafe { Self::step(simd, &plane, row.min(rows - height), column.min(columns - width)) };
+                        row += height;
                     }
-                    column += lanes;
+                    column += width;
                 }
             }
         }
     }
 }
 
-/// Copies a block of rows by a vector of columns: squares side by side, each turned within its block of the registers.
-///
-/// # Safety
-/// Those rows and columns are in the plane.
-#[inline(always)]
-unsafe fn turn<S: Simd, T: Lane>(simd: S, plane: &Plane, row: usize, column: usize) {
-    let side = BLOCK / T::BYTES;
-    let (to, from) = plane.at::<T, T>(row, column);
-    let (to_step, from_step) = (plane.rows.strides[0], plane.columns.strides[1]);
-    let mut vectors = [Vector::splat(simd, T::default()); BLOCK];
-    for (index, vector) in vectors[..side].iter_mut().enumerate() {
-        // SAFETY: each block is `side` rows of one of the columns.
-        *vector = unsafe { Vector::load_blocks(simd, from.add(index * from_step), side * from_step) };
-    }
-    // A perfect shuffle moves one bit of the column's number into the row's.
-    for _ in 0..side.ilog2() {
-        let before = vectors;
-        for index in 0..side / 2 {
-            [vectors[2 * index], vectors[2 * index + 1]] = before[index].zip_blocks(before[index + side / 2]);
+impl<T: Lane, const TALL: bool> Squares<'_, T, TALL> {
+    /// # Safety
+    /// The rows and columns of a step from these on are in the plane.
+    #[inline(always)]
+    unsafe fn step<S: Simd>(simd: S, plane: &Plane, row: usize, column: usize) {
+        let side = BLOCK / T::BYTES;
+        let (to, from) = plane.at::<T, T>(row, column);
+        let (to_step, from_step) = (plane.rows.strides[0], plane.columns.strides[1]);
+        let mut vectors = [Vector::splat(simd, T::default()); BLOCK];
+        for (index, vector) in vectors[..side].iter_mut().enumerate() {
+            // SAFETY: each block is `side` of the step's rows, in one of its columns.
+            *vector = unsafe {
+                let first = from.add(index * from_step);
+                if TALL { Vector::load(simd, first) } else { Vector::load_blocks(simd, first, side * from_step) }
+            };
         }
-    }
-    for (index, vector) in vectors[..side].iter().enumerate() {
-        // SAFETY: each vector is the columns of one of the rows.
-        unsafe { vector.store(to.add(index * to_step)) };
+        // A perfect shuffle moves one bit of the column's number into the row's.
+        for _ in 0..side.ilog2() {
+            let before = vectors;
+            for index in 0..side / 2 {
+                [vectors[2 * index], vectors[2 * index + 1]] = before[index].zip_blocks(before[index + side / 2]);
+            }
+        }
+        for (index, vector) in vectors[..side].iter().enumerate() {
+            // SAFETY: each block is `side` of the step's columns, in one of its rows.
+            unsafe {
+                if TALL {
+                    for block in 0..S::BYTES / BLOCK {
+                        let lanes = (&raw const vector.register).cast::<T>().add(block * side);
+                        to.add((block * side + index) * to_step)
+                            .cast::<u8>()
+                            .copy_from_nonoverlapping(lanes.cast(), BLOCK);
+                    }
+                } else {
+                    vector.store(to.add(index * to_step));
+                }
+            }
+        }
     }
 }
 

@@ -1,0 +1,162 @@
+//! Strided copies and fills, on each instruction set, against one element at a time.
+
+use fastrand::Rng;
+use ndpool::element::{Dtype, Element, with_element};
+use ndpool::parallel::Execution;
+use ndpool::simd::Isa;
+use ndpool::tensor::{View, Walk, copy_in_parallel, fill};
+
+use crate::places;
+
+/// Random bytes, and a view of some of them.
+struct Array {
+    words: Vec<u64>,
+    dtype: Dtype,
+    offset: usize,
+    sizes: Vec<usize>,
+    strides: Vec<usize>,
+}
+
+impl Array {
+    fn new(rng: &mut Rng, dtype: Dtype, sizes: &[usize], strides: Vec<usize>) -> Array {
+        let offset = rng.usize(0..20);
+        let span = sizes.iter().zip(&strides).map(|(size, stride)| (size - 1) * stride).sum::<usize>() + 1;
+        let words = (0..(offset + span + 70) * dtype.size() / 8).map(|_| rng.u64(..)).collect();
+        Array { words, dtype, offset, sizes: sizes.into(), strides }
+    }
+
+    /// In any order of axes, now and then with gaps, or repeated if `may_repeat`.
+    fn random(rng: &mut Rng, dtype: Dtype, sizes: &[usize], may_repeat: bool) -> Array {
+        let mut order: Vec<usize> = (0..sizes.len()).rev().collect();
+        if rng.bool() {
+            rng.shuffle(&mut order);
+        }
+        let (mut strides, mut next) = (vec![0; sizes.len()], 1);
+        for axis in order {
+            if !may_repeat || rng.u8(..8) > 0 {
+                strides[axis] = next + usize::from(rng.u8(..5) == 0);
+                next = strides[axis] * sizes[axis];
+            }
+        }
+        Array::new(rng, dtype, sizes, strides)
+    }
+
+    fn view(&mut self) -> View<'_> {
+        let data = self.words.as_mut_ptr().cast::<u8>().wrapping_add(self.offset * self.dtype.size());
+        View { data, dtype: self.dtype, sizes: &self.sizes, strides: &self.strides }
+    }
+
+    fn places(&self) -> Vec<usize> {
+        places(self.offset, &self.sizes, &self.strides)
+    }
+}
+
+fn bytes_at(words: &[u64], dtype: Dtype, place: usize) -> &[u8] {
+    &bytemuck::cast_slice(words)[place * dtype.size()..][..dtype.size()]
+}
+
+/// Whether `got` is what `source` converts to. Within a dtype even the bits of a NaN must stay.
+fn is_conversion<To: Element, From: Element>(got: &[u8], source: &[u8]) -> bool {
+    if To::DTYPE == From::DTYPE {
+        return got == source;
+    }
+    let expected: To = bytemuck::pod_read_unaligned::<From>(source).convert();
+    let is_nan = |value: To| [value] != [value];
+    got == bytemuck::bytes_of(&expected) || is_nan(expected) && is_nan(bytemuck::pod_read_unaligned(got))
+}
+
+/// Checks that `write` converts the elements at `sources` into `to`, and changes no other byte.
+fn check(to: &mut Array, from: (&[u64], Dtype), sources: &[usize], what: &str, write: impl FnOnce(View)) {
+    let mut untouched = to.words.clone();
+    write(to.view());
+    let agrees = with_element!(to.dtype, To => with_element!(from.1, From => is_conversion::<To, From> as fn(&[u8], &[u8]) -> bool));
+    for (target, &source) in to.places().into_iter().zip(sources) {
+        let got = bytes_at(&to.words, to.dtype, target);
+        assert!(
+            agrees(got, bytes_at(from.0, from.1, source)),
+            "{what} into {} by {:?}: at {target}",
+            to.dtype,
+            to.strides
+        );
+        bytemuck::cast_slice_mut(&mut untouched)[target * got.len()..][..got.len()].copy_from_slice(got);
+    }
+    assert!(untouched == to.words, "{what} into {} by {:?} wrote outside its view", to.dtype, to.strides);
+}
+
+fn check_copy(execution: Execution, mut to: Array, mut from: Array) {
+    let what = format!("{execution:?}: {} {:?} by {:?}", from.dtype, from.sizes, from.strides);
+    let (words, sources) = (from.words.clone(), from.places());
+    // SAFETY: each array holds its view.
+    check(&mut to, (&words, from.dtype), &sources, &what, |to| unsafe { copy_in_parallel(execution, to, from.view()) });
+}
+
+fn random_sizes(rng: &mut Rng) -> Vec<usize> {
+    let rank = rng.usize(1..=4);
+    let longest = [3000, 150, 34, 9][rank - 1];
+    (0..rank).map(|_| if rng.u8(..3) == 0 { rng.usize(1..=7) } else { rng.usize(1..=longest) }).collect()
+}
+
+#[test]
+fn any_strides_and_any_two_dtypes() {
+    let mut rng = Rng::with_seed(3);
+    for isa in Isa::available() {
+        for (to, from) in Dtype::ALL.into_iter().flat_map(|to| Dtype::ALL.map(|from| (to, from))) {
+            for _ in 0..if to == from { 300 } else { 20 } {
+                let sizes = random_sizes(&mut rng);
+                let arrays = (Array::random(&mut rng, to, &sizes, false), Array::random(&mut rng, from, &sizes, true));
+                check_copy(Execution { isa, threads: rng.usize(1..=3) }, arrays.0, arrays.1);
+            }
+        }
+    }
+}
+
+#[test]
+fn transposes_larger_than_the_caches() {
+    use Dtype::*;
+    let mut rng = Rng::with_seed(4);
+    let cases = [(Float64, Float64, 1451, 1447, 0), (Int64, Int8, 70_001, 30, 0), (Complex64, Float32, 3, 350_003, 5)];
+    for (threads, (to, from, rows, columns, gap)) in [1, 2, 1].into_iter().zip(cases) {
+        let to = Array::new(&mut rng, to, &[rows, columns], vec![columns + gap, 1]);
+        check_copy(crate::with_threads(threads), to, Array::new(&mut rng, from, &[rows, columns], vec![1, rows]));
+    }
+}
+
+#[test]
+fn fills() {
+    let mut rng = Rng::with_seed(5);
+    for (isa, dtype) in Isa::available().flat_map(|isa| Dtype::ALL.map(|dtype| (isa, dtype))) {
+        for _ in 0..60 {
+            let (sizes, value) = (random_sizes(&mut rng), rng.f64() * 400.0 - 200.0);
+            let mut to = Array::random(&mut rng, dtype, &sizes, false);
+            let sources = vec![0; sizes.iter().product()];
+            // SAFETY: the array holds its view.
+            check(&mut to, (&[value.to_bits()], Dtype::Float64), &sources, isa.name(), |to| unsafe {
+                fill(isa, to, value)
+            });
+        }
+    }
+}
+
+#[test]
+fn ranges_of_a_walk_visit_each_element_once_and_in_step() {
+    let mut rng = Rng::with_seed(6);
+    for _ in 0..300 {
+        let sizes = random_sizes(&mut rng);
+        let mut arrays =
+            [false, true, true].map(|may_repeat| Array::random(&mut rng, Dtype::Uint8, &sizes, may_repeat));
+        let views = arrays.each_mut().map(Array::view);
+        let lists = views.map(|view| places(view.data.addr(), view.sizes, view.strides));
+        let mut expected: Vec<_> = (0..lists[0].len()).map(|index| lists.each_ref().map(|list| list[index])).collect();
+        expected.sort_unstable();
+
+        let walk = Walk::new(views);
+        let (cut, strides) = (rng.usize(0..=walk.count()), walk.row().strides);
+        let rows = walk.rows(0..cut).chain(walk.rows(cut..walk.count()));
+        let along = |(first, length): ([*mut u8; 3], usize)| {
+            (0..length).map(move |index| [0, 1, 2].map(|operand| first[operand].addr() + index * strides[operand]))
+        };
+        let mut visited: Vec<_> = rows.flat_map(along).collect();
+        visited.sort_unstable();
+        assert!(visited == expected, "{views:?}");
+    }
+}
