@@ -1,4 +1,5 @@
 // States, statuses and messages.
+#include <fenv.h>
 #include <pthread.h>
 
 #include "check.h"
@@ -39,8 +40,11 @@ static void errors_without_a_state_stay_on_their_thread(void) {
 
 static void settings_and_names(void) {
     ndpool_state *state = ndpool_state_new();
-    CHECK_OK(ndpool_state_set_threads(state, 3));
-    CHECK_OK(ndpool_state_set_threads(NULL, 0));
+    const int automatic = ndpool_state_threads(NULL);
+    CHECK(automatic >= 1 && ndpool_state_threads(state) == automatic);
+    CHECK(ndpool_state_set_threads(NULL, 77) == NDPOOL_OK && ndpool_state_threads(state) == 77);
+    CHECK(ndpool_state_set_threads(state, 3) == NDPOOL_OK && ndpool_state_threads(state) == 3);
+    CHECK(ndpool_state_set_threads(NULL, 0) == NDPOOL_OK && ndpool_state_threads(NULL) == automatic);
     CHECK_REFUSED(ndpool_state_set_threads(NULL, -2), NDPOOL_ERROR_RANGE, "threads is -2");
     ndpool_state_free(state);
 
@@ -53,7 +57,19 @@ static void settings_and_names(void) {
     CHECK(!cap || strcmp(cap, "portable") || !strcmp(ndpool_isa(), "portable"));
 }
 
+static void the_hosts_rounding_mode_is_neither_used_nor_lost(void) {
+    ndpool_storage *storage = storage_new_with_size(NULL, NDPOOL_FLOAT32, 1);
+    CHECK(fesetround(FE_UPWARD) == 0);
+    CHECK_OK(storage_set(NULL, storage, 0, 1 + 0x1p-30));
+    volatile double host_value = 1 + 0x1p-30;
+    volatile float host_rounded = (float)host_value;
+    CHECK(storage_get(NULL, storage, 0) == 1 && host_rounded > 1);
+    fesetround(FE_TONEAREST);
+    storage_release(storage);
+}
+
 int main(void) {
+    the_hosts_rounding_mode_is_neither_used_nor_lost();
     errors_stay_in_their_state();
     errors_without_a_state_stay_on_their_thread();
     settings_and_names();

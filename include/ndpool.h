@@ -199,6 +199,9 @@ void ndpool_state_free(struct ndpool_state *state);
 // 0 is automatic: the process's default, else NDPOOL_NUM_THREADS, else the CPUs that the process may use.
 ndpool_status ndpool_state_set_threads(struct ndpool_state *state, int threads);
 
+// The most threads that a call may use, with "automatic" worked out. A NULL `state` gives the process's default.
+int ndpool_state_threads(struct ndpool_state *state);
+
 // The status of the last call that failed. Like errno, it is kept through calls that succeed.
 ndpool_status ndpool_last_status(struct ndpool_state *state);
 

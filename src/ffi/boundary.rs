@@ -67,7 +67,6 @@ pub(super) unsafe fn boundary<T: Outcome>(
 }
 
 /// [`boundary`] for a builder, whose NULL operand is most likely an earlier builder's failure. That error stays.
-#[allow(dead_code, reason = "for the builders of expressions")]
 pub(super) unsafe fn builder_boundary<T>(
     state: *mut ndpool_state,
     function: &str,

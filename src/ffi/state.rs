@@ -54,12 +54,10 @@ impl Settings {
     }
 
     /// 0 is the CPU.
-    #[allow(dead_code, reason = "for the evaluation of expressions")]
     pub fn device(&self) -> usize {
         self.get(|settings| &settings.device_plus_one).map_or(0, |number| number - 1)
     }
 
-    #[allow(dead_code, reason = "for the evaluation of expressions")]
     pub fn set_device(&self, device: usize) {
         self.device_plus_one.store(device + 1, Relaxed);
     }
@@ -102,6 +100,14 @@ pub unsafe extern "C" fn ndpool_state_set_threads(state: *mut ndpool_state, thre
     boundary(state, "ndpool_state_set_threads", |settings| {
         settings.threads.store(natural(threads.into(), "threads")?, Relaxed);
         Ok(())
+    })
+}
+
+/// The most threads that a call may use, with "automatic" worked out. A NULL `state` gives the process's default.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpool_state_threads(state: *mut ndpool_state) -> c_int {
+    boundary(state, "ndpool_state_threads", |settings| {
+        Ok(settings.execution().threads.try_into().unwrap_or(c_int::MAX))
     })
 }
 
