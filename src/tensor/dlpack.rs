@@ -150,8 +150,8 @@ impl Tensor {
             refuse!(Null, "managed has {rank} axes and a NULL shape");
         }
         // SAFETY: a list that is there has an entry for each axis.
-        let list =
-            |array: *mut i64| if array.is_null() { &[][..] } else { unsafe { slice::from_raw_parts(array, rank) } };
+        let entries = |array: *mut i64| unsafe { slice::from_raw_parts(array, rank) };
+        let list = |array: *mut i64| if array.is_null() { &[][..] } else { entries(array) };
         // A scalar becomes a vector of one, because no axes would be no elements here.
         let sizes = if rank == 0 { &[1] } else { list(tensor.shape) };
         if sizes.iter().any(|&size| size < 0) {

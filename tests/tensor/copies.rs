@@ -61,7 +61,7 @@ fn is_conversion<To: Element, From: Element>(got: &[u8], source: &[u8]) -> bool 
         return got == source;
     }
     let expected: To = bytemuck::pod_read_unaligned::<From>(source).convert();
-    let is_nan = |value: To| [value] != [value];
+    let is_nan = |value: To| value.ne(&value);
     got == bytemuck::bytes_of(&expected) || is_nan(expected) && is_nan(bytemuck::pod_read_unaligned(got))
 }
 
