@@ -622,6 +622,12 @@ int64_t ndpool_generic_kernel_patch_bytes(size_t element_size, unsigned int outp
 // A leaf that retains `tensor`. Its values are read at each evaluation, when it must still have its present sizes.
 struct ndpool_expr *ndpool_expr_of_tensor(struct ndpool_state *state, const ndpool_tensor *tensor);
 
+// The expression for tensor_max_pool. The window is copied.
+struct ndpool_expr *ndpool_expr_max_pool(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_window *window);
+
+// The expression for tensor_avg_pool. The window is copied.
+struct ndpool_expr *ndpool_expr_avg_pool(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_window *window);
+
 // Computes `x` now, on the state's device, and gives a leaf whose values stay there. Other devices can read it too.
 struct ndpool_expr *ndpool_expr_eval(struct ndpool_state *state, const struct ndpool_expr *x);
 
@@ -649,6 +655,8 @@ ndpool_status ndpool_expr_free(struct ndpool_state *state, struct ndpool_expr *x
 void ndpool_expr_release(struct ndpool_expr *x);
 
 // The number of devices: the CPU, which is device 0, and then those of OpenCL, if a driver is installed.
+//
+// The first call loads the driver. A process that is forked after that has only the CPU.
 int ndpool_device_count(void);
 
 // The static name of a device. For one that does not exist it is NULL, and the error is that of a NULL state.

@@ -9,6 +9,7 @@ use crate::element::{Dtype, Element, with_element};
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::math::{Function, check_operands};
+use crate::pool::{Geometry, Window};
 use crate::storage::byte_size;
 use crate::tensor::{Tensor, View};
 
@@ -28,12 +29,25 @@ pub enum Operation {
     Resident(Box<dyn Resident>),
     /// With a number for `y`, if there is one. That is a value of the dtype.
     Function(Function, Option<f64>),
+    Pool(Box<Pooling>),
 }
 
 /// Values in a device's memory.
 pub trait Resident: Any + Send + Sync {
     /// Lets `body` read them from the host.
     fn lend(&self, body: &mut dyn FnMut(View) -> Result<()>) -> Result<()>;
+}
+
+pub struct Pooling {
+    pub reduction: Reduction,
+    pub geometry: Geometry,
+    pub channels_first: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reduction {
+    Maximum,
+    Average,
 }
 
 impl Expr {
@@ -64,6 +78,13 @@ impl Expr {
     pub fn with_scalar(function: Function, x: &Arc<Expr>, y: f64) -> Result<Expr> {
         let rounded = with_element!(x.dtype, T => y.convert::<T>().convert());
         Self::new(x.dtype, &check_operands(x.shape(), None)?, Operation::Function(function, Some(rounded)), &[x])
+    }
+
+    pub fn pool(reduction: Reduction, x: &Arc<Expr>, window: &Window) -> Result<Expr> {
+        let geometry = window.over(&x.sizes)?;
+        let sizes = geometry.for_caller(geometry.output_sizes());
+        let pooling = Pooling { reduction, geometry, channels_first: window.channels_first };
+        Self::new(x.dtype, &sizes, Operation::Pool(Box::new(pooling)), &[x])
     }
 
     fn shape(&self) -> (Dtype, &[usize]) {

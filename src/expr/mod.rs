@@ -6,7 +6,7 @@ mod grid;
 mod plan;
 
 pub use cpu::Cpu;
-pub use graph::{Expr, Operation, Resident};
+pub use graph::{Expr, Operation, Pooling, Reduction, Resident};
 pub use grid::Grid;
 pub use plan::{Node, Plan, Stage};
 

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::{Expr, Operation, list, listed};
 use crate::error::{Result, refuse};
 use crate::layout::Sizes;
+use crate::math::Function;
 use crate::tensor::Tensor;
 
 /// A chain that reads more earlier results than this is cut, so that they need not all exist at once.
@@ -39,12 +40,20 @@ impl<'a> Node<'a> {
         if let Operation::Tensor(tensor) = self.expr.operation() { Some(tensor) } else { None }
     }
 
+    /// With the number for `y`, if there is one.
+    pub fn function(&self) -> Option<(Function, Option<f64>)> {
+        if let &Operation::Function(function, scalar) = self.expr.operation() { Some((function, scalar)) } else { None }
+    }
+
     pub fn is_function(&self) -> bool {
-        matches!(self.expr.operation(), Operation::Function(..))
+        self.function().is_some()
     }
 }
 
 impl<'a> Plan<'a> {
+    /// What messages call a tensor.
+    pub const LEAF: &'static str = "a leaf of x";
+
     /// Refuses a graph of which a tensor no longer has the sizes that it was built on.
     pub fn of(root: &'a Expr) -> Result<Self> {
         let mut nodes = operands_first(root)?;
@@ -55,7 +64,8 @@ impl<'a> Plan<'a> {
         let (mut renumbered, mut sorted) = (listed(0..nodes.len())?, list::<Node>(nodes.len())?);
         for (new, old) in order.into_iter().enumerate() {
             renumbered[old] = new;
-            let operands: SmallVec<[usize; 2]> = nodes[old].operands.iter().map(|&operand| renumbered[operand]).collect();
+            let operands: SmallVec<[usize; 2]> =
+                nodes[old].operands.iter().map(|&operand| renumbered[operand]).collect();
             operands.iter().for_each(|&operand| sorted[operand].last_reader = new);
             sorted.push(Node { operands, ..nodes[old] });
         }
@@ -98,7 +108,7 @@ fn identity(expr: &Expr) -> Result<usize> {
     };
     if !tensor.layout().has_sizes(expr.sizes()) {
         let (now, before) = (tensor.layout(), Sizes(expr.sizes()));
-        refuse!(Shape, "a leaf of x was resized to {now}, but must be {before} as when x was built");
+        refuse!(Shape, "{} was resized to {now}, but must be {before} as when x was built", Plan::LEAF);
     }
     Ok(ptr::from_ref::<Tensor>(tensor).addr())
 }

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use super::arguments::{into_handle, release, required, shared};
 use super::boundary::{boundary, builder_boundary};
 use super::constants::NDPOOL_OK;
-use super::device::evaluator;
+use super::device::on_device;
+use super::pool::{ndpool_window, window_of};
 use super::state::{Settings, ndpool_last_status};
 use super::{ndpool_dtype, ndpool_state, ndpool_status, ndpool_tensor};
 use crate::error::{Result, fault};
-use crate::expr::Expr;
+use crate::expr::{Expr, Reduction};
 use crate::layout::Sizes;
 use crate::math::Function;
 
@@ -54,11 +55,31 @@ pub unsafe extern "C" fn ndpool_expr_of_tensor(
     })
 }
 
+/// The expression for tensor_max_pool. The window is copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpool_expr_max_pool(
+    state: *mut ndpool_state,
+    x: *const ndpool_expr,
+    window: *const ndpool_window,
+) -> *mut ndpool_expr {
+    build(state, "ndpool_expr_max_pool", [x], &|_, [x]| Expr::pool(Reduction::Maximum, x, &window_of(window)?))
+}
+
+/// The expression for tensor_avg_pool. The window is copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ndpool_expr_avg_pool(
+    state: *mut ndpool_state,
+    x: *const ndpool_expr,
+    window: *const ndpool_window,
+) -> *mut ndpool_expr {
+    build(state, "ndpool_expr_avg_pool", [x], &|_, [x]| Expr::pool(Reduction::Average, x, &window_of(window)?))
+}
+
 /// Computes `x` now, on the state's device, and gives a leaf whose values stay there. Other devices can read it too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ndpool_expr_eval(state: *mut ndpool_state, x: *const ndpool_expr) -> *mut ndpool_expr {
     build(state, "ndpool_expr_eval", [x], &|settings, [x]| {
-        x.evaluate(evaluator(settings.device())?, settings.execution())
+        on_device(settings, |device| x.evaluate(device, settings.execution()))
     })
 }
 
@@ -76,7 +97,7 @@ pub unsafe extern "C" fn ndpool_expr_to_tensor(
     }
     boundary(state, "ndpool_expr_to_tensor", |settings| {
         let (out, x) = (required(out, "out")?, required(x, "x")?);
-        x.0.write_to(evaluator(settings.device())?, settings.execution(), out)
+        on_device(settings, |device| x.0.write_to(device, settings.execution(), out))
     })
 }
 

@@ -60,7 +60,7 @@ macro_rules! with_functions {
             Tanpi tanpi Unary 2 40
                 "2 * (fabs(x) - floor(fabs(x))) == floor(2 * (fabs(x) - floor(fabs(x)))) \
 ? (x == floor(x) ? (real)0 : (real)INFINITY) * copysign((real)1, x) \
-* (fmod(fabs(x), (real)2) < 1 ? 1 : -1) : tanpi(x)";
+* (fmod(fabs(x), (real)2) < 1 ? (real)1 : (real)-1) : tanpi(x)";
             /// The largest whole number that is not above `x`.
             Floor floor Unary 4 5 "floor(x)";
             /// The smallest whole number that is not below `x`.

@@ -1,1 +1,19 @@
-//! OpenCL devices.
+//! The evaluator for OpenCL devices.
+//!
+//! `driver` makes every OpenCL call. `chain` and `pool` write kernels and their arguments, and `evaluation` runs a
+//! plan's stages through them.
+
+mod chain;
+mod driver;
+mod evaluation;
+mod pool;
+
+pub use driver::{Argument, Device, Limits, devices};
+
+use crate::element::Dtype;
+
+/// The start of every kernel's source. `largest` is the most elements in any of its arrays.
+fn preamble(limits: &Limits, dtype: Dtype, largest: usize) -> String {
+    let place = if largest <= limits.narrow_elements { "uint" } else { "ulong" };
+    format!("#define {}\ntypedef {place} place;\n{}", dtype.to_string().to_uppercase(), include_str!("element.cl"))
+}

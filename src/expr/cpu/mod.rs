@@ -7,11 +7,12 @@ mod program;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Evaluator, Expr, Operation, Plan, Stage, list, listed};
+use super::{Evaluator, Expr, Operation, Plan, Pooling, Reduction, Stage, list, listed};
 use crate::element::Dtype;
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::parallel::Execution;
+use crate::pool::{self, Extremum};
 use crate::storage::Scratch;
 use crate::tensor::{InPlace, Input, Output, Tensor, View, borrow_many, copy_in_parallel};
 
@@ -27,7 +28,7 @@ impl Evaluator for Cpu {
     }
 
     unsafe fn write(&self, execution: Execution, out: Output, plan: &Plan) -> Result<()> {
-        let leaves = listed(plan.tensors().map(|tensor| Input { name: "a leaf of x", tensor }))?;
+        let leaves = listed(plan.tensors().map(|tensor| Input { name: Plan::LEAF, tensor }))?;
         // Only the last stage writes `out`, and a chain reads each block before it writes it.
         let in_place = if plan.root().is_function() { InPlace::IfIdentical } else { InPlace::Never };
         // SAFETY: the caller has the operands as `borrow_many` needs them, and that gives views as `run` does.
@@ -81,7 +82,8 @@ impl Evaluation<'_> {
         for stage in self.plan.stages() {
             let (last, inputs) = (stage.end - 1, self.plan.inputs(&stage)?);
             let expr = nodes[last].expr;
-            if stage.end == nodes.len() {
+            let can_write_out = expr.dtype() == out.dtype || !matches!(expr.operation(), Operation::Pool(_));
+            if stage.end == nodes.len() && can_write_out {
                 // SAFETY: the caller vouches for `out`.
                 return unsafe { self.run_stage(&stage, out, &inputs) };
             }
@@ -115,6 +117,14 @@ impl Evaluation<'_> {
                     let run = if expr.dtype() == Dtype::Float64 { chain::run::<f64> } else { chain::run::<f32> };
                     run(execution, self.plan, stage, inputs, &views)
                 }
+                Operation::Pool(pooling) => match &**pooling {
+                    Pooling { reduction: Reduction::Maximum, geometry, .. } => {
+                        pool::extreme(execution, geometry, Extremum::Max, out, None, views[1])
+                    }
+                    Pooling { reduction: Reduction::Average, geometry, .. } => {
+                        pool::average(execution, geometry, out, views[1])
+                    }
+                },
                 Operation::Resident(values) => values.lend(&mut |values| {
                     copy_in_parallel(execution, out, values);
                     Ok(())

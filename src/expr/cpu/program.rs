@@ -2,7 +2,7 @@
 
 use crate::element::Element;
 use crate::error::Result;
-use crate::expr::{Operation, Plan, Stage, list};
+use crate::expr::{Plan, Stage, list};
 use crate::math::{Kernel, Precision, Source};
 use crate::simd::Isa;
 
@@ -30,9 +30,7 @@ impl<T: Precision + Element> Program<T> {
         let mut free_registers = list(chain.len())?;
         for number in chain.clone() {
             let node = &plan.nodes[number];
-            let &Operation::Function(function, scalar) = node.expr.operation() else {
-                unreachable!("a chain has only functions");
-            };
+            let (function, scalar) = node.function().expect("a chain has only functions");
             let place = |operand: usize| match operand.checked_sub(chain.start) {
                 Some(step) => program.steps[step].out,
                 None => 1 + inputs.partition_point(|&input| input < operand),

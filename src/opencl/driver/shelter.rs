@@ -1,0 +1,109 @@
+//! Keeps what drivers do to a process away from the host.
+
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{process, thread};
+
+use crate::error::{Result, catch, fault};
+
+/// A driver's compiler needs far more stack than a host's thread may have.
+const STACK_BYTES: usize = 16 << 20;
+
+/// The process that loaded the driver, or 0.
+static LOADED_IN: AtomicU32 = AtomicU32::new(0);
+
+/// A driver's threads and locks do not survive a fork, so a child that called it could hang.
+pub fn is_forked() -> bool {
+    ![0, process::id()].contains(&LOADED_IN.load(SeqCst))
+}
+
+/// No lock here guards anything that a panic could leave half changed.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs a call that loads the driver or its compiler on a thread of its own, which takes any change of the
+/// floating-point mode with it, and then puts back the host's signal handlers.
+pub fn sheltered<T: Send>(body: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    // A second call must not take the driver's handlers for the host's.
+    static TURN: Mutex<()> = Mutex::new(());
+    LOADED_IN.store(process::id(), SeqCst);
+    let _turn = lock(&TURN);
+    #[cfg(unix)]
+    let _handlers = signals::Handlers::save();
+    thread::scope(|scope| {
+        let helper = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || catch(body));
+        let helper = helper.map_err(|cause| fault!(Memory, "cannot start a thread for the OpenCL driver: {cause}"))?;
+        helper.join().expect("the body's panics are caught")
+    })
+}
+
+/// An object of the driver's. `opencl3` panics if releasing one fails, and a child of a fork must not try.
+pub struct Owned<T>(ManuallyDrop<T>);
+
+impl<T> From<T> for Owned<T> {
+    fn from(object: T) -> Self {
+        Owned(ManuallyDrop::new(object))
+    }
+}
+
+impl<T> Deref for Owned<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        if !is_forked() {
+            _ = catch(|| {
+                // SAFETY: this is the last use of the object.
+                unsafe { ManuallyDrop::drop(&mut self.0) };
+                Ok(())
+            });
+        }
+    }
+}
+
+/// pocl takes SIGFPE, and the LLVM inside it takes SIGSEGV, SIGINT and a dozen more.
+#[cfg(unix)]
+mod signals {
+    use std::ffi::c_int;
+    use std::{mem, ptr};
+
+    /// The real-time signals are left out: threading libraries use them.
+    const STANDARD_SIGNALS: usize = 31;
+
+    /// Puts back, when it goes, each handler that has changed.
+    pub struct Handlers([libc::sigaction; STANDARD_SIGNALS]);
+
+    fn action_of(signal: c_int) -> libc::sigaction {
+        // SAFETY: all zeros are a valid action, and with no new one the call changes nothing.
+        unsafe {
+            let mut action = mem::zeroed();
+            libc::sigaction(signal, ptr::null(), &mut action);
+            action
+        }
+    }
+
+    impl Handlers {
+        pub fn save() -> Self {
+            Handlers(std::array::from_fn(|index| action_of(index as c_int + 1)))
+        }
+    }
+
+    impl Drop for Handlers {
+        fn drop(&mut self) {
+            for (signal, saved) in (1..).zip(&self.0) {
+                if action_of(signal).sa_sigaction != saved.sa_sigaction {
+                    // SAFETY: the action is the host's own, from before the call.
+                    unsafe { libc::sigaction(signal, saved, ptr::null_mut()) };
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Pooling on a device: one kernel for each reduction and dtype, run once for each pass.
+
+mod passes;
+
+use super::driver::{Argument, Array, Device};
+use super::preamble;
+use crate::element::Dtype;
+use crate::error::{Result, refuse};
+use crate::expr::{Pooling, Reduction};
+use crate::pool::{Axis, Divisor};
+
+/// Pools `input` into a new array of `sizes`, which have elements.
+pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[usize]) -> Result<Array> {
+    let (Pooling { reduction, geometry, channels_first }, dtype) = (pooling, input.shape().dtype);
+    let inner = if *channels_first { 1 } else { geometry.channels };
+    let planes = geometry.batch * geometry.channels;
+    let (rule, partial_dtype) = match reduction {
+        Reduction::Maximum => (include_str!("maximum.cl"), dtype),
+        // It is as wide as their sums, of 128 bits.
+        Reduction::Average if dtype.is_integer() => (include_str!("integer_average.cl"), Dtype::Complex64),
+        Reduction::Average => (include_str!("average.cl"), if dtype.size() == 2 { Dtype::Float32 } else { dtype }),
+    };
+    // For a maximum, the count of real taps tells an empty window.
+    let (divisor, whole) = match (reduction, geometry.divisor) {
+        (Reduction::Maximum, _) => (0, geometry.axes.map(|axis| Axis { last_padded_count: None, ..axis })),
+        (Reduction::Average, Divisor::Count) => (0, geometry.axes),
+        (Reduction::Average, Divisor::Fixed(divisor)) => (divisor as usize, geometry.axes),
+    };
+    let result = Array::new(device, dtype, sizes)?;
+
+    let passes = passes::plan(&geometry.axes, planes, device.limits().busy_items);
+    let mut earlier = None;
+    for (number, pass) in passes.iter().enumerate() {
+        let (is_first, is_last) = (number == 0, number + 1 == passes.len());
+        let count = planes * pass.outputs();
+        let partials = if is_last { None } else { Some(Array::new(device, partial_dtype, &[count])?) };
+        let (from, to) = (earlier.as_ref().unwrap_or(input), partials.as_ref().unwrap_or(&result));
+
+        let mut arguments = vec![Argument::Array(to), Argument::Array(from)];
+        arguments.extend([count, inner, is_first.into(), is_last.into(), divisor].map(Argument::Size));
+        for (axis, parts) in pass.axes.iter().zip(pass.parts).chain(whole.iter().zip([1; 3])) {
+            arguments.push(describe(device, axis, parts)?);
+        }
+        let source = preamble(device.limits(), dtype, count.max(from.count())) + rule + include_str!("pool.cl");
+        // SAFETY: the arguments are those of pool.cl, which reads only real taps and writes `count` new elements.
+        unsafe { device.launch(&source, &arguments, count)? };
+        earlier = partials;
+    }
+    Ok(result)
+}
+
+/// An axis as pool.cl reads it.
+fn describe(device: &Device, axis: &Axis, parts: usize) -> Result<Argument<'static>> {
+    let window = axis.window;
+    if axis.adaptive.is_some() && window.input.checked_mul(window.output).is_none() {
+        refuse!(Device, "{device} cannot place {} adaptive windows on {} elements", window.output, window.input);
+    }
+    let kernel = if axis.adaptive.is_some() { 0 } else { window.kernel };
+    let last_count = axis.last_padded_count.unwrap_or(-1);
+    let (stride, dilation) = (window.stride, window.dilation);
+    Ok(Argument::Long8([window.input, window.output, kernel, stride, dilation, window.pad, last_count, parts as i64]))
+}
