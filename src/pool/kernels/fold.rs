@@ -25,15 +25,15 @@ pub struct Fold<'a> {
     pub settings: Settings,
 }
 
-/// The first `HEAD` taps, which stay in registers, and the rest in fours.
-struct Taps<'a, const HEAD: usize> {
+/// The first `HEAD` taps, which stay in registers, and the rest in groups of `GROUP`.
+struct Taps<'a, const HEAD: usize, const GROUP: usize> {
     offsets: [usize; HEAD],
     codes: [i64; HEAD],
-    more_offsets: &'a [[usize; 4]],
-    more_codes: *const [i64; 4],
+    more_offsets: &'a [[usize; GROUP]],
+    more_codes: *const [i64; GROUP],
 }
 
-impl<'a, const HEAD: usize> Taps<'a, HEAD> {
+impl<'a, const HEAD: usize, const GROUP: usize> Taps<'a, HEAD, GROUP> {
     #[inline(always)]
     fn new(call: &Fold<'a>) -> Self {
         let (offsets, more_offsets) = call.offsets.split_first_chunk().expect("the kernel is chosen by the tap count");
@@ -52,7 +52,7 @@ impl<'a, const HEAD: usize> Taps<'a, HEAD> {
         source: *const u8,
         target: *mut u8,
     ) {
-        // SAFETY: the caller vouches for the memory, and there are as many fours of codes as of offsets.
+        // SAFETY: the caller vouches for the memory, and there are as many groups of codes as of offsets.
         unsafe {
             let mut state = tree(rule, port, source, &self.offsets, &self.codes);
             for (index, offsets) in self.more_offsets.iter().enumerate() {
@@ -83,16 +83,17 @@ unsafe fn tree<S: Simd, R: Rule<S>, const N: usize>(
             unsafe { rule.load(port, source.add(offsets[$index % N]), codes[$index % N]) }
         };
     }
-    let (a, b) = (tap!(0), tap!(1));
+    let a = tap!(0);
+    let b = if const { N == 1 } { a } else { tap!(1) };
     rule.watch_taps(a, b);
-    let front = if N == 1 { a } else { rule.join(a, b) };
-    if N <= 2 {
+    let front = if const { N == 1 } { a } else { rule.join(a, b) };
+    if const { N <= 2 } {
         return front;
     }
     let c = tap!(2);
-    let d = if N == 3 { c } else { tap!(3) };
+    let d = if const { N == 3 } { c } else { tap!(3) };
     rule.watch_taps(c, d);
-    rule.join(front, if N == 3 { c } else { rule.join(c, d) })
+    rule.join(front, if const { N == 3 } { c } else { rule.join(c, d) })
 }
 
 /// Runs `$body` with `$source` and `$target` moved to each position of one loop.
@@ -115,13 +116,13 @@ macro_rules! each_step {
 ///
 /// # Safety
 /// The processor has `S`, and `call` is as [`Fold`] says.
-pub unsafe fn wide<S: Simd, R: Rule<S>, const HEAD: usize>(call: &Fold) -> bool {
+pub unsafe fn wide<S: Simd, R: Rule<S>, const HEAD: usize, const GROUP: usize>(call: &Fold) -> bool {
     // SAFETY: the caller says that the processor has it.
     let simd = unsafe { S::assume() };
     simd.enter(
         #[inline(always)]
         || {
-            let (mut rule, taps) = (R::new(simd, call.settings), Taps::<HEAD>::new(call));
+            let (mut rule, taps) = (R::new(simd, call.settings), Taps::<HEAD, GROUP>::new(call));
             let Fold { source, target, loops, .. } = *call;
             let last = call.length - S::BYTES;
             each_step!(loops[0], source, target, {
@@ -148,13 +149,13 @@ pub unsafe fn wide<S: Simd, R: Rule<S>, const HEAD: usize>(call: &Fold) -> bool 
 ///
 /// # Safety
 /// The processor has `S`, and `call` is as [`Fold`] says.
-pub unsafe fn packed<S: Simd, R: Rule<S>, const HEAD: usize>(call: &Fold) -> bool {
+pub unsafe fn packed<S: Simd, R: Rule<S>, const HEAD: usize, const GROUP: usize>(call: &Fold) -> bool {
     // SAFETY: the caller says that the processor has it.
     let simd = unsafe { S::assume() };
     simd.enter(
         #[inline(always)]
         || {
-            let (mut rule, taps) = (R::new(simd, call.settings), Taps::<HEAD>::new(call));
+            let (mut rule, taps) = (R::new(simd, call.settings), Taps::<HEAD, GROUP>::new(call));
             let Fold { source, target, loops: [planes, rows, pixels], length, .. } = *call;
             let side_by_side = pixels.target == length;
             let (sources, group) = packing(simd, length, if side_by_side { pixels.source } else { S::BYTES });

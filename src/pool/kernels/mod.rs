@@ -10,8 +10,11 @@ mod slide;
 use std::marker::PhantomData;
 
 pub use fold::{Fold, MAX_TAPS};
-use rule::{Divided, Extreme, Routed, Rule, Scaled, Winner};
+use fold::{packed, wide};
+pub use rule::SHRINK;
+use rule::{Divided, Extreme, Routed, Rule, Scaled, Shrunk, Winner};
 pub use slide::Slide;
+use slide::slide;
 
 use crate::element::Dtype;
 use crate::simd::{Float, Isa, Kernel, Lane, Simd};
@@ -52,11 +55,21 @@ pub struct Kernels {
 struct Table<S, R>(PhantomData<(S, R)>);
 
 impl<S: Simd, R: Rule<S>> Table<S, R> {
-    const KERNELS: &'static Kernels = &Kernels {
-        wide: [fold::wide::<S, R, 4>, fold::wide::<S, R, 1>, fold::wide::<S, R, 2>, fold::wide::<S, R, 3>],
-        packed: [fold::packed::<S, R, 4>, fold::packed::<S, R, 1>, fold::packed::<S, R, 2>, fold::packed::<S, R, 3>],
-        slide: slide::slide::<S, R>,
+    /// Loops with their taps unrolled.
+    const UNROLLED: &'static Kernels = &Kernels {
+        wide: [wide::<S, R, 4, 4>, wide::<S, R, 1, 4>, wide::<S, R, 2, 4>, wide::<S, R, 3, 4>],
+        packed: [packed::<S, R, 4, 4>, packed::<S, R, 1, 4>, packed::<S, R, 2, 4>, packed::<S, R, 3, 4>],
+        slide: slide::<S, R, 4>,
     };
+
+    /// Loops that take one tap at a time: a tenth of the code, and of the time to build it.
+    const COMPACT: &'static Kernels =
+        &Kernels { wide: [wide::<S, R, 1, 1>; 4], packed: [packed::<S, R, 1, 1>; 4], slide: slide::<S, R, 1> };
+
+    /// For the rules that most calls use. The portable set gains little from unrolling.
+    fn tuned() -> &'static Kernels {
+        if const { S::INTERLEAVES } { Self::UNROLLED } else { Self::COMPACT }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +86,8 @@ pub enum Reduction {
     /// The first extreme value and the code of its tap, in row-major order. For `f32`, `f64` and `i64`.
     Winner(Extremum),
     Sum,
+    /// The sum times [`SHRINK`], which cannot overflow. It takes no divisor.
+    ShrunkSum,
     /// The sum of the values whose own code is their tap's.
     Routed,
 }
@@ -119,37 +134,48 @@ impl Kernel for Choice {
 }
 
 fn extremes<S: Simd, const MAX: bool>(lane: Dtype) -> Chain {
-    fn watched<S: Simd, T: Float, const MAX: bool>() -> Chain {
-        let later = Table::<S, Extreme<S, T, MAX, false>>::KERNELS;
-        [Table::<S, Extreme<S, T, MAX, true>>::KERNELS, later, later]
-    }
     match lane {
-        Dtype::Float32 => watched::<S, f32, MAX>(),
-        Dtype::Float64 => watched::<S, f64, MAX>(),
-        Dtype::Int64 => [Table::<S, Extreme<S, i64, MAX, false>>::KERNELS; 3],
-        Dtype::Int32 => [Table::<S, Extreme<S, i32, MAX, false>>::KERNELS; 3],
-        Dtype::Int16 => [Table::<S, Extreme<S, i16, MAX, false>>::KERNELS; 3],
-        Dtype::Int8 => [Table::<S, Extreme<S, i8, MAX, false>>::KERNELS; 3],
-        Dtype::Uint8 => [Table::<S, Extreme<S, u8, MAX, false>>::KERNELS; 3],
+        Dtype::Float32 => {
+            let later = Table::<S, Extreme<S, f32, MAX, false>>::tuned();
+            [Table::<S, Extreme<S, f32, MAX, true>>::tuned(), later, later]
+        }
+        Dtype::Float64 if const { MAX } => [Table::<S, Extreme<S, f64, true, true>>::tuned(); 3],
+        Dtype::Float64 => [Table::<S, Extreme<S, f64, false, true>>::COMPACT; 3],
+        Dtype::Int64 => [Table::<S, Extreme<S, i64, MAX, false>>::COMPACT; 3],
+        Dtype::Int32 => [Table::<S, Extreme<S, i32, MAX, false>>::COMPACT; 3],
+        Dtype::Int16 => [Table::<S, Extreme<S, i16, MAX, false>>::COMPACT; 3],
+        Dtype::Int8 => [Table::<S, Extreme<S, i8, MAX, false>>::COMPACT; 3],
+        Dtype::Uint8 => [Table::<S, Extreme<S, u8, MAX, false>>::COMPACT; 3],
         _ => unreachable!("{lane} is no lane type"),
     }
 }
 
 fn winners<S: Simd, const MAX: bool>(lane: Dtype) -> Chain {
-    fn of<S: Simd, T: Lane, const MAX: bool>() -> Chain {
-        let later = Table::<S, Winner<S, T, MAX, true>>::KERNELS;
-        [Table::<S, Winner<S, T, MAX, false>>::KERNELS, later, later]
+    fn compact<S: Simd, T: Lane, const MAX: bool>() -> Chain {
+        let later = Table::<S, Winner<S, T, MAX, true>>::COMPACT;
+        [Table::<S, Winner<S, T, MAX, false>>::COMPACT, later, later]
     }
     match lane {
-        Dtype::Float32 => of::<S, f32, MAX>(),
-        Dtype::Float64 => of::<S, f64, MAX>(),
-        Dtype::Int64 => of::<S, i64, MAX>(),
+        Dtype::Float32 => {
+            if const { !MAX } {
+                return compact::<S, f32, false>();
+            }
+            let later = Table::<S, Winner<S, f32, true, true>>::tuned();
+            [Table::<S, Winner<S, f32, true, false>>::tuned(), later, later]
+        }
+        Dtype::Float64 => compact::<S, f64, MAX>(),
+        Dtype::Int64 => compact::<S, i64, MAX>(),
         _ => unreachable!("{lane} lanes are too narrow for a code"),
     }
 }
 
+/// Sums are unrolled on every instruction set, since adding in pairs is what keeps them accurate.
 fn sums<S: Simd, T: Float>(reduction: Reduction) -> Chain {
-    let plain = Table::<S, Scaled<S, T>>::KERNELS;
-    let first = if reduction == Reduction::Routed { Table::<S, Routed<S, T>>::KERNELS } else { plain };
-    [first, plain, Table::<S, Divided<S, T>>::KERNELS]
+    let plain = Table::<S, Scaled<S, T>>::UNROLLED;
+    let first = match reduction {
+        Reduction::Routed => Table::<S, Routed<S, T>>::COMPACT,
+        Reduction::ShrunkSum => Table::<S, Shrunk<S, T>>::COMPACT,
+        _ => plain,
+    };
+    [first, plain, Table::<S, Divided<S, T>>::UNROLLED]
 }

@@ -3,20 +3,26 @@
 //! A code is an integer as wide as a value that says which tap a value came from. Codes lie in scratch only, each
 //! [`Settings::mirror`] bytes after its value. They add up over the passes, and may wrap.
 
+use std::marker::PhantomData;
+
 use super::Settings;
 use super::port::Port;
 use crate::simd::{Float, Lane, Mask, Simd, Vector};
 
 pub trait Rule<S: Simd>: Copy {
     type State: Copy;
-    /// Whether neighbouring windows can share partial results.
-    const SLIDES: bool = true;
 
     fn new(simd: S, settings: Settings) -> Self;
 
+    /// Reads a tap.
+    ///
     /// # Safety
     /// `port` must be able to read at `from`, and at its mirror if the rule reads codes.
-    unsafe fn load(&self, port: impl Port<S>, from: *const u8, code: i64) -> Self::State;
+    #[inline(always)]
+    unsafe fn load(&self, port: impl Port<S>, from: *const u8, _code: i64) -> Self::State {
+        // SAFETY: by default a tap is a state as it stands.
+        unsafe { self.reload(port, from) }
+    }
 
     /// # Safety
     /// `port` must be able to write at `to`, and at its mirror if the rule writes codes.
@@ -25,12 +31,8 @@ pub trait Rule<S: Simd>: Copy {
     /// Reads back what [`Self::store`] wrote.
     ///
     /// # Safety
-    /// As for [`Self::store`].
-    #[inline(always)]
-    unsafe fn reload(&self, port: impl Port<S>, from: *const u8) -> Self::State {
-        // SAFETY: what may be written may be read.
-        unsafe { self.load(port, from, 0) }
-    }
+    /// `port` must be able to read those places.
+    unsafe fn reload(&self, port: impl Port<S>, from: *const u8) -> Self::State;
 
     fn join(&self, earlier: Self::State, later: Self::State) -> Self::State;
 
@@ -76,7 +78,7 @@ macro_rules! values_only {
         type State = Vector<S, T>;
 
         #[inline(always)]
-        unsafe fn load(&self, port: impl Port<S>, from: *const u8, _code: i64) -> Vector<S, T> {
+        unsafe fn reload(&self, port: impl Port<S>, from: *const u8) -> Vector<S, T> {
             // SAFETY: the caller says that the port can read there.
             unsafe { port.load(self.simd, from) }
         }
@@ -111,12 +113,12 @@ impl<S: Simd, T: Lane, const MAX: bool, const WATCH: bool> Rule<S> for Extreme<S
 
     #[inline(always)]
     fn join(&self, earlier: Vector<S, T>, later: Vector<S, T>) -> Vector<S, T> {
-        if MAX { later.max(earlier) } else { later.min(earlier) }
+        if const { MAX } { later.max(earlier) } else { later.min(earlier) }
     }
 
     #[inline(always)]
     fn watch_taps(&mut self, a: Vector<S, T>, b: Vector<S, T>) {
-        if WATCH {
+        if const { WATCH } {
             self.nan = self.nan | a.unordered(b);
         }
     }
@@ -124,7 +126,7 @@ impl<S: Simd, T: Lane, const MAX: bool, const WATCH: bool> Rule<S> for Extreme<S
     #[inline(always)]
     fn watch_candidate(&mut self, state: Vector<S, T>) {
         // Halves of 32 bits, since few instruction sets have a 64-bit minimum. The upper half tells.
-        if WATCH {
+        if const { WATCH } {
             self.lowest_bits = self.lowest_bits.cast::<i32>().min(state.cast()).cast();
         }
     }
@@ -156,7 +158,7 @@ impl<S: Simd, T: Lane, const MAX: bool, const CODED: bool> Rule<S> for Winner<S,
     #[inline(always)]
     unsafe fn load(&self, port: impl Port<S>, from: *const u8, code: i64) -> Self::State {
         let code = Vector::splat(self.zero.simd, T::Bits::from_raw(code));
-        if CODED {
+        if const { CODED } {
             // SAFETY: the caller says that the port can read both places.
             let (value, inner) = unsafe { self.reload(port, from) };
             return (value, inner + code);
@@ -182,7 +184,7 @@ impl<S: Simd, T: Lane, const MAX: bool, const CODED: bool> Rule<S> for Winner<S,
 
     #[inline(always)]
     fn join(&self, earlier: Self::State, later: Self::State) -> Self::State {
-        let holds = if MAX { later.0.less_equal(earlier.0) } else { earlier.0.less_equal(later.0) };
+        let holds = if const { MAX } { later.0.less_equal(earlier.0) } else { earlier.0.less_equal(later.0) };
         let stays = holds | earlier.0.unordered(earlier.0);
         (stays.select(earlier.0, later.0), stays.select(earlier.1, later.1))
     }
@@ -195,16 +197,28 @@ impl<S: Simd, T: Lane, const MAX: bool, const CODED: bool> Rule<S> for Winner<S,
 
 /// The sum, multiplied or divided by [`Settings::scale`].
 #[derive(Clone, Copy)]
-pub struct Sum<S: Simd, T: Float, const DIVIDE: bool> {
+pub struct Sum<S: Simd, T: Float, const DIVIDE: bool, const SHRINKS: bool> {
     simd: S,
     scale: Vector<S, T>,
 }
 
-pub type Scaled<S, T> = Sum<S, T, false>;
-pub type Divided<S, T> = Sum<S, T, true>;
+pub type Scaled<S, T> = Sum<S, T, false, false>;
+pub type Divided<S, T> = Sum<S, T, true, false>;
+/// It multiplies each value by [`SHRINK`] as it reads it.
+pub type Shrunk<S, T> = Sum<S, T, false, true>;
 
-impl<S: Simd, T: Float, const DIVIDE: bool> Rule<S> for Sum<S, T, DIVIDE> {
+/// No memory holds so many values that their sum overflows after this.
+pub const SHRINK: f64 = 1.0 / (1_u64 << 48) as f64;
+
+impl<S: Simd, T: Float, const DIVIDE: bool, const SHRINKS: bool> Rule<S> for Sum<S, T, DIVIDE, SHRINKS> {
     values_only!();
+
+    #[inline(always)]
+    unsafe fn load(&self, port: impl Port<S>, from: *const u8, _code: i64) -> Vector<S, T> {
+        // SAFETY: the caller says that the port can read there.
+        let value = unsafe { self.reload(port, from) };
+        if const { SHRINKS } { value * Vector::splat(self.simd, T::from_f64(SHRINK)) } else { value }
+    }
 
     #[inline(always)]
     fn new(simd: S, settings: Settings) -> Self {
@@ -218,7 +232,7 @@ impl<S: Simd, T: Float, const DIVIDE: bool> Rule<S> for Sum<S, T, DIVIDE> {
 
     #[inline(always)]
     fn finish(&self, sum: Vector<S, T>, _: i64) -> Vector<S, T> {
-        if DIVIDE { sum / self.scale } else { sum * self.scale }
+        if const { DIVIDE } { sum / self.scale } else { sum * self.scale }
     }
 
     #[inline(always)]
@@ -244,31 +258,25 @@ impl<S: Simd, T: Float, const DIVIDE: bool> Rule<S> for Sum<S, T, DIVIDE> {
 /// The sum of the gradients whose saved code names this tap.
 #[derive(Clone, Copy)]
 pub struct Routed<S: Simd, T: Float> {
-    zero: Vector<S, T>,
+    simd: S,
     mirror: usize,
+    lane: PhantomData<T>,
 }
 
 impl<S: Simd, T: Float> Rule<S> for Routed<S, T> {
-    type State = Vector<S, T>;
-    const SLIDES: bool = false;
+    values_only!();
 
     #[inline(always)]
     fn new(simd: S, settings: Settings) -> Self {
-        Self { zero: Vector::splat(simd, T::default()), mirror: settings.mirror }
+        Self { simd, mirror: settings.mirror, lane: PhantomData }
     }
 
     #[inline(always)]
     unsafe fn load(&self, port: impl Port<S>, from: *const u8, code: i64) -> Vector<S, T> {
-        let simd = self.zero.simd;
+        let simd = self.simd;
         // SAFETY: the caller says that the port can read both places.
         let (gradient, saved) = unsafe { (port.load(simd, from), port.load(simd, from.add(self.mirror))) };
-        Vector::splat(simd, T::Bits::from_raw(code)).equal(saved).select(gradient, self.zero)
-    }
-
-    #[inline(always)]
-    unsafe fn store(&self, port: impl Port<S>, sum: Vector<S, T>, to: *mut u8) {
-        // SAFETY: the caller says that the port can write there.
-        unsafe { port.store(sum, to) }
+        Vector::splat(simd, T::Bits::from_raw(code)).equal(saved).select(gradient, Vector::splat(simd, T::default()))
     }
 
     #[inline(always)]

@@ -34,18 +34,15 @@ pub struct Slide {
 
 /// # Safety
 /// The processor has `S`, and `call` is as [`Slide`] says.
-pub unsafe fn slide<S: Simd, R: Rule<S>>(call: &Slide) -> bool {
-    if const { !R::SLIDES } {
-        unreachable!("this rule is only ever folded");
-    }
+pub unsafe fn slide<S: Simd, R: Rule<S>, const COLUMNS: usize>(call: &Slide) -> bool {
     // SAFETY: the caller says that the processor has it.
     let simd = unsafe { S::assume() };
     simd.enter(
         #[inline(always)]
         || {
             let mut rule = R::new(simd, call.settings);
-            // Four columns at a time hide the latency of a scan, and share its bookkeeping.
-            let (mut columns, mut waiting) = ([(call.source, call.target); 4], 0);
+            // Several columns at a time hide the latency of a scan, and share its bookkeeping.
+            let (mut columns, mut waiting) = ([(call.source, call.target); COLUMNS], 0);
             let rows = call.loops.iter().map(|steps| steps.count).product::<usize>();
             let (mut row, mut index) = ((call.source, call.target), [0; 3]);
             for rows_left in (0..rows).rev() {

@@ -59,7 +59,9 @@ pub(super) fn pass(mut workspace: Workspace, link: Link, window: &WindowAxis, so
     if spare_taps > 0 {
         // An extreme may see a tap twice, so its last box just overlaps. A sum needs a shorter one.
         offsets[count] = match link.reducer.reduction {
-            Reduction::Sum => boxes_of(&mut workspace, spare_taps).addr() - boxed.addr() + boxes * box_bytes,
+            Reduction::Sum | Reduction::ShrunkSum => {
+                boxes_of(&mut workspace, spare_taps).addr() - boxed.addr() + boxes * box_bytes
+            }
             _ => (taps - box_taps) * tap_bytes,
         };
         count += 1;

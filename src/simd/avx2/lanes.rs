@@ -4,6 +4,18 @@ use super::Avx2;
 use crate::simd::lane::kind::*;
 use crate::simd::{Float, Lane, Lanes};
 
+/// A method of the closure, not a free function: the compiler then builds each kernel with its own module, in parallel.
+trait Entry<R>: FnOnce() -> R + Sized {
+    /// # Safety
+    /// The processor has these features.
+    #[target_feature(enable = "avx2,fma,f16c,bmi2")]
+    unsafe fn with_avx2(self) -> R {
+        self()
+    }
+}
+
+impl<R, F: FnOnce() -> R> Entry<R> for F {}
+
 impl Lanes for Avx2 {
     const BYTES: usize = 32;
     type Register<T: Lane> = __m256i;
@@ -16,12 +28,8 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn enter<R>(self, body: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2,fma,f16c,bmi2")]
-        fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
         // SAFETY: the token proves these features.
-        unsafe { with_avx2(body) }
+        unsafe { body.with_avx2() }
     }
 
     #[inline(always)]

@@ -10,6 +10,18 @@ fn first(_: Avx512, count: usize) -> u64 {
     on_registers!(_bzhi_u64, (u64::MAX, count as u32))
 }
 
+/// A method of the closure, not a free function: the compiler then builds each kernel with its own module, in parallel.
+trait Entry<R>: FnOnce() -> R + Sized {
+    /// # Safety
+    /// The processor has these features.
+    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c,bmi2")]
+    unsafe fn with_avx512(self) -> R {
+        self()
+    }
+}
+
+impl<R, F: FnOnce() -> R> Entry<R> for F {}
+
 impl Lanes for Avx512 {
     const BYTES: usize = 64;
     type Register<T: Lane> = __m512i;
@@ -23,12 +35,8 @@ impl Lanes for Avx512 {
 
     #[inline(always)]
     fn enter<R>(self, body: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c,bmi2")]
-        fn with_avx512<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
         // SAFETY: the token proves these features.
-        unsafe { with_avx512(body) }
+        unsafe { body.with_avx512() }
     }
 
     #[inline(always)]
