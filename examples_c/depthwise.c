@@ -1,5 +1,5 @@
-/* A depthwise 3 x 3 convolution whose kernel has no padding branch: fill_pointer_array says where each pixel of a
-   tile lies, and points those outside the image at a pixel of zeros. It is checked against a direct loop. */
+// A depthwise 3 x 3 convolution whose kernel has no padding branch: fill_pointer_array says where each pixel of a
+// tile lies, and points those outside the image at a pixel of zeros. It is checked against a direct loop.
 #include <ndpool.h>
 #include <stdio.h>
 
@@ -7,7 +7,7 @@ enum { ROWS = 13, COLS = 18, CHANNELS = 8, TILE = 4, KERNEL = 3, PAD = 1, SPAN =
 
 static float input[ROWS][COLS][CHANNELS], output[ROWS][COLS][CHANNELS], weights[KERNEL][KERNEL][CHANNELS];
 
-/* Always a whole tile, wherever it lies. */
+// Always a whole tile, wherever it lies.
 static void convolve_tile(void *const *in, void *const *out) {
     for (int i = 0; i < TILE; i++) {
         for (int j = 0; j < TILE; j++) {
@@ -33,7 +33,7 @@ static int convolve(void) {
         for (unsigned col = 0; col < COLS; col += TILE) {
             unsigned pad_top = row == 0 ? PAD : 0, pad_left = col == 0 ? PAD : 0;
             unsigned top = row + pad_top - PAD, left = col + pad_left - PAD;
-            /* The outputs get a table too: those of a tile that overhangs the image go to `discarded`. */
+            // The outputs get a table too: those of a tile that overhangs the image go to `discarded`.
             if (fill_pointer_array(sizeof(float), in, SPAN, SPAN, input[top][left], COLS * CHANNELS, CHANNELS, zeros,
                                    pad_top, ROWS - top, pad_left, COLS - left) != NDPOOL_OK ||
                 fill_pointer_array(sizeof(float), out, TILE, TILE, output[row][col], COLS * CHANNELS, CHANNELS,
@@ -60,7 +60,7 @@ static float direct(int row, int col, int c) {
 }
 
 int main(void) {
-    /* Small whole numbers, so that the two ways agree exactly. */
+    // Small whole numbers, so that the two ways agree exactly.
     for (int n = 0; n < ROWS * COLS * CHANNELS; n++) {
         input[n / CHANNELS / COLS][n / CHANNELS % COLS][n % CHANNELS] = (float)(n * 7 % 23 - 11);
     }

@@ -1,7 +1,24 @@
-# Pooling: the benchmark, the comparison with PyTorch and onnx, and the picture of `make run`.
-.PHONY: bench-pool
+# Pooling: the picture of `make run`, the comparison with PyTorch and onnx, and the benchmark.
+EXAMPLES := $(CARGO_TARGET_DIR)/examples_c
 
+.PHONY: examples run test-python bench-pool
+
+TEST_ALL += test-python
 BENCH += bench-pool
 
+examples: $(EXAMPLES)/pool_image $(EXAMPLES)/depthwise
+
+$(EXAMPLES)/%: examples_c/%.c build
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -O2 $(C_WARNINGS) -Iinclude $< -o $@ -L$(RELEASE) -Wl,-rpath,"$(abspath $(RELEASE))" -lndpool -lm
+
+# IMAGE names a binary PGM or PPM file. The shell reads it from the environment, so any character may be in it.
+run: $(EXAMPLES)/pool_image
+	@$< $(EXAMPLES) $${IMAGE:+"$$IMAGE"}
+
+test-python: examples python-env
+	NDPOOL_LIB=$(RELEASE)/libndpool.so EXAMPLES=$(EXAMPLES) PYTHONPATH=benches \
+		$(PEER_PYTHON) -m unittest discover -s tests/python
+
 bench-pool: build bench-peers
-	$(PEER_PYTHON) benches/pool_bench.py $(ARGS)
+	NDPOOL_LIB=$${NDPOOL_LIB:-$(RELEASE)/libndpool.so} $(PEER_PYTHON) benches/pool_bench.py $(ARGS)

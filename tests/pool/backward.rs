@@ -1,0 +1,88 @@
+//! The backward pass of every op on random cases.
+
+use fastrand::Rng;
+
+use crate::support::case::{Case, for_random_cases};
+use crate::support::checks::{assert_near, backward, check_backward, forward};
+use crate::support::exports::*;
+use crate::support::generate::{self, Flavour, LARGE, SMALL, Scale, TINY, one_of};
+use crate::support::reference::component;
+use crate::support::stored::Stored;
+use crate::support::value::Dtype::F64;
+use crate::support::value::{COMPLEXES, REALS};
+
+fn check(count: usize, ops: &[Op], scale: Scale) {
+    let draw = |rng: &mut Rng| match one_of(rng, ops) {
+        // A norm has no gradient at NaN or infinity.
+        op @ Op::Lp(_) => {
+            let (dtype, flavour) = (generate::dtype(rng, &[&REALS]), one_of(rng, &[Flavour::Spread, Flavour::Ties]));
+            Case { flavour, ..generate::case(rng, op, dtype, scale) }
+        }
+        op => {
+            let dtype = generate::dtype(rng, &[&REALS, &COMPLEXES]);
+            generate::case(rng, op, dtype, scale)
+        }
+    };
+    for_random_cases(count, draw, |case, rng| {
+        // An infinite or NaN gradient must reach its own window and no other element.
+        let flavours = [Flavour::Spread, Flavour::Spread, Flavour::Extreme, Flavour::Special];
+        let flavour = if matches!(case.op, Op::Lp(_)) { Flavour::Spread } else { one_of(rng, &flavours) };
+        let (x, dy) = (case.input(rng), case.source(&case.output_sizes(), flavour, rng));
+        check_backward(case, &x, &dy, rng);
+    });
+}
+
+#[test]
+fn maxima_and_minima() {
+    check(600, &[Op::Max, Op::Max, Op::Min], SMALL);
+}
+
+#[test]
+fn averages() {
+    check(700, &[Op::Avg], SMALL);
+}
+
+#[test]
+fn norms() {
+    check(200, &[Op::Lp(0.5), Op::Lp(1.0), Op::Lp(2.0), Op::Lp(2.0), Op::Lp(3.0), Op::Lp(7.5)], SMALL);
+}
+
+#[test]
+fn large_cases() {
+    check(24, &[Op::Max, Op::Max, Op::Min, Op::Avg, Op::Avg, Op::Avg, Op::Lp(2.0)], LARGE);
+}
+
+/// This one trusts no reference: only the library's own forward pass.
+#[test]
+fn gradients_match_finite_differences() {
+    const STEP: f64 = 1e-5;
+    let draw = |rng: &mut Rng| {
+        let op =
+            one_of(rng, &[Op::Max, Op::Min, Op::Avg, Op::Lp(0.7), Op::Lp(2.0), Op::Lp(3.5), Op::Lp(f64::INFINITY)]);
+        generate::case(rng, op, F64, TINY)
+    };
+    for_random_cases(60, draw, |case, rng| {
+        let sizes = case.input_sizes();
+        // Magnitudes far apart and far from zero, so that a step crosses no kink.
+        let mut point: Vec<f64> =
+            (0..sizes.count()).map(|i| one_of(rng, &[1.0, -1.0]) * (1.0 + i as f64 / 64.0)).collect();
+        rng.shuffle(&mut point);
+        let stored = |point: &[f64]| Stored::dense(F64, &sizes).holding(&F64.of_reals(point));
+        let dy = case.source(&case.output_sizes(), Flavour::Spread, rng);
+        let weights = component(F64, &dy.values(), 0);
+
+        let mut slope = |element: usize| {
+            let [above, below] = [STEP, -STEP].map(|step| {
+                let mut moved = point.clone();
+                moved[element] += step;
+                component(F64, &forward(case, &stored(&moved), None, rng)[0], 0)
+            });
+            // A window wholly in the padding is infinite on both sides.
+            let changed = (0..weights.len()).filter(|&at| above[at] != below[at]);
+            changed.map(|at| weights[at] * (above[at] - below[at])).sum::<f64>() / (2.0 * STEP)
+        };
+        let slopes: Vec<f64> = (0..sizes.count()).map(&mut slope).collect();
+        let dx = component(F64, &backward(case, &stored(&point), &dy, NULL, rng), 0);
+        assert_near("grad_input", F64, &sizes, &dx, |at| (slopes[at], 1e-5 * (1.0 + slopes[at].abs())));
+    });
+}
