@@ -46,7 +46,7 @@ fn assert_refused(words: &[&str], unchanged: &[&Stored], call: impl FnOnce(&Stat
 fn a_bad_window_is_refused_by_every_function() {
     const MAX: i64 = i64::MAX;
     let (good, adaptive) = (halving(), Window { rank: 2, mode: ADAPTIVE, ..Window::default() });
-    let (x, dy, saved) = (filled(F32, &INPUT, 1.0), filled(F32, &OUTPUT, 1.0), filled(I64, &OUTPUT, 0.0));
+    let (x, dy, saved) = (filled(F32, &INPUT, 1.0), filled(F32, &OUTPUT, 1.0), filled(U8, &OUTPUT, 0.0));
     let (result, indices) = (resizable(F32), resizable(I64));
     for (window, words) in [
         (Window { rank: 0, ..good }, &["rank", "0"][..]),
@@ -86,6 +86,7 @@ fn a_bad_window_is_refused_by_every_function() {
         let mut sizes = [-1; 5];
         assert_refused(words, &[], |s| outcome(s.0, tensor_pool_sizes(s.0, Some(&mut sizes), x.handle, Some(&window))));
         assert_eq!(sizes, [-1; 5]);
+        // Only tap numbers make unpooling look at the kernel.
         assert_refused(words, &[&x], |s| s.unpool(x.handle, dy.handle, saved.handle, &window));
     }
 }

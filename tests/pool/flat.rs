@@ -74,6 +74,8 @@ fn check(function: Flat, op: Op, rank: usize) {
     let draw = |rng: &mut Rng| flat_case(rng, function, op, rank);
     for_random_cases(120, draw, |case, rng| {
         let (x, dy) = (case.input(rng), case.source(&case.output_sizes(), Flavour::Spread, rng));
+        // The order of a sum may follow the strides, so the general function gets the same ones.
+        let same_strides = &mut rng.clone();
         let result =
             Stored::blank(case.dtype, if function.is_backward() { &x.sizes } else { &dy.sizes }, case.results, rng);
         let argmax = Stored::blank(Dtype::I64, &dy.sizes, case.indices, rng);
@@ -115,8 +117,8 @@ fn check(function: Flat, op: Op, rank: usize) {
         };
         if general.output_lengths() == case.output_lengths() {
             let expected = match function.is_backward() {
-                true => backward(&general, &x, &dy, NULL, rng),
-                false => forward(&general, &x, None, rng).remove(0),
+                true => backward(&general, &x, &dy, NULL, same_strides),
+                false => forward(&general, &x, None, same_strides).remove(0),
             };
             assert_exact("against the general function", case.dtype, &result.sizes, &got, &expected);
         }

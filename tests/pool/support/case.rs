@@ -1,6 +1,7 @@
 //! One pooling problem, and the runner of many random ones.
 
 use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{env, thread};
 
 use fastrand::Rng;
@@ -10,6 +11,8 @@ use super::generate::Flavour;
 use super::reference::axis_geometry;
 use super::stored::{Arrangement, Sizes, Stored};
 use super::value::{Bits, Dtype};
+
+const MOST_FAILURES: usize = 30;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -102,17 +105,19 @@ fn setting<T: std::str::FromStr<Err: Debug>>(name: &str, default: T) -> T {
 pub fn for_random_cases(count: usize, draw: impl Fn(&mut Rng) -> Case + Sync, check: impl Fn(&Case, &mut Rng) + Sync) {
     let (first, scale) = (setting("NDPOOL_TEST_SEED", 0u64), setting("NDPOOL_TEST_SCALE", 1.0));
     let verbose = env::var_os("NDPOOL_TEST_VERBOSE").is_some();
-    let run = || {
-        for seed in first..first + ((count as f64 * scale) as u64).max(1) {
-            let mut rng = Rng::with_seed(seed);
-            let case = draw(&mut rng);
-            let label = format!("NDPOOL_TEST_SEED={seed} NDPOOL_TEST_SCALE=0: {case:?}");
-            if verbose {
-                eprintln!("{label}");
-            }
-            let _context = Context(&label);
-            check(&case, &mut rng);
+    let fails = |&seed: &u64| {
+        let mut rng = Rng::with_seed(seed);
+        let case = draw(&mut rng);
+        let label = format!("NDPOOL_TEST_SEED={seed} NDPOOL_TEST_SCALE=0: {case:?}");
+        if verbose {
+            eprintln!("{label}");
         }
+        catch_unwind(AssertUnwindSafe(|| check(&case, &mut rng))).inspect_err(|_| eprintln!("in {label}")).is_err()
     };
-    thread::scope(|scope| drop(thread::Builder::new().stack_size(128 << 10).spawn_scoped(scope, run).unwrap()));
+    // One fault must not hide the others, so a run goes on after a failure.
+    let seeds = first..first + ((count as f64 * scale) as u64).max(1);
+    let run = || seeds.filter(fails).take(MOST_FAILURES).collect::<Vec<_>>();
+    let small_stack = thread::Builder::new().stack_size(128 << 10);
+    let failed = thread::scope(|scope| small_stack.spawn_scoped(scope, run).unwrap().join().unwrap());
+    assert!(failed.is_empty(), "the cases of these seeds failed: {failed:?}");
 }
