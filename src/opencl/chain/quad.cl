@@ -1,30 +1,34 @@
 
 // A work-item takes a quad: four neighbouring elements, in one aligned access. Buffers hold whole quads.
 #ifdef DOUBLE
-typedef double4 real;
+typedef double4 real4;
 #else
-typedef float4 real;
+typedef float4 real4;
 #endif
+typedef scalar real;
+
+// Lane by lane, as GPUs compute anyway. In pocl's vector sine, one huge lane spoils the others.
+#define EACH(f, x, y) (real4)(f(x.s0, y.s0), f(x.s1, y.s1), f(x.s2, y.s2), f(x.s3, y.s3))
 
 #if defined(FLOAT16)
-real load_quad(global const stored *from, place quad) { return vloada_half4(quad, (global const half *)from); }
-void store_quad(global stored *to, place quad, real x) { vstorea_half4_rte(x, quad, (global half *)to); }
-real rounded(real x) {
+real4 load_quad(global const stored *from, place quad) { return vloada_half4(quad, (global const half *)from); }
+void store_quad(global stored *to, place quad, real4 x) { vstorea_half4_rte(x, quad, (global half *)to); }
+real4 rounded(real4 x) {
     ushort4 room;
     vstorea_half4_rte(x, 0, (half *)&room);
     return vloada_half4(0, (const half *)&room);
 }
 #elif defined(BFLOAT16)
-real load_quad(global const stored *from, place quad) {
+real4 load_quad(global const stored *from, place quad) {
     return as_float4(convert_uint4(((global const ushort4 *)from)[quad]) << 16);
 }
-void store_quad(global stored *to, place quad, real x) {
+void store_quad(global stored *to, place quad, real4 x) {
     ((global ushort4 *)to)[quad] = convert_ushort4(as_uint4(x) >> 16);
 }
-real rounded(real x) { return as_float4(ROUNDED_BITS(as_uint4(x))); }
+real4 rounded(real4 x) { return as_float4(ROUNDED_BITS(as_uint4(x))); }
 #else
-real load_quad(global const stored *from, place quad) { return ((global const real *)from)[quad]; }
-void store_quad(global stored *to, place quad, real x) { ((global real *)to)[quad] = x; }
-real rounded(real x) { return x; }
+real4 load_quad(global const stored *from, place quad) { return ((global const real4 *)from)[quad]; }
+void store_quad(global stored *to, place quad, real4 x) { ((global real4 *)to)[quad] = x; }
+real4 rounded(real4 x) { return x; }
 #endif
 

@@ -55,9 +55,9 @@ impl<'a> Source<'a> {
         let variable = self.new_variable(node);
         let from = self.parameter("global const stored *restrict", Argument::Array(array));
         if array.count() == self.count {
-            self.body += &format!("const real {variable} = load_quad({from}, quad);\n");
+            self.body += &format!("const real4 {variable} = load_quad({from}, quad);\n");
         } else if array.count() == 1 {
-            self.body += &format!("const real {variable} = load({from}, 0);\n");
+            self.body += &format!("const real4 {variable} = load({from}, 0);\n");
         } else {
             let terms = strides.iter().enumerate().map(|(axis, &stride)| format!("c{axis} * {}", self.size(stride)));
             let offset = terms.collect::<Vec<_>>().join(" + ");
@@ -77,7 +77,7 @@ impl<'a> Source<'a> {
             Some(value) => self.parameter("float", Argument::Float(value as f32)),
         };
         let (variable, name) = (self.new_variable(number), function.name());
-        self.body += &format!("const real {variable} = rounded(step_{name}({x}, (real)({y})));\n");
+        self.body += &format!("const real4 {variable} = rounded(EACH(step_{name}, {x}, ((real4){y})));\n");
     }
 
     pub fn write(&mut self, node: usize, array: &'a Array) {
@@ -98,7 +98,7 @@ impl<'a> Source<'a> {
             next += &format!("if (++c{axis} == {size}) {{ c{axis} = 0; ");
         }
         next += &"}".repeat(self.sizes.len());
-        text.extend(self.gathers.iter().map(|(variable, _)| format!("real {variable};\n")));
+        text.extend(self.gathers.iter().map(|(variable, _)| format!("real4 {variable};\n")));
         for lane in 0..QUAD {
             text.extend(self.gathers.iter().map(|(variable, element)| format!("{variable}.s{lane} = {element};\n")));
             text += &format!("{next}\n");
