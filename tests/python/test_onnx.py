@@ -3,7 +3,6 @@
 import importlib
 import unittest
 
-import numpy as np
 import onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from onnx.backend.test.case import node as node_cases
