@@ -52,7 +52,7 @@ fn export(
         let dilation = if rest.contains("in_stride") { format!("{axis}_in_stride") } else { "1".into() };
         let padding = if rest.contains("pad_rows") { format!("Front(pad_{axis}s)") } else { "Mode(padding)".into() };
         format!(
-            "FlatAxis {{ name: \"{axis}\", input: input_{axis}s, kernel: kernel_{axis}s, output: output_{axis}s, \
+            "FlatAxis {{ input: input_{axis}s, kernel: kernel_{axis}s, output: output_{axis}s, \
              stride: {axis}_stride, dilation: {dilation}, padding: FlatPadding::{padding} }}, "
         )
     });

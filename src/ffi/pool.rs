@@ -186,7 +186,7 @@ pub unsafe extern "C" fn tensor_avg_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_avg_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        general::average(settings.execution(), output, input, &window_of(window)?)
+        general::values(settings.execution(), None, output, input, &window_of(window)?)
     })
 }
 

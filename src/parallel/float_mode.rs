@@ -27,6 +27,23 @@ impl Drop for StandardFloatMode {
     }
 }
 
+/// Runs `body`, and says whether an operation in it overflowed. The host's own record of that is left as it was.
+///
+/// The compiler may move arithmetic that it can see, so `body` must do its own behind a function pointer.
+#[inline(always)]
+pub fn watch_overflow<R>(body: impl FnOnce() -> R) -> (R, bool) {
+    let before = register::read_flags() & register::OVERFLOW;
+    if before != 0 {
+        register::write_flags(register::read_flags() & !register::OVERFLOW);
+    }
+    let result = body();
+    let after = register::read_flags();
+    if after & register::OVERFLOW != before {
+        register::write_flags(after & !register::OVERFLOW | before);
+    }
+    (result, after & register::OVERFLOW != 0)
+}
+
 /// MXCSR. Its low six bits record exceptions and control nothing.
 #[cfg(target_arch = "x86_64")]
 mod register {
@@ -35,6 +52,9 @@ mod register {
     pub type Bits = u32;
     pub const CONTROLS: Bits = !0x3f;
     pub const STANDARD: Bits = 0x1f80;
+    pub const OVERFLOW: Bits = 8;
+
+    pub use {read as read_flags, write as write_flags};
 
     #[inline(always)]
     pub fn read() -> Bits {
@@ -51,7 +71,7 @@ mod register {
     }
 }
 
-/// FPCR.
+/// FPCR, and FPSR for the flags.
 #[cfg(target_arch = "aarch64")]
 mod register {
     use std::arch::asm;
@@ -73,6 +93,22 @@ mod register {
         // SAFETY: the mode is the one that Rust assumes, or the host's own on the way back to it.
         unsafe { asm!("msr fpcr, {}", in(reg) mode, options(nostack, preserves_flags)) };
     }
+
+    pub const OVERFLOW: Bits = 4;
+
+    #[inline(always)]
+    pub fn read_flags() -> Bits {
+        let flags;
+        // SAFETY: this only reads the register.
+        unsafe { asm!("mrs {}, fpsr", out(reg) flags, options(nostack, preserves_flags)) };
+        flags
+    }
+
+    #[inline(always)]
+    pub fn write_flags(flags: Bits) {
+        // SAFETY: the flags control nothing.
+        unsafe { asm!("msr fpsr, {}", in(reg) flags, options(nostack)) };
+    }
 }
 
 /// Elsewhere the host's mode is left alone.
@@ -81,6 +117,10 @@ mod register {
     pub type Bits = u32;
     pub const CONTROLS: Bits = !0;
     pub const STANDARD: Bits = 0;
+
+    pub const OVERFLOW: Bits = 0;
+
+    pub use {read as read_flags, write as write_flags};
 
     pub fn read() -> Bits {
         STANDARD

@@ -11,7 +11,7 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crew::Crew;
-pub use float_mode::StandardFloatMode;
+pub use float_mode::{StandardFloatMode, watch_overflow};
 
 use crate::simd::Isa;
 

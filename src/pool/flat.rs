@@ -3,8 +3,9 @@
 use super::backward::{self, Winners};
 use super::forward;
 use super::kernels::Extremum;
+use super::recent::{Recent, Request, with_recent};
 pub use super::shape::flat_output_size as output_size;
-use super::shape::{CallerSizes, FlatWindow, Geometry};
+use super::shape::{CallerSizes, FlatWindow};
 use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::layout::{PerAxis, Sizes};
@@ -24,18 +25,30 @@ pub enum Operation<'a> {
 /// # Safety
 /// As for [`borrow`]: no other thread uses an output or writes an input.
 pub unsafe fn run(execution: Execution, dtype: Dtype, operation: Operation, window: &FlatWindow) -> Result<()> {
-    let geometry = &window.check()?;
-    let (whole, pooled) =
-        (Shape::new(geometry, geometry.input_sizes(), dtype), Shape::new(geometry, geometry.output_sizes(), dtype));
-    let (mut kept, mut kept_too) = (PerAxis::new(), PerAxis::new());
+    let (batches, channels) = (window.batches, window.channels);
+    let axes = std::array::from_fn(|axis| window.axes.get(axis).copied());
+    with_recent(
+        |request| matches!(request, Request::Flat(last) if *last == (batches, channels, axes)),
+        || Ok((Request::Flat((batches, channels, axes)), window.check()?)),
+        // SAFETY: the contracts are the same.
+        |recent| unsafe { run_checked(execution, dtype, operation, recent) },
+    )
+}
+
+/// # Safety
+/// As for [`run`].
+#[inline]
+unsafe fn run_checked(execution: Execution, dtype: Dtype, operation: Operation, recent: &mut Recent) -> Result<()> {
+    let (whole, pooled) = (Shape { sizes: recent.input_sizes, dtype }, Shape { sizes: recent.output_sizes, dtype });
+    let (mut kept, mut kept_too, geometry) = (PerAxis::new(), PerAxis::new(), &recent.geometry);
     // SAFETY: the contracts are the same, and `borrow` gives views as the passes need them.
     unsafe {
         match operation {
             Operation::Max { input, output } | Operation::Average { input, output } => {
                 let (input, output) = (whole.input("input", input)?, pooled.output("output", output, &mut kept)?);
-                borrow(execution, [output], [input], InPlace::Never, |[output], [input]| match operation {
-                    Operation::Max { .. } => forward::extreme(execution, geometry, Extremum::Max, output, None, input),
-                    _ => forward::average(execution, geometry, output, input),
+                let extremum = matches!(operation, Operation::Max { .. }).then_some(Extremum::Max);
+                borrow(execution, [output], [input], InPlace::Never, |[output], [input]| {
+                    recent.pool(execution, extremum, output, input)
                 })
             }
             Operation::Argmax { input, output, argmax } => {
@@ -72,11 +85,6 @@ struct Shape {
 }
 
 impl Shape {
-    #[inline]
-    fn new(geometry: &Geometry, sizes: [usize; 5], dtype: Dtype) -> Shape {
-        Shape { sizes: geometry.for_caller(sizes), dtype }
-    }
-
     #[inline]
     fn check_dtype(&self, name: &str, tensor: &Tensor) -> Result<()> {
         if tensor.dtype() != self.dtype {

@@ -7,6 +7,7 @@
 use super::backward::{self, Winners};
 use super::forward;
 use super::kernels::Extremum;
+use super::recent::{Request, with_recent};
 use super::select::NO_TAP;
 use super::shape::{CallerSizes, Geometry, Mode, Window};
 use crate::element::Dtype;
@@ -30,34 +31,52 @@ pub unsafe fn extreme(
     input: &Tensor,
     window: &Window,
 ) -> Result<()> {
+    let Some(indices) = indices else {
+        // SAFETY: the contracts are the same.
+        return unsafe { values(execution, Some(extremum), output, input, window) };
+    };
     let geometry = &window.over(input.sizes())?;
+    check_index_type(indices, window, geometry)?;
     let sizes = output_sizes(geometry);
-    let (output, input) = (like("output", output, &sizes, ("input", input))?, [Input { name: "input", tensor: input }]);
+    let outputs =
+        [like("output", output, &sizes, ("input", input))?, Output { name: "indices", tensor: indices, sizes: &sizes }];
     // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
     unsafe {
-        let Some(indices) = indices else {
-            return borrow(execution, [output], input, InPlace::Never, |[output], [input]| {
-                forward::extreme(execution, geometry, extremum, output, None, input)
-            });
-        };
-        check_index_type(indices, window, geometry)?;
-        let outputs = [output, Output { name: "indices", tensor: indices, sizes: &sizes }];
-        borrow(execution, outputs, input, InPlace::Never, |[output, indices], [input]| {
-            forward::extreme(execution, geometry, extremum, output, Some(indices), input)
-        })
+        borrow(
+            execution,
+            outputs,
+            [Input { name: "input", tensor: input }],
+            InPlace::Never,
+            |[output, indices], [input]| forward::extreme(execution, geometry, extremum, output, Some(indices), input),
+        )
     }
 }
 
-pub unsafe fn average(execution: Execution, output: &Tensor, input: &Tensor, window: &Window) -> Result<()> {
-    let geometry = &window.over(input.sizes())?;
-    let sizes = output_sizes(geometry);
-    let (output, input) = (like("output", output, &sizes, ("input", input))?, Input { name: "input", tensor: input });
-    // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
-    unsafe {
-        borrow(execution, [output], [input], InPlace::Never, |[output], [input]| {
-            forward::average(execution, geometry, output, input)
-        })
-    }
+/// The extreme of each window, or with no `extremum` its average.
+#[inline]
+pub unsafe fn values(
+    execution: Execution,
+    extremum: Option<Extremum>,
+    output: &Tensor,
+    input: &Tensor,
+    window: &Window,
+) -> Result<()> {
+    let matches = |request: &Request| matches!(request, Request::General(last, sizes) if last == window && input.layout().has_sizes(sizes));
+    let check = || {
+        let geometry = window.over(input.sizes())?;
+        Ok((Request::General(*window, geometry.for_caller(geometry.input_sizes())), geometry))
+    };
+    with_recent(matches, check, |recent| {
+        let sizes = recent.output_sizes;
+        let (output, input) =
+            (like("output", output, &sizes, ("input", input))?, Input { name: "input", tensor: input });
+        // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
+        unsafe {
+            borrow(execution, [output], [input], InPlace::Never, |[output], [input]| {
+                recent.pool(execution, extremum, output, input)
+            })
+        }
+    })
 }
 
 pub unsafe fn lp(execution: Execution, output: &Tensor, input: &Tensor, window: &Window, p: f64) -> Result<()> {

@@ -10,6 +10,7 @@ pub mod general;
 mod kernels;
 mod memory;
 mod norm;
+mod recent;
 mod reduce;
 mod select;
 mod shape;

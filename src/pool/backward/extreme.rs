@@ -1,17 +1,21 @@
 //! Takes each window's value to its winner: the gradient of max and min pooling, and unpooling.
 
+use super::gather::{gather, gathered_windows};
 use super::landing::Landing;
-use super::route::{gather, scatter_codes, scatter_taps, suits_gather};
+use super::scatter::{scatter_codes, scatter_taps};
 use super::taps::check_taps;
 use super::{least_tile, offsets};
 use crate::element::Dtype;
 use crate::error::Result;
 use crate::parallel::Execution;
-use crate::pool::kernels::Extremum;
-use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, Workspace, room_for, tap_steps};
-use crate::pool::reduce::Plan;
+use crate::pool::kernels::{Extremum, Reduction};
+use crate::pool::memory::{
+    Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, Workspace, room_for, tap_steps, volume,
+};
+use crate::pool::reduce::{Plan, Windows};
 use crate::pool::select::Selector;
-use crate::pool::shape::Geometry;
+use crate::pool::shape::{Axes, Geometry};
+use crate::simd::Isa;
 use crate::tensor::View;
 
 /// Where the winners come from.
@@ -74,7 +78,7 @@ unsafe fn route(
     let (isa, axes, summed) = (execution.isa, &geometry.axes, landing.dtype(target.dtype()));
     let frame = Frame::of(&target, &[source.strides(), evidence.strides()]);
     let (items, sizes) = frame.split(target.sizes());
-    let gathers = landing == Landing::Add && suits_gather(isa, summed, sizes[CHANNELS], axes);
+    let gathers = landing == Landing::Add && suits_gather(isa, summed, sizes, axes);
     let wide_codes = !gathers && geometry.plane() * sizes[CHANNELS] > i32::MAX as usize;
     let selector = extremum.map(|extremum| Selector::new(isa, extremum, summed, sizes[CHANNELS], axes, wide_codes));
     // A scatter leaves out an empty window by clearing its gradient, and a gather keeps gradients beside their codes.
@@ -103,6 +107,14 @@ unsafe fn route(
             router.scatter(workspace, item, inputs, &outputs);
         }
     })
+}
+
+/// A gather costs a step for each window over a vector of inputs, and a scatter two for each lane of an output. But a
+/// scatter repeats much of its neighbours' work in three dimensions, and a gather takes longer to start.
+fn suits_gather(isa: Isa, summed: Dtype, inputs: [usize; 5], axes: &Axes) -> bool {
+    let most_windows = 2 * isa.vector_bytes() / summed.size();
+    let is_cheaper = |windows: usize| windows <= most_windows || !axes[0].is_identity();
+    volume(inputs) >= 4096 && gathered_windows(isa, summed, inputs[CHANNELS], axes).is_some_and(is_cheaper)
 }
 
 struct Router<'a> {
@@ -146,7 +158,14 @@ impl Router<'_> {
             gradient
         };
         self.target.write(workspace, item, inputs, |workspace, target| {
-            gather(workspace, &outputs.windows_on(inputs, axes), tap_steps, &gradient, target);
+            let axes = outputs.windows_on(inputs, axes);
+            gather(
+                workspace,
+                Reduction::Routed,
+                &Windows { code_steps: tap_steps, ..Windows::new(&axes) },
+                &gradient,
+                target,
+            );
         });
     }
 

@@ -6,10 +6,11 @@
 
 mod average;
 mod extreme;
+mod gather;
 mod landing;
 mod lp;
 mod offsets;
-mod route;
+mod scatter;
 mod spread;
 mod taps;
 

@@ -1,13 +1,13 @@
 //! Average and sum pooling.
 
 use super::limbs;
-use crate::element::Dtype;
+use crate::element::{Dtype, Element};
 use crate::error::Result;
-use crate::parallel::Execution;
-use crate::pool::kernels::Reduction;
-use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling};
+use crate::parallel::{Execution, watch_overflow};
+use crate::pool::kernels::{Reduction, SHRINK};
+use crate::pool::memory::{Block, Frame, Needs, Operand, Region, Tiling, Workspace, indices, room_for};
 use crate::pool::reduce::{Plan, Windows};
-use crate::pool::shape::{Axis, Geometry};
+use crate::pool::shape::{Axis, Divisor, Geometry};
 use crate::simd::{Float, Kernel, Simd, Vector, dispatch};
 use crate::tensor::View;
 
@@ -37,26 +37,56 @@ pub unsafe fn average(execution: Execution, geometry: &Geometry, output: View, i
     };
     let (items, sizes) = frame.split(output.sizes());
     let (lane, lanes_of) = (summed.real(), |sizes| summed.real_sizes(sizes));
-    let plan = Plan::new(isa, Reduction::Sum, lane, lanes_of(sizes)[CHANNELS], axes, divisor);
+    let plan = Plan::for_call(isa, Reduction::Sum, lane, lanes_of(sizes), axes, divisor);
     let (input, output) = (Operand::source(isa, frame, &input, summed), Operand::new(isa, frame, &output, summed));
     let needs = |outputs| {
         let inputs = Region::most_inputs(axes, outputs);
         let sums = plan.scratch(axes, lanes_of(inputs), lanes_of(outputs));
         Needs::new([input.bytes(inputs), output.bytes(outputs)], [input.scratch(inputs), output.scratch(outputs), sums])
             .reserving(Plan::reserve(axes))
+            .reserving(room_for(summed, outputs))
     };
     let tiling = Tiling::new((items, sizes), summed.size(), || plan.least_tile(axes, input.is_staged), needs);
     tiling.run(execution, |mut workspace, item, outputs| {
         let (inputs, axes) = outputs.inputs_under(axes);
         let source = input.read(&mut workspace, item, &inputs).as_reals();
         output.write(workspace, item, outputs, |workspace, target| {
-            plan.run(workspace, &Windows { divisor, ..Windows::new(&axes) }, &source, &target.as_reals());
+            let (windows, means) = (Windows { divisor, ..Windows::new(&axes) }, target.as_reals());
+            if watch_overflow(|| plan.run(workspace, &windows, &source, &means)).1 {
+                mend_overflows(workspace, &plan, &windows, &source, &means);
+            }
             target.fill_empty_windows(isa, &axes, 0.0);
             if dtype.is_integer() {
                 dispatch(isa, RoundToEven(target));
             }
         });
     })
+}
+
+/// Works out again, in units too large to overflow, each mean that is not finite.
+#[cold]
+fn mend_overflows(mut workspace: Workspace, plan: &Plan, windows: &Windows, source: &Block, means: &Block) {
+    let sums = workspace.block(plan.lane, means.sizes());
+    plan.reducing(workspace.isa, Reduction::ShrunkSum).run(workspace, &Windows::new(windows.axes), source, &sums);
+    if plan.lane == Dtype::Float32 {
+        mend::<f32>(windows, &sums, means, f32::MAX.into())
+    } else {
+        mend::<f64>(windows, &sums, means, f64::MAX)
+    }
+}
+
+fn mend<T: Float + Element>(windows: &Windows, shrunk_sums: &Block, means: &Block, largest: f64) {
+    for at in indices(means.sizes()).filter(|&at| !means.get::<T>(at).to_f64().is_finite()) {
+        let sum = shrunk_sums.get::<T>(at).to_f64();
+        let count = || (0..3).map(|pooled| windows.axes[pooled].run_of(at[pooled + 1]).counted as f64).product::<f64>();
+        let mean = match windows.divisor {
+            _ if !sum.is_finite() => sum,
+            // Rounding must not carry a true mean past its terms. A caller's own divisor may.
+            Divisor::Count => (sum / count() / SHRINK).clamp(-largest, largest),
+            Divisor::Fixed(divisor) => sum / divisor as f64 / SHRINK,
+        };
+        means.set(at, <T as Float>::from_f64(mean));
+    }
 }
 
 /// Rounds a dense block of scratch in place.

@@ -7,7 +7,7 @@ use crate::pool::kernels::{Extremum, Reduction};
 use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling};
 use crate::pool::reduce::{Plan, Windows};
 use crate::pool::select::Selector;
-use crate::pool::shape::Geometry;
+use crate::pool::shape::{Divisor, Geometry};
 use crate::tensor::View;
 
 /// `indices` is int64, or uint8 for a regular kernel of up to 255 taps.
@@ -31,7 +31,7 @@ pub unsafe fn extreme(
     let (isa, axes, frame) = (execution.isa, &geometry.axes, Frame::of(&input, &[output.strides()]));
     let (items, sizes) = frame.split(output.sizes());
     let lane = input.dtype().widened_half();
-    let plan = Plan::new(isa, Reduction::Extreme(extremum), lane, sizes[CHANNELS], axes, geometry.divisor);
+    let plan = Plan::for_call(isa, Reduction::Extreme(extremum), lane, sizes, axes, Divisor::Fixed(1));
     let (input, output) = (Operand::source(isa, frame, &input, lane), Operand::new(isa, frame, &output, lane));
     let may_redo = !lane.is_integer();
     let needs = |outputs| {

@@ -42,6 +42,7 @@ pub fn extreme_with_indices(
         let (item_start, strides) = frame.numbering(index_strides, item);
         let code_steps = if offsets.is_some() { tap_steps(axes, strides) } else { geometry.tap_number_steps() };
         let source = input.read(&mut workspace, item, &inputs);
+        let code_steps = if indices.is_some() { code_steps } else { [0; 3] };
         let (values, codes) = selector.select(&mut workspace, &tile_axes, code_steps, &source);
         values.fill_empty_windows(isa, &tile_axes, extremum.of_nothing());
         frame.part(output, item, outputs).copy_from(isa, &values);
@@ -87,12 +88,12 @@ impl Offsets<'_> {
     #[inline(always)]
     fn write<C: Copy>(&self, offset_of: impl Fn(usize, C) -> u64) {
         for_each_line(
-            self.target,
+            [self.target, self.codes],
             self.axes,
             self.strides,
             #[inline(always)]
             |line| {
-                // SAFETY: both blocks are this task's, have these types, and suit the kernels.
+                // SAFETY: both blocks are this task's, and have these types.
                 let (codes, offsets) = unsafe { (line.read::<C>(self.codes), line.of::<u64>(self.target)) };
                 for (element, (&code, offset)) in codes.iter().zip(offsets).enumerate() {
                     *offset = offset_of(line.origin_of(element).wrapping_add(self.start), code);

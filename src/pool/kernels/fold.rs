@@ -11,6 +11,7 @@ pub const MAX_TAPS: usize = 32;
 /// For each position of `loops`, `length` bytes of `target` get the combination of those at `source + offsets[..]`.
 ///
 /// The kernels need those bytes valid, the target apart from the source, and no count or list empty.
+#[derive(Clone, Copy)]
 pub struct Fold<'a> {
     pub source: *const u8,
     pub target: *mut u8,
@@ -22,11 +23,13 @@ pub struct Fold<'a> {
     pub length: usize,
     /// The last address that a whole vector may be loaded around, at every offset, even past `length`.
     pub last_roomy_source: usize,
+    /// For [`shingled`](super::shingle::shingled): the bytes between the outputs that it writes together.
+    pub output_step: usize,
     pub settings: Settings,
 }
 
 /// The first `HEAD` taps, which stay in registers, and the rest in groups of `GROUP`.
-struct Taps<'a, const HEAD: usize, const GROUP: usize> {
+pub(super) struct Taps<'a, const HEAD: usize, const GROUP: usize> {
     offsets: [usize; HEAD],
     codes: [i64; HEAD],
     more_offsets: &'a [[usize; GROUP]],
@@ -35,11 +38,27 @@ struct Taps<'a, const HEAD: usize, const GROUP: usize> {
 
 impl<'a, const HEAD: usize, const GROUP: usize> Taps<'a, HEAD, GROUP> {
     #[inline(always)]
-    fn new(call: &Fold<'a>) -> Self {
-        let (offsets, more_offsets) = call.offsets.split_first_chunk().expect("the kernel is chosen by the tap count");
-        let (codes, more_codes) = call.codes[..call.offsets.len()].split_first_chunk().expect("as many as offsets");
+    pub fn new(offsets: &'a [usize], codes: &'a [i64]) -> Self {
+        let codes = &codes[..offsets.len()];
+        let (offsets, more_offsets) = offsets.split_first_chunk().expect("the kernel is chosen by the tap count");
+        let (codes, more_codes) = codes.split_first_chunk().expect("as many as offsets");
         let (more_offsets, more_codes) = (more_offsets.as_chunks().0, more_codes.as_ptr().cast());
         Taps { offsets: *offsets, codes: *codes, more_offsets, more_codes }
+    }
+
+    /// # Safety
+    /// `port` can read at `source` plus each offset.
+    #[inline(always)]
+    pub unsafe fn gather<S: Simd, R: Rule<S>>(&self, rule: &mut R, port: impl Port<S>, source: *const u8) -> R::State {
+        // SAFETY: the caller vouches for the memory, and there are as many groups of codes as of offsets.
+        unsafe {
+            let mut state = tree(rule, port, source, &self.offsets, &self.codes);
+            for (index, offsets) in self.more_offsets.iter().enumerate() {
+                let later = tree(rule, port, source, offsets, &*self.more_codes.add(index));
+                state = rule.join(state, later);
+            }
+            state
+        }
     }
 
     /// # Safety
@@ -52,17 +71,21 @@ impl<'a, const HEAD: usize, const GROUP: usize> Taps<'a, HEAD, GROUP> {
         source: *const u8,
         target: *mut u8,
     ) {
-        // SAFETY: the caller vouches for the memory, and there are as many groups of codes as of offsets.
+        // SAFETY: the caller vouches for the memory.
         unsafe {
-            let mut state = tree(rule, port, source, &self.offsets, &self.codes);
-            for (index, offsets) in self.more_offsets.iter().enumerate() {
-                let later = tree(rule, port, source, offsets, &*self.more_codes.add(index));
-                state = rule.join(state, later);
-            }
-            rule.watch_candidate(state);
-            rule.store(port, rule.finish(state, 0), target);
+            let state = self.gather(rule, port, source);
+            emit(rule, port, state, target);
         }
     }
+}
+
+/// # Safety
+/// `port` can write at `target`.
+#[inline(always)]
+pub(super) unsafe fn emit<S: Simd, R: Rule<S>>(rule: &mut R, port: impl Port<S>, state: R::State, target: *mut u8) {
+    rule.watch_candidate(state);
+    // SAFETY: the caller vouches for the memory.
+    unsafe { rule.store(port, rule.finish(state, 0), target) }
 }
 
 /// Combines one to four taps, in pairs.
@@ -112,6 +135,8 @@ macro_rules! each_step {
     }};
 }
 
+pub(super) use each_step;
+
 /// For a `length` of a vector or more.
 ///
 /// # Safety
@@ -122,7 +147,7 @@ pub unsafe fn wide<S: Simd, R: Rule<S>, const HEAD: usize, const GROUP: usize>(c
     simd.enter(
         #[inline(always)]
         || {
-            let (mut rule, taps) = (R::new(simd, call.settings), Taps::<HEAD, GROUP>::new(call));
+            let (mut rule, taps) = (R::new(simd, call.settings), Taps::<HEAD, GROUP>::new(call.offsets, call.codes));
             let Fold { source, target, loops, .. } = *call;
             let last = call.length - S::BYTES;
             each_step!(loops[0], source, target, {
@@ -155,7 +180,7 @@ pub unsafe fn packed<S: Simd, R: Rule<S>, const HEAD: usize, const GROUP: usize>
     simd.enter(
         #[inline(always)]
         || {
-            let (mut rule, taps) = (R::new(simd, call.settings), Taps::<HEAD, GROUP>::new(call));
+            let (mut rule, taps) = (R::new(simd, call.settings), Taps::<HEAD, GROUP>::new(call.offsets, call.codes));
             let Fold { source, target, loops: [planes, rows, pixels], length, .. } = *call;
             let side_by_side = pixels.target == length;
             let (sources, group) = packing(simd, length, if side_by_side { pixels.source } else { S::BYTES });

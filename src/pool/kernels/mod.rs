@@ -1,10 +1,11 @@
-//! The two pooling loops, [`fold`] and [`slide`], compiled for each instruction set, lane type and [`rule`].
+//! The pooling loops, [`fold`], [`shingle`] and [`slide`], compiled for each instruction set, lane type and [`rule`].
 //!
 //! They check nothing and count in bytes, so the code that drives them is compiled once for every type.
 
 mod fold;
 mod port;
 mod rule;
+mod shingle;
 mod slide;
 
 use std::marker::PhantomData;
@@ -13,6 +14,7 @@ pub use fold::{Fold, MAX_TAPS};
 use fold::{packed, wide};
 pub use rule::SHRINK;
 use rule::{Divided, Extreme, Routed, Rule, Scaled, Shrunk, Winner};
+use shingle::shingled;
 pub use slide::Slide;
 use slide::slide;
 
@@ -41,7 +43,7 @@ pub struct Settings {
 }
 
 /// Each returns whether it met a value that its rule cannot order exactly.
-type FoldKernel = unsafe fn(&Fold) -> bool;
+pub type FoldKernel = unsafe fn(&Fold) -> bool;
 type SlideKernel = unsafe fn(&Slide) -> bool;
 
 /// The loops of one rule.
@@ -49,6 +51,8 @@ pub struct Kernels {
     /// By the number of taps modulo 4.
     pub wide: [FoldKernel; 4],
     pub packed: [FoldKernel; 4],
+    /// For two windows of 3 taps, four of an even count from 4 on, and four of an odd count.
+    pub shingled: Option<[FoldKernel; 3]>,
     pub slide: SlideKernel,
 }
 
@@ -59,12 +63,24 @@ impl<S: Simd, R: Rule<S>> Table<S, R> {
     const UNROLLED: &'static Kernels = &Kernels {
         wide: [wide::<S, R, 4, 4>, wide::<S, R, 1, 4>, wide::<S, R, 2, 4>, wide::<S, R, 3, 4>],
         packed: [packed::<S, R, 4, 4>, packed::<S, R, 1, 4>, packed::<S, R, 2, 4>, packed::<S, R, 3, 4>],
+        shingled: if R::HAS_CODES {
+            None
+        } else {
+            Some([shingled::<S, R, 2, 2>, shingled::<S, R, 4, 1>, shingled::<S, R, 4, 2>])
+        },
         slide: slide::<S, R, 4>,
     };
 
     /// Loops that take one tap at a time: a tenth of the code, and of the time to build it.
-    const COMPACT: &'static Kernels =
-        &Kernels { wide: [wide::<S, R, 1, 1>; 4], packed: [packed::<S, R, 1, 1>; 4], slide: slide::<S, R, 1> };
+    const COMPACT: &'static Kernels = &Kernels {
+        wide: [wide::<S, R, 1, 1>; 4],
+        packed: [packed::<S, R, 1, 1>; 4],
+        shingled: None,
+        slide: slide::<S, R, 1>,
+    };
+
+    /// For a rule that only ever folds wide pixels.
+    const UNROLLED_WIDE: &'static Kernels = &Kernels { wide: Self::UNROLLED.wide, ..*Self::COMPACT };
 
     /// For the rules that most calls use. The portable set gains little from unrolling.
     fn tuned() -> &'static Kernels {
@@ -173,7 +189,7 @@ fn winners<S: Simd, const MAX: bool>(lane: Dtype) -> Chain {
 fn sums<S: Simd, T: Float>(reduction: Reduction) -> Chain {
     let plain = Table::<S, Scaled<S, T>>::UNROLLED;
     let first = match reduction {
-        Reduction::Routed => Table::<S, Routed<S, T>>::COMPACT,
+        Reduction::Routed => Table::<S, Routed<S, T>>::UNROLLED_WIDE,
         Reduction::ShrunkSum => Table::<S, Shrunk<S, T>>::COMPACT,
         _ => plain,
     };

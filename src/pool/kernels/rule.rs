@@ -11,6 +11,7 @@ use crate::simd::{Float, Lane, Mask, Simd, Vector};
 
 pub trait Rule<S: Simd>: Copy {
     type State: Copy;
+    const HAS_CODES: bool = false;
 
     fn new(simd: S, settings: Settings) -> Self;
 
@@ -149,6 +150,7 @@ pub struct Winner<S: Simd, T: Lane, const MAX: bool, const CODED: bool> {
 
 impl<S: Simd, T: Lane, const MAX: bool, const CODED: bool> Rule<S> for Winner<S, T, MAX, CODED> {
     type State = (Vector<S, T>, Vector<S, T::Bits>);
+    const HAS_CODES: bool = true;
 
     #[inline(always)]
     fn new(simd: S, settings: Settings) -> Self {
@@ -265,6 +267,7 @@ pub struct Routed<S: Simd, T: Float> {
 
 impl<S: Simd, T: Float> Rule<S> for Routed<S, T> {
     values_only!();
+    const HAS_CODES: bool = true;
 
     #[inline(always)]
     fn new(simd: S, settings: Settings) -> Self {

@@ -6,16 +6,17 @@ use crate::pool::shape::Axes;
 /// Outputs that lie side by side, and the numbers of their windows' first taps, which may be pads and so may wrap.
 #[derive(Clone, Copy)]
 pub struct Line {
-    pub index: [usize; 5],
-    pub length: usize,
-    pub origin: usize,
-    pub origin_step: usize,
+    index: [usize; 5],
+    length: usize,
+    origin: usize,
+    origin_step: usize,
+    is_row: bool,
 }
 
 impl Line {
     /// # Safety
-    /// `block` has the outputs' sizes, elements of type `T` and dense rows, or dense pixels if it has channels.
-    /// Nothing else touches the line while the slice lives.
+    /// `block` is one of those that [`for_each_line`] was given, with elements of type `T`. Nothing else touches the
+    /// line while the slice lives.
     #[inline(always)]
     pub unsafe fn of<'a, T>(&self, block: &Block) -> &'a mut [T] {
         // SAFETY: the line's elements are in the block, and side by side.
@@ -31,29 +32,49 @@ impl Line {
     }
 
     #[inline(always)]
+    pub fn index_of(&self, element: usize) -> [usize; 5] {
+        let [plane, depth, height, width, _] = self.index;
+        if self.is_row { [plane, depth, height, element, 0] } else { [plane, depth, height, width, element] }
+    }
+
+    #[inline(always)]
     pub fn origin_of(&self, element: usize) -> usize {
         self.origin.wrapping_add(element.wrapping_mul(self.origin_step))
     }
 }
 
-/// Visits each pixel of `outputs`, or each row if pixels are single elements, with the inputs numbered by `strides`.
+/// Visits each pixel of `outputs`, or each row where those are single elements side by side. `strides` number the inputs.
 #[inline(always)]
-pub fn for_each_line(outputs: &Block, axes: &Axes, strides: [usize; 5], mut visit: impl FnMut(Line)) {
+pub fn for_each_line<const N: usize>(
+    outputs: [&Block; N],
+    axes: &Axes,
+    strides: [usize; 5],
+    mut visit: impl FnMut(Line),
+) {
     let origin =
         |pooled: usize, output: usize| (axes[pooled].origin(output) as usize).wrapping_mul(strides[pooled + 1]);
-    let [.., width, channels] = outputs.sizes();
-    let (lines, length, origin_step) = if channels == 1 && axes[2].adaptive.is_none() {
+    let sizes @ [.., width, channels] = outputs[0].sizes();
+    assert!(outputs.iter().all(|block| block.sizes() == sizes && block.is_dense_from(CHANNELS)));
+    let is_by_row =
+        channels == 1 && axes[2].adaptive.is_none() && outputs.iter().all(|block| block.is_dense_from(WIDTH));
+    let (lines, length, origin_step) = if is_by_row {
         (1, width, (axes[2].window.stride as usize).wrapping_mul(strides[WIDTH]))
     } else {
         (width, channels, strides[CHANNELS])
     };
-    outputs.for_each_row(
+    outputs[0].for_each_row(
         #[inline(always)]
         |mut index| {
             let row = (index[0] * strides[0]).wrapping_add(origin(0, index[1])).wrapping_add(origin(1, index[2]));
             for line in 0..lines {
                 index[WIDTH] = line;
-                visit(Line { index, length, origin: row.wrapping_add(origin(2, line)), origin_step });
+                visit(Line {
+                    index,
+                    length,
+                    origin: row.wrapping_add(origin(2, line)),
+                    origin_step,
+                    is_row: is_by_row,
+                });
             }
         },
     );

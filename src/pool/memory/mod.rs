@@ -13,5 +13,5 @@ pub use frame::Frame;
 pub use lines::{for_each_line, indices, real_taps, tap_steps};
 pub use region::Region;
 pub use staging::Operand;
-pub use tiling::{Needs, Tiling, knob};
+pub use tiling::{Needs, Tiling};
 pub use workspace::{Workspace, room_for};

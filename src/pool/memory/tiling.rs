@@ -7,32 +7,23 @@ use crate::error::Result;
 use crate::parallel::{self, Execution};
 use crate::storage::Scratch;
 
-pub fn knob(name: &str, default: usize) -> usize {
-    use std::sync::Mutex;
-    static K: Mutex<Vec<(String, usize)>> = Mutex::new(Vec::new());
-    let mut k = K.lock().unwrap();
-    if let Some(v) = k.iter().find(|v| v.0 == name) {
-        return v.1;
-    }
-    let v = std::env::var(name).ok().map_or(default, |v| v.parse().unwrap());
-    k.push((name.into(), v));
-    v
-}
-
-/// What a tile should touch: enough to hide its bookkeeping, and well within a second-level cache.
-const TILE_BYTES: usize = 128 << 10;
-/// Past this, the smallest sensible tile takes only some of the channels.
-const CROWDED_BYTES: usize = 384 << 10;
+/// The least and the most that a tile should weigh: enough to hide its bookkeeping, yet within a second-level cache.
+const LIGHT_TILE: usize = 256 << 10;
+const HEAVY_TILE: usize = 1 << 20;
+/// A call has about this many tiles while they are between those weights, to share among threads.
+const TILES_A_CALL: usize = 4;
+/// Scratch is written and read back, so it counts for this much more than operands, which only stream through.
+const SCRATCH_WEIGHT: usize = 6;
 /// The shortest stretch of memory worth a visit.
 const STRETCH_BYTES: usize = 256;
-/// About what one core streams in a nanosecond.
-const BYTES_A_NANOSECOND: usize = 48;
+/// About what one core gets through in a nanosecond.
+const WEIGHT_A_NANOSECOND: usize = 64;
 
 /// What one tile takes.
 #[derive(Clone, Copy)]
 pub struct Needs {
-    /// The bytes of operands and scratch that it goes through.
-    touched: usize,
+    /// The bytes of operands and scratch that it goes through, weighted.
+    weight: usize,
     scratch: usize,
     /// Whether scratch holds codes too.
     mirrored: bool,
@@ -43,10 +34,11 @@ impl Needs {
     #[inline]
     pub fn new<const O: usize, const S: usize>(operands: [usize; O], scratch: [usize; S]) -> Needs {
         let scratch = scratch.into_iter().fold(0, usize::saturating_add);
-        Needs { touched: operands.into_iter().fold(scratch, usize::saturating_add), scratch, mirrored: false }
+        let weight = operands.into_iter().fold(scratch.saturating_mul(SCRATCH_WEIGHT), usize::saturating_add);
+        Needs { weight, scratch, mirrored: false }
     }
 
-    /// With more scratch, which is seldom touched.
+    /// With more scratch, which is seldom weigh.
     #[inline]
     pub fn reserving(self, bytes: usize) -> Needs {
         Needs { scratch: self.scratch.saturating_add(bytes), ..self }
@@ -75,10 +67,11 @@ impl Tiling {
         needs: impl Fn([usize; 5]) -> Needs,
     ) -> Tiling {
         let whole = needs(sizes);
-        if whole.touched <= TILE_BYTES || sizes.contains(&0) {
+        if whole.weight <= LIGHT_TILE || sizes.contains(&0) {
             return Tiling { items, sizes, tile: sizes, needs: whole };
         }
-        let tile = choose_tile(sizes, element_bytes, least(), &|tile| needs(tile).touched);
+        let budget = (whole.weight.saturating_mul(items) / TILES_A_CALL).clamp(LIGHT_TILE, HEAVY_TILE);
+        let tile = choose_tile(sizes, element_bytes, least(), budget, &|tile| needs(tile).weight);
         Tiling { items, sizes, tile, needs: needs(tile) }
     }
 
@@ -88,13 +81,13 @@ impl Tiling {
         if self.items == 0 || self.sizes.contains(&0) {
             return Ok(());
         }
-        let Needs { touched, scratch: bytes, mirrored } = self.needs;
+        let Needs { weight, scratch: bytes, mirrored } = self.needs;
         let counts = std::array::from_fn(|axis| match self.sizes[axis] {
             size if size == self.tile[axis] => 1,
             size => size.div_ceil(self.tile[axis]),
         });
         let tasks = self.items * volume(counts);
-        let workers = parallel::workers(execution, tasks, tasks.saturating_mul(touched) / BYTES_A_NANOSECOND);
+        let workers = parallel::workers(execution, tasks, tasks.saturating_mul(weight) / WEIGHT_A_NANOSECOND);
         let extent = Workspace::extent(bytes, mirrored);
         let scratch = Scratch::take(extent.saturating_mul(workers))?;
         parallel::run(workers, tasks, &|worker, mut task| {
@@ -117,30 +110,29 @@ fn choose_tile(
     sizes: [usize; 5],
     element_bytes: usize,
     least: [usize; 3],
-    touched: &dyn Fn([usize; 5]) -> usize,
+    budget: usize,
+    weigh: &dyn Fn([usize; 5]) -> usize,
 ) -> [usize; 5] {
-    #[allow(non_snake_case)]
-    let (TILE, CROWDED) = (knob("K_TILE", TILE_BYTES), knob("K_CROWDED", CROWDED_BYTES));
     let evened = |axis: usize, most: usize| sizes[axis].div_ceil(sizes[axis].div_ceil(most.max(1)));
     let stretch = STRETCH_BYTES / element_bytes;
     let least_width = least[2].max(stretch / sizes[CHANNELS]);
     let mut tile = [1, evened(1, least[0]), evened(2, least[1]), evened(WIDTH, least_width), sizes[CHANNELS]];
 
-    let mut bytes = touched(tile);
-    if bytes > CROWDED {
+    let mut bytes = weigh(tile);
+    if bytes > budget + budget / 2 {
         let line = 64 / element_bytes;
-        let fitting = (sizes[CHANNELS] / bytes.div_ceil(CROWDED)).max(line);
+        let fitting = (sizes[CHANNELS] / bytes.div_ceil(budget)).max(line);
         tile[CHANNELS] = evened(CHANNELS, fitting).next_multiple_of(line).min(sizes[CHANNELS]);
-        bytes = touched(tile);
+        bytes = weigh(tile);
     }
     for axis in (0..=WIDTH).rev() {
-        if bytes >= TILE {
+        if bytes >= budget {
             break;
         }
         let least = std::mem::replace(&mut tile[axis], sizes[axis]);
-        let full = touched(tile);
-        if full > TILE {
-            let share = (TILE - bytes) as f64 / (full - bytes) as f64;
+        let full = weigh(tile);
+        if full > budget {
+            let share = (budget - bytes) as f64 / (full - bytes) as f64;
             tile[axis] = evened(axis, least + ((sizes[axis] - least) as f64 * share) as usize);
         }
         bytes = full;

@@ -35,6 +35,11 @@ impl Workspace {
         Workspace { isa, next: start, left: bytes, mirror: if mirrored { Self::extent(bytes, false) } else { 0 } }
     }
 
+    /// For work that takes no scratch.
+    pub fn empty(isa: Isa) -> Workspace {
+        Workspace { isa, next: std::ptr::null_mut(), left: 0, mirror: 0 }
+    }
+
     /// The bytes from a value to its code.
     #[inline]
     pub fn mirror(&self) -> usize {

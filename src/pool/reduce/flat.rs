@@ -10,7 +10,7 @@ use super::nest::Nest;
 use super::slide::scan;
 use crate::addressing::window::WindowAxis;
 use crate::pool::kernels::{Loop, MAX_TAPS, Reduction};
-use crate::pool::memory::{Block, Workspace, knob, volume};
+use crate::pool::memory::{Block, Workspace, volume};
 
 /// The scratch in tiles: the boxes, the remainders of sums, the scans, and the overrun of two of them.
 pub const COPIES: usize = 5;
@@ -24,7 +24,7 @@ pub(super) fn pass(mut workspace: Workspace, link: Link, window: &WindowAxis, so
     let bytes = volume(source.sizes()) * source.dtype().size();
     let (taps, tap_bytes) = (window.kernel as usize, window.dilation as usize * source.pixel_bytes());
     let vector_bytes = workspace.isa.vector_bytes();
-    let scans = taps > knob("K_BOXES", MOST_FOLDED_BOXES).pow(2);
+    let scans = taps > MOST_FOLDED_BOXES.pow(2);
     let box_taps = if scans { vector_bytes.div_ceil(tap_bytes).min(LONGEST_BOX) } else { taps.isqrt() };
     let (boxes, spare_taps, box_bytes) = (taps / box_taps, taps % box_taps, box_taps * tap_bytes);
     let overrun = if scans { 4 * box_bytes } else { 0 };

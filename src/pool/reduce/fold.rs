@@ -6,8 +6,10 @@ use crate::pool::kernels::{Loop, MAX_TAPS, Reduction};
 use crate::pool::memory::{Block, Workspace};
 use crate::pool::shape::{Axis, Run};
 
-/// The most taps of a pass over several axes, and the most distant rows that are read side by side.
+/// The most distant rows that are read side by side.
 pub const FEW_TAPS: usize = 12;
+/// Their shared taps add up in pairs, which rounds no more often than [`MAX_TAPS`] do in fours.
+pub const MOST_SHINGLED_TAPS: usize = 17;
 /// The taps of one part of a cascade.
 const PART_TAPS: usize = 8;
 /// The most partial results that one call writes.
@@ -95,10 +97,17 @@ fn fold_runs(
         }
     }
     let taps = lines[0].count * lines[1].count * lines[2].count;
-    if let Some(&line) = lines.iter().find(|line| line.count == taps && taps > FEW_TAPS) {
-        return fold_line(*workspace, link, &nest, Line { first_code, ..line });
+    // Routing compares each tap with its own code, so its taps cannot be shared or regrouped.
+    let may_regroup = taps > 2 && link.reducer.reduction != Reduction::Routed;
+    if let Some(axis) = (0..3).find(|&axis| may_regroup && lines[axis].count == taps) {
+        let line = Line { first_code, ..lines[axis] };
+        if let Some(alarmed) = fold_shingles(workspace, link, &nest, axis, line) {
+            return alarmed;
+        } else if taps > FEW_TAPS {
+            return fold_line(*workspace, link, &nest, line);
+        }
     }
-    let (mut offsets, mut codes, mut count) = ([0; FEW_TAPS], [0; FEW_TAPS], 0);
+    let (mut offsets, mut codes, mut count) = ([0; MAX_TAPS], [0; MAX_TAPS], 0);
     for depth in 0..lines[0].count {
         for height in 0..lines[1].count {
             let row_code = first_code.wrapping_add(lines[0].code(depth)).wrapping_add(lines[1].code(height));
@@ -110,6 +119,27 @@ fn fold_runs(
         }
     }
     nest.fold(workspace, link, &offsets[..count], &codes[..count])
+}
+
+/// Folds windows that are one tap apart along `axis` a few at a time, if the kernels and the nest allow it.
+fn fold_shingles(workspace: &Workspace, link: Link, nest: &Nest, axis: usize, line: Line) -> Option<bool> {
+    let (mut nest, together) = (*nest, if line.count == 3 { 2 } else { 4 });
+    let steps = *nest.along(axis);
+    if steps.source != line.step || steps.count < together || line.count > MOST_SHINGLED_TAPS {
+        return None;
+    }
+    let kernel = link.kernels(workspace).0.shingled?[if together == 2 { 0 } else { 1 + line.count % 2 }];
+    let offsets: [usize; MOST_SHINGLED_TAPS + 3] = std::array::from_fn(|tap| tap * line.step);
+    let taps = (&offsets[..line.count + together - 1], &[0; MOST_SHINGLED_TAPS][..]);
+    let mut groups = |first: usize, count: usize| {
+        *nest.along(axis) = Loop { count, source: together * steps.source, target: together * steps.target };
+        let groups = nest.advanced(first * steps.source, first * steps.target).merged();
+        (groups.length >= workspace.isa.vector_bytes())
+            .then(|| groups.call(workspace, link, kernel, taps, steps.target))
+    };
+    let alarmed = groups(0, steps.count / together)?;
+    // The last group repeats a few windows rather than leave some to another kernel.
+    Some(alarmed | (steps.count % together > 0 && groups(steps.count - together, 1)?))
 }
 
 /// Folds any number of taps. Many go through a tree of partial results, which keeps sums accurate and reads few

@@ -5,17 +5,22 @@ mod flat;
 mod fold;
 mod nest;
 mod plan;
+mod script;
 mod slide;
+
+use std::cell::RefCell;
 
 pub use divide::{divide, divide_scratch};
 use plan::Method;
 pub use plan::Plan;
+pub use script::Script;
 
 use super::kernels::{Extremum, Kernels, Reducer, Reduction, Settings};
 use super::memory::{Block, WIDTH, Workspace, room_for};
 use super::shape::{Axes, Axis, Divisor};
 use crate::addressing::window::WindowAxis;
 use crate::element::Dtype;
+use crate::simd::Isa;
 
 /// The windows of a tile, and what becomes of them.
 #[derive(Clone, Copy)]
@@ -37,7 +42,7 @@ impl<'a> Windows<'a> {
 
     /// The divisor, if all windows have the same.
     #[inline]
-    fn even_divisor(&self) -> Option<f64> {
+    pub fn even_divisor(&self) -> Option<f64> {
         match self.divisor {
             Divisor::Fixed(divisor) => Some(divisor as f64),
             Divisor::Count => self.axes.iter().try_fold(1.0, |product, axis| Some(product * axis.even_count()? as f64)),
@@ -52,6 +57,8 @@ struct Link<'a> {
     reads_input: bool,
     /// 1 for all but the last link of an average.
     divisor: f64,
+    /// Where the calls are written down instead of made.
+    script: Option<&'a RefCell<Script>>,
 }
 
 impl Link<'_> {
@@ -100,7 +107,7 @@ impl Plan {
     /// Scratch on top of [`Self::scratch`] that a tile hardly touches.
     #[inline]
     pub fn reserve(axes: &Axes) -> usize {
-        if axes.iter().any(|axis| axis.most_taps() > fold::FEW_TAPS) { fold::CASCADE_BYTES } else { 0 }
+        if axes.iter().any(|axis| axis.window.kernel > fold::FEW_TAPS as i64) { fold::CASCADE_BYTES } else { 0 }
     }
 
     /// At least the scratch and the reserve of any plan that pools one axis, from rows that pad out to these bytes.
@@ -128,6 +135,16 @@ impl Plan {
         false
     }
 
+    /// Writes down what [`Self::run`] would do. The plan is [`Self::is_small`], and `source` has no gaps.
+    pub fn write_script(&self, isa: Isa, windows: &Windows, source: &Block, target: &Block, script: &RefCell<Script>) {
+        assert!(self.is_small && source.readable_end() > 0);
+        script.borrow_mut().begin(source.data(), target.data());
+        let divisor = windows.even_divisor();
+        let link =
+            Link { reducer: &self.reducer, reads_input: true, divisor: divisor.unwrap_or(1.0), script: Some(script) };
+        fold::pass(Workspace::empty(isa), link, windows, [true; 3], divisor.is_none(), source, target);
+    }
+
     /// With no `divisor`, the last pass divides each run of windows by its own count.
     #[inline]
     fn run_passes(
@@ -153,7 +170,8 @@ impl Plan {
                 Some(_) => [workspace.block(self.lane, sizes); 2].into(),
             };
             let divisor = if index + 1 == passes.len() { divisor } else { Some(1.0) };
-            let link = Link { reducer: &self.reducer, reads_input: index == 0, divisor: divisor.unwrap_or(1.0) };
+            let link =
+                Link { reducer: &self.reducer, reads_input: index == 0, divisor: divisor.unwrap_or(1.0), script: None };
             let padded_axes;
             let mut windows = *windows;
             if pass.is_padded {

@@ -1,7 +1,7 @@
 //! A nest of loops over a source and a target, merged into as few and as long ones as their strides allow.
 
 use super::Link;
-use crate::pool::kernels::{Fold, Loop};
+use crate::pool::kernels::{Fold, FoldKernel, Loop};
 use crate::pool::memory::{Block, CHANNELS, Workspace};
 
 const DEPTH: usize = 5;
@@ -99,9 +99,12 @@ impl Nest {
     pub fn in_threes(&self, mut kernel: impl FnMut(*const u8, *mut u8, [Loop; 3]) -> bool) -> bool {
         let [outer, inner, loops @ ..] = self.loops;
         let mut alarmed = false;
-        for (first, second) in (0..outer.count).flat_map(|first| (0..inner.count).map(move |second| (first, second))) {
-            let source = self.source.wrapping_add(first * outer.source + second * inner.source);
-            alarmed |= kernel(source, self.target.wrapping_add(first * outer.target + second * inner.target), loops);
+        for first in 0..outer.count {
+            for second in 0..inner.count {
+                let source = self.source.wrapping_add(first * outer.source + second * inner.source);
+                alarmed |=
+                    kernel(source, self.target.wrapping_add(first * outer.target + second * inner.target), loops);
+            }
         }
         alarmed
     }
@@ -109,14 +112,32 @@ impl Nest {
     /// Combines the taps at `offsets`, the farthest of which is last. Returns the alarm.
     #[inline]
     pub(super) fn fold(&self, workspace: &Workspace, link: Link, offsets: &[usize], codes: &[i64]) -> bool {
-        let (nest, vector_bytes) = (self.merged(), workspace.isa.vector_bytes());
-        let (kernels, settings) = link.kernels(workspace);
-        let kernel = if nest.length < vector_bytes { &kernels.packed } else { &kernels.wide }[offsets.len() % 4];
-        let last_roomy_source = nest.readable_end.saturating_sub(offsets[offsets.len() - 1] + vector_bytes);
-        nest.in_threes(|source, target, loops| {
-            let call = Fold { source, target, offsets, codes, loops, length: nest.length, last_roomy_source, settings };
-            // SAFETY: the kernels are those of the workspace's instruction set, and the invariant is what they need.
-            unsafe { kernel(&call) }
+        let (nest, (kernels, _)) = (self.merged(), link.kernels(workspace));
+        let kernels = if nest.length < workspace.isa.vector_bytes() { &kernels.packed } else { &kernels.wide };
+        nest.call(workspace, link, kernels[offsets.len() % 4], (offsets, codes), 0)
+    }
+
+    /// Runs one of the link's kernels, which suits this nest and these taps, or writes the calls down.
+    #[inline]
+    pub(super) fn call(
+        &self,
+        workspace: &Workspace,
+        link: Link,
+        kernel: FoldKernel,
+        (offsets, codes): (&[usize], &[i64]),
+        output_step: usize,
+    ) -> bool {
+        let (length, (_, settings)) = (self.length, link.kernels(workspace));
+        let last_roomy_source =
+            self.readable_end.saturating_sub(offsets[offsets.len() - 1] + workspace.isa.vector_bytes());
+        self.in_threes(|source, target, loops| {
+            let call = Fold { source, target, offsets, codes, loops, length, last_roomy_source, output_step, settings };
+            match link.script {
+                Some(script) => script.borrow_mut().push(kernel, &call),
+                // SAFETY: the kernel is of the workspace's instruction set, and the invariant is what it needs.
+                None => return unsafe { kernel(&call) },
+            }
+            false
         })
     }
 }

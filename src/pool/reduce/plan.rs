@@ -1,10 +1,14 @@
 //! The one place that chooses kernels, by the kind of shape.
 
+use super::fold::{FEW_TAPS, MOST_SHINGLED_TAPS};
 use crate::element::Dtype;
-use crate::pool::kernels::{Reducer, Reduction};
-use crate::pool::memory::knob;
+use crate::pool::kernels::{MAX_TAPS, Reducer, Reduction};
+use crate::pool::memory::{CHANNELS, volume};
 use crate::pool::shape::{Axes, Axis, Divisor};
 use crate::simd::Isa;
+
+/// About a microsecond of vector loads.
+const SMALL_CALL_LOADS: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
@@ -50,6 +54,8 @@ pub struct Plan {
     count: usize,
     /// Whether windows with unequal counts are divided in a pass of their own.
     pub(super) divides_apart: bool,
+    /// Whether it is one pass with no scratch, over a call that is worth a [`Script`](super::Script).
+    pub is_small: bool,
 }
 
 /// What the choice looks at.
@@ -73,10 +79,7 @@ impl Kind<'_> {
     fn suits_one_pass(&self) -> bool {
         let product = |factor: fn(&Axis) -> i64| self.axes.iter().map(factor).fold(1, i64::saturating_mul);
         let taps = product(|axis| axis.window.kernel);
-        taps <= 4
-            || !self.is_narrow()
-                && taps <= 9
-                && taps <= knob("K_DIRECT", 3) as i64 * product(|axis| axis.window.stride).min(9)
+        taps <= 4 || !self.is_narrow() && taps <= 9 && taps <= 3 * product(|axis| axis.window.stride).min(9)
     }
 
     /// Written-out pads cost no more than the data.
@@ -93,12 +96,17 @@ impl Kind<'_> {
         }
         let (taps, step) = (axis.most_taps(), axis.families().0 as usize);
         // A scan reads each input twice, and each output costs about six loads more.
-        let scan_pays = taps / 2 >= step + knob("K_SLIDE", 3);
+        let scan_pays = taps / 2 >= step + 3;
         if pooled < 2 || !self.is_narrow() {
-            return if scan_pays { Method::Slide } else { Method::Fold };
+            // Shingles beat a scan, unless most windows are clipped and so cannot join one.
+            let shingles = !self.is_ordered
+                && axis.window.stride == axis.window.dilation
+                && taps <= MOST_SHINGLED_TAPS
+                && axis.inputs() >= 3 * taps;
+            return if scan_pays && !shingles { Method::Slide } else { Method::Fold };
         }
         let outputs_a_load = self.vector_bytes / self.pixel_bytes.saturating_mul(axis.window.stride as usize);
-        if self.can_pad() && taps > knob("K_FLAT", 12) && (outputs_a_load > 1 || taps / 8 > step) {
+        if self.can_pad() && axis.window.kernel > 8 && (outputs_a_load > 1 || taps / 8 > step) {
             Method::Flat
         } else if scan_pays && taps / 8 > step * outputs_a_load.max(1) {
             Method::Slide
@@ -109,17 +117,47 @@ impl Kind<'_> {
 }
 
 impl Plan {
+    /// One pass over all taps, of which there are at most [`MAX_TAPS`].
+    #[inline]
+    pub fn direct(isa: Isa, reduction: Reduction, lane: Dtype) -> Plan {
+        let (reducer, passes) = (Reducer::new(isa, reduction, lane), [Pass::ALL_AT_ONCE; 3]);
+        Plan { reducer, lane, passes, count: 1, divides_apart: false, is_small: false }
+    }
+
     /// For pixels of `channels` lanes of type `lane`.
     #[inline]
     pub fn new(isa: Isa, reduction: Reduction, lane: Dtype, channels: usize, axes: &Axes, divisor: Divisor) -> Plan {
-        let reducer = Reducer::new(isa, reduction, lane);
-        let mut plan = Plan { reducer, lane, passes: [Pass::ALL_AT_ONCE; 3], count: 1, divides_apart: false };
+        let mut plan = Plan::direct(isa, reduction, lane);
         let is_ordered = matches!(reduction, Reduction::Winner(_));
         let kind = Kind { axes, pixel_bytes: channels * lane.size(), vector_bytes: isa.vector_bytes(), is_ordered };
-        if reduction != Reduction::Routed && !kind.suits_one_pass() {
+        if !kind.suits_one_pass() {
             plan.separate(&kind, divisor);
         }
         plan
+    }
+
+    /// For a whole call with these `outputs`. If it is small, its loads cost less than preparing a second pass would.
+    #[inline]
+    pub fn for_call(
+        isa: Isa,
+        reduction: Reduction,
+        lane: Dtype,
+        outputs: [usize; 5],
+        axes: &Axes,
+        divisor: Divisor,
+    ) -> Plan {
+        let taps = axes.iter().map(|axis| axis.window.kernel as usize).fold(1, usize::saturating_mul);
+        let vectors = volume(outputs).saturating_mul(lane.size()) / isa.vector_bytes();
+        let has_few_runs = axes.iter().all(|axis| axis.adaptive.is_none() && axis.window.extent() <= FEW_TAPS as i64);
+        if taps <= MAX_TAPS && has_few_runs && vectors.saturating_mul(taps) <= SMALL_CALL_LOADS {
+            return Plan { is_small: true, ..Plan::direct(isa, reduction, lane) };
+        }
+        Plan::new(isa, reduction, lane, outputs[CHANNELS], axes, divisor)
+    }
+
+    /// The same passes for another rule.
+    pub fn reducing(self, isa: Isa, reduction: Reduction) -> Plan {
+        Plan { reducer: Reducer::new(isa, reduction, self.lane), ..self }
     }
 
     /// One pass an axis. The width goes last where it may: the other axes are whole rows, and shrink its work.
@@ -151,6 +189,10 @@ impl Plan {
     pub fn least_tile(&self, axes: &Axes, is_input_staged: bool) -> [usize; 3] {
         let first = self.passes[0];
         let rereads_cheaply = first.method == Method::Fold && !first.is_padded && !is_input_staged;
-        std::array::from_fn(|pooled| if first.axes[pooled] && rereads_cheaply { 1 } else { axes[pooled].least_tile() })
+        // Four outputs make a group of shingles.
+        let least = |pooled: usize| {
+            axes[pooled].least_tile().min(if first.axes[pooled] && rereads_cheaply { 4 } else { usize::MAX })
+        };
+        std::array::from_fn(least)
     }
 }

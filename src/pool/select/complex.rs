@@ -4,15 +4,18 @@
 //! one key and down in the other. If both keys name the same tap, no other modulus is close, and it has won. The
 //! other windows are settled one by one, exactly.
 
+use std::marker::PhantomData;
+
 use num_complex::Complex;
 
 use super::Selector;
 use super::complex_order::beats;
 use crate::element::{Dtype, Element};
 use crate::pool::kernels::Extremum;
-use crate::pool::memory::{Block, CHANNELS, Workspace, indices, real_taps};
+use crate::pool::memory::{Block, CHANNELS, Workspace, for_each_line, real_taps};
 use crate::pool::reduce::Windows;
-use crate::simd::Float;
+use crate::pool::shape::{Axes, Axis};
+use crate::simd::{Float, Kernel, Simd, dispatch};
 
 pub const KEYS: usize = 2;
 
@@ -29,6 +32,7 @@ pub fn key_sizes(mut sizes: [usize; 5]) -> [usize; 5] {
 }
 
 /// How a key is put together.
+#[derive(Clone, Copy)]
 struct Keys {
     extremum: Extremum,
     /// Where each pooled axis's position lies among the low bits.
@@ -61,11 +65,6 @@ impl Keys {
     }
 
     #[inline(always)]
-    fn position(&self, [_, depth, height, width, _]: [usize; 5]) -> u64 {
-        (depth << self.shifts[0] | height << self.shifts[1] | width) as u64
-    }
-
-    #[inline(always)]
     fn index(&self, position: u64, [plane, .., channel]: [usize; 5]) -> [usize; 5] {
         let (position, [depth, height, _]) = (position as usize, self.shifts);
         [plane, position >> depth, (position & ((1 << depth) - 1)) >> height, position & ((1 << height) - 1), channel]
@@ -92,52 +91,82 @@ fn select_as<T: Float>(
     let (axes, keys) = (windows.axes, Keys::new(selector.extremum, source.sizes()));
     let all_keys = workspace.block(Dtype::Float64, key_sizes(source.sizes()));
     let best_keys = workspace.block(Dtype::Float64, key_sizes(values.sizes()));
-    write_keys::<T>(&keys, source, &all_keys);
+    dispatch(workspace.isa, WriteKeys::<T> { keys: &keys, source, target: &all_keys, part: PhantomData });
     selector.plan.run(workspace, &Windows::new(axes), &all_keys, &best_keys);
     // Keys that disagree send an empty window the slow way, where it has no winner.
     best_keys.fill_empty_windows(workspace.isa, axes, 0.0);
 
-    // SAFETY: these are three blocks of this task's scratch, of these types.
-    let (best_keys, best_values, best_codes) =
-        unsafe { (best_keys.elements::<u64>(), values.elements::<Complex<T>>(), codes.elements::<i64>()) };
-    let results = best_keys.as_chunks().0.iter().zip(best_values.iter_mut().zip(best_codes));
-    for (output, (&[up, down], (value, code))) in indices(values.sizes()).zip(results) {
-        let position = up & keys.low_bits;
-        let candidate = (position == !down & keys.low_bits).then(|| keys.index(position, output));
-        let certain = candidate.filter(|&tap| keys.rank::<T>(source.get(tap)) & keys.low_bits >= DOUBT);
-        let exact = || {
-            let wide = |tap| source.get::<Complex<T>>(tap).convert::<Complex<f64>>();
-            real_taps(axes, output)
-                .reduce(|best, tap| if beats(keys.extremum, wide(tap), wide(best)) { tap } else { best })
-        };
-        let Some(winner) = certain.or_else(exact) else { continue };
-        *value = source.get(winner);
-        *code = (0..3).fold(0, |code: i64, pooled| {
-            let distance = winner[pooled + 1] as i64 - axes[pooled].origin(output[pooled + 1]);
-            let dilation = axes[pooled].window.dilation;
-            let tap = if dilation == 1 { distance } else { distance / dilation };
-            code.wrapping_add(tap.wrapping_mul(windows.code_steps[pooled]))
-        });
-    }
-}
-
-fn write_keys<T: Float>(keys: &Keys, source: &Block, target: &Block) {
-    let [.., width, channels] = source.sizes();
-    let (lines, length, position_step) = if channels == 1 { (1, width, 1) } else { (width, channels, 0) };
-    source.for_each_row(|mut index| {
-        for line in 0..lines {
-            index[3] = line;
-            // SAFETY: the line is dense in the source, and in the target, which is this task's scratch.
-            let (values, pairs) = unsafe {
-                (
-                    std::slice::from_raw_parts(source.address(index).cast::<Complex<T>>(), length),
-                    std::slice::from_raw_parts_mut(target.address(index).cast::<[u64; KEYS]>(), length),
-                )
+    // SAFETY: the block is this task's scratch, of this type.
+    let mut best_keys = unsafe { best_keys.elements::<u64>() }.as_chunks::<KEYS>().0.iter();
+    let wants_codes = windows.code_steps != [0; 3];
+    for_each_line([values, codes], axes, [0; 5], |line| {
+        // SAFETY: both blocks are this task's scratch, of these types.
+        let results = unsafe { line.of::<Complex<T>>(values).iter_mut().zip(line.of::<i64>(codes)) };
+        for (element, ((value, code), &[up, down])) in results.zip(&mut best_keys).enumerate() {
+            let output = line.index_of(element);
+            let mut winner = keys.index(up & keys.low_bits, output);
+            let is_certain = up ^ down == keys.low_bits && {
+                *value = source.get(winner);
+                keys.rank(*value) & keys.low_bits >= DOUBT
             };
-            for (offset, (&value, pair)) in values.iter().zip(pairs).enumerate() {
-                let up = keys.rank(value) & !keys.low_bits | (keys.position(index) + offset as u64 * position_step);
-                *pair = [up, up ^ keys.low_bits];
+            if !is_certain {
+                let Some(exact) = exact_winner::<T>(keys.extremum, axes, source, output) else { continue };
+                (winner, *value) = (exact, source.get(exact));
+            }
+            if wants_codes {
+                *code = code_of(windows, output, winner);
             }
         }
     });
+}
+
+#[inline(never)]
+fn exact_winner<T>(extremum: Extremum, axes: &Axes, source: &Block, output: [usize; 5]) -> Option<[usize; 5]>
+where
+    Complex<T>: Element,
+{
+    let taps = real_taps(axes, output).map(|tap| (tap, source.get::<Complex<T>>(tap).convert::<Complex<f64>>()));
+    taps.reduce(|best, next| if beats(extremum, next.1, best.1) { next } else { best }).map(|(tap, _)| tap)
+}
+
+fn code_of(windows: &Windows, output: [usize; 5], winner: [usize; 5]) -> i64 {
+    windows.axes.iter().enumerate().fold(0, |code, (pooled, axis)| {
+        let (distance, dilation) = (winner[pooled + 1] as i64 - axis.origin(output[pooled + 1]), axis.window.dilation);
+        let tap = if dilation == 1 { distance } else { distance / dilation };
+        code.wrapping_add(tap.wrapping_mul(windows.code_steps[pooled]))
+    })
+}
+
+struct WriteKeys<'a, T> {
+    keys: &'a Keys,
+    source: &'a Block,
+    target: &'a Block,
+    part: PhantomData<T>,
+}
+
+impl<T: Float> Kernel for WriteKeys<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S) {
+        let (keys, sizes) = (*self.keys, self.source.sizes());
+        // SAFETY: the block is this task's scratch, of this type.
+        let mut pairs = unsafe { self.target.elements::<u64>() }.as_chunks_mut::<KEYS>().0;
+        let positions = [0, 1 << keys.shifts[0], 1 << keys.shifts[1], 1, 0];
+        for_each_line(
+            [self.source],
+            &std::array::from_fn(|pooled| Axis::identity(sizes[pooled + 1])),
+            positions,
+            #[inline(always)]
+            |line| {
+                // SAFETY: the source has this type, and nothing writes it.
+                let values = unsafe { line.read::<Complex<T>>(self.source) };
+                let line_pairs = pairs.split_off_mut(..values.len()).expect("there is a pair for each value");
+                for (element, (&value, pair)) in values.iter().zip(line_pairs).enumerate() {
+                    let up = keys.rank(value) & !keys.low_bits | line.origin_of(element) as u64;
+                    *pair = [up, up ^ keys.low_bits];
+                }
+            },
+        );
+    }
 }

@@ -9,17 +9,15 @@ const SAME: i32 = 0;
 const VALID: i32 = 1;
 
 /// How the front pad of an axis is given.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum FlatPadding {
     /// SAME or VALID.
     Mode(i32),
     Front(i32),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct FlatAxis {
-    /// `col`, `row` or `dpt`, as in the names of the arguments.
-    pub name: &'static str,
     pub input: i32,
     pub kernel: i32,
     pub output: i32,
@@ -31,6 +29,7 @@ pub struct FlatAxis {
 pub struct FlatWindow<'a> {
     pub batches: i32,
     pub channels: i32,
+    /// Columns, rows and perhaps depths.
     pub axes: &'a [FlatAxis],
 }
 
@@ -68,7 +67,7 @@ impl FlatWindow<'_> {
         let (batch, channels) = (at_least!(0, self.batches, "batches"), at_least!(0, self.channels, "channels"));
         let mut geometry = Geometry::new(Some(batch as usize), channels as usize, self.axes.len(), false);
         for (index, axis) in self.axes.iter().enumerate() {
-            geometry.push(index + 1, axis.check()?);
+            geometry.push(index + 1, axis.check(["col", "row", "dpt"][index])?);
         }
         geometry.index_order.whole_tensor = true;
         for (name, sizes) in [("input", geometry.input_sizes()), ("output", geometry.output_sizes())] {
@@ -83,8 +82,7 @@ impl FlatWindow<'_> {
 
 impl FlatAxis {
     #[inline]
-    fn check(&self) -> Result<Axis> {
-        let name = self.name;
+    fn check(&self, name: &str) -> Result<Axis> {
         let mut window = WindowAxis {
             input: at_least!(1, self.input, "input_{name}s"),
             output: at_least!(1, self.output, "output_{name}s"),

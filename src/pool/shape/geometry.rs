@@ -13,7 +13,7 @@ pub enum Divisor {
 }
 
 /// How int64 indices number the input.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct IndexOrder {
     pub whole_tensor: bool,
     pub column_major: bool,

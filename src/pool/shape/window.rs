@@ -6,7 +6,7 @@ use crate::error::{Result, refuse};
 use crate::layout::Sizes;
 
 /// A window whose enumerations are known to exist. Its numbers are not checked yet.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Window {
     /// 1 to 3.
     pub rank: usize,
