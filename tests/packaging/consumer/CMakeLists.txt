@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.19)
+project(consumer C)
+
+foreach(wrong IN ITEMS 99 0.99 0...<0.1)
+  find_package(ndpool ${wrong} QUIET)
+  if(ndpool_FOUND)
+    message(FATAL_ERROR "ndpool ${ndpool_VERSION} passed for ${wrong}")
+  endif()
+endforeach()
+find_package(ndpool REQUIRED)
+find_package(ndpool ${ndpool_VERSION} EXACT REQUIRED)
+find_package(ndpool 0.1...<99 REQUIRED)
+
+add_executable(shared main.c)
+target_link_libraries(shared PRIVATE ndpool::ndpool)
+add_executable(static main.c)
+target_link_libraries(static PRIVATE ndpool::ndpool_static)
