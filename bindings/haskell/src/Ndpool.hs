@@ -1,0 +1,20 @@
+-- | Tensors that the collector frees, and pooling. Every failure throws 'NdpoolError', and other threads run while a
+-- kernel does. "Ndpool.Math" has the elementwise functions, and "Ndpool.Expr" their lazy forms.
+module Ndpool
+  ( -- * Tensors
+    Tensor, Element, shape, strides, zeros, fromList, toList, readElement, writeElement, fill, copy, clone
+    -- * Views, which share their elements
+  , narrow, select, transpose, view, fromForeignPtr, toForeignPtr, withTensor
+    -- * Windows
+  , Window (..), Layout (..), Padding (..), window, adaptive
+    -- * Pooling
+  , module Ndpool.Internal.Pool
+    -- * Errors and settings
+  , NdpoolError (..), setThreads, devices, setDevice
+  ) where
+
+import Ndpool.Internal.Call
+import Ndpool.Internal.Pool
+import Ndpool.Internal.Tensor
+import Ndpool.Internal.Types
+import Ndpool.Internal.Window

@@ -1,0 +1,86 @@
+{-# LANGUAGE CApiFFI #-}
+
+-- | General pooling.
+module Ndpool.Internal.Pool
+  ( maxPool, minPool, avgPool, lpPool, maxPoolWithIndices, minPoolWithIndices, maxUnpool
+  , maxPoolBackward, minPoolBackward, avgPoolBackward, lpPoolBackward
+  ) where
+
+import Foreign (Int64, Ptr, maybeWith, nullPtr)
+
+import Ndpool.Internal.Call
+import Ndpool.Internal.Tensor
+import Ndpool.Internal.Types
+import Ndpool.Internal.Window
+
+type Extreme a = Ptr CState -> Handle a -> Handle Int64 -> Handle a -> Ptr CWindow -> IO Status
+type ExtremeBackward a = Ptr CState -> Handle a -> Handle a -> Handle a -> Handle Int64 -> Ptr CWindow -> IO Status
+
+foreign import capi safe "ndpool.h" tensor_max_pool :: Extreme a
+foreign import capi safe "ndpool.h" tensor_min_pool :: Extreme a
+foreign import capi safe "ndpool.h" tensor_avg_pool :: Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> IO Status
+foreign import capi safe "ndpool.h" tensor_lp_pool
+  :: Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> Double -> IO Status
+foreign import capi safe "ndpool.h" tensor_max_pool_backward :: ExtremeBackward a
+foreign import capi safe "ndpool.h" tensor_min_pool_backward :: ExtremeBackward a
+foreign import capi safe "ndpool.h" tensor_avg_pool_backward
+  :: Ptr CState -> Handle a -> Handle a -> Handle a -> Ptr CWindow -> IO Status
+foreign import capi safe "ndpool.h" tensor_lp_pool_backward
+  :: Ptr CState -> Handle a -> Handle a -> Handle a -> Ptr CWindow -> Double -> IO Status
+foreign import capi safe "ndpool.h" tensor_max_unpool
+  :: Ptr CState -> Handle a -> Handle a -> Handle Int64 -> Ptr CWindow -> IO Status
+
+pool
+  :: Element a => (Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> IO Status) -> Window -> Tensor a -> IO (Tensor a)
+pool run w input = withWindow w $ \c -> withTensor input $ \x -> computed $ \state out -> run state out x c
+
+maxPool, minPool, avgPool :: Element a => Window -> Tensor a -> IO (Tensor a)
+maxPool = pool $ \state out -> tensor_max_pool state out nullPtr
+minPool = pool $ \state out -> tensor_min_pool state out nullPtr
+avgPool = pool tensor_avg_pool
+
+-- | The @p@-norm of each window.
+lpPool :: Element a => Double -> Window -> Tensor a -> IO (Tensor a)
+lpPool p = pool $ \state out x c -> tensor_lp_pool state out x c p
+
+withIndices :: Element a => Extreme a -> Window -> Tensor a -> IO (Tensor a, Tensor Int64)
+withIndices run w input = do
+  indices <- zeros []
+  output <- withTensor indices $ \places -> pool (\state out -> run state out places) w input
+  (,) output <$> accounted indices
+
+-- | Also the place of each winner.
+maxPoolWithIndices, minPoolWithIndices :: Element a => Window -> Tensor a -> IO (Tensor a, Tensor Int64)
+maxPoolWithIndices = withIndices tensor_max_pool
+minPoolWithIndices = withIndices tensor_min_pool
+
+-- | @maxUnpool window sizes indices values@ puts each value at its index, with zeros elsewhere.
+maxUnpool :: Element a => Window -> [Int] -> Tensor Int64 -> Tensor a -> IO (Tensor a)
+maxUnpool w sizes indices values = do
+  output <- zeros sizes
+  withWindow w $ \c -> withTensor output $ \out -> withTensor values $ \x -> withTensor indices $ \places ->
+    output <$ call (\state -> tensor_max_unpool state out x places c)
+
+backward
+  :: Element a
+  => (Ptr CState -> Handle a -> Handle a -> Handle a -> Ptr CWindow -> IO Status)
+  -> Window -> Tensor a -> Tensor a -> IO (Tensor a)
+backward run w input gradOutput = withTensor gradOutput $ \grad -> pool (\state out -> run state out grad) w input
+
+extremeBackward
+  :: Element a => ExtremeBackward a -> Window -> Maybe (Tensor Int64) -> Tensor a -> Tensor a -> IO (Tensor a)
+extremeBackward run w indices input gradOutput = maybeWith withTensor indices $ \places ->
+  backward (\state out grad x -> run state out grad x places) w input gradOutput
+
+-- | @maxPoolBackward window indices input gradOutput@ is the gradient of the input. The indices save a search.
+maxPoolBackward, minPoolBackward :: Element a => Window -> Maybe (Tensor Int64) -> Tensor a -> Tensor a -> IO (Tensor a)
+maxPoolBackward = extremeBackward tensor_max_pool_backward
+minPoolBackward = extremeBackward tensor_min_pool_backward
+
+-- | @avgPoolBackward window input gradOutput@
+avgPoolBackward :: Element a => Window -> Tensor a -> Tensor a -> IO (Tensor a)
+avgPoolBackward = backward tensor_avg_pool_backward
+
+-- | @lpPoolBackward p window input gradOutput@
+lpPoolBackward :: Element a => Double -> Window -> Tensor a -> Tensor a -> IO (Tensor a)
+lpPoolBackward p = backward $ \state out grad x c -> tensor_lp_pool_backward state out grad x c p

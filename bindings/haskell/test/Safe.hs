@@ -1,0 +1,99 @@
+-- | The safe layer against known values and real errors.
+module Safe (run) where
+
+import Control.Exception (evaluate)
+import Data.Complex (Complex ((:+)))
+import Foreign
+
+import Check
+import Ndpool
+import qualified Ndpool.Expr as Expr
+import qualified Ndpool.Math as Math
+
+floats :: [Int] -> [Float] -> IO (Tensor Float)
+floats = fromList
+
+tensors :: IO ()
+tensors = do
+  x <- floats [2, 3] [0 .. 5]
+  (transpose 0 1 x >>= toList) `gives` [0, 3, 1, 4, 2, 5]
+  (narrow 1 1 2 x >>= select 0 1 >>= toList) `gives` [4, 5]
+  (\t -> (shape t, strides t)) <$> view [-1, 2] x `gives` ([3, 2], [2, 1])
+  wide <- zeros [6] :: IO (Tensor Int64)
+  clone x >>= copy wide
+  writeElement wide [0] maxBound
+  mapM (readElement wide) [[0], [5]] `gives` [maxBound, 5]
+
+  buffer <- mallocForeignPtrArray 4 :: IO (ForeignPtr Double)
+  lent <- fromForeignPtr [2, 2] buffer
+  fill lent 8
+  withForeignPtr buffer (peekArray 4) `gives` [8, 8, 8, 8]
+  toForeignPtr lent `gives` buffer
+
+  refused "tensor_new_narrow" (narrow 1 2 3 x)
+  refused "does not fit" (select (2 ^ (32 :: Int)) 0 x)
+  refused "an entry for each axis" (readElement x [1])
+  refused "tensor_set_element" (writeElement x [2, 0] 1)
+  refused "too many" (floats [2] [0 ..])
+  refused "too few" (floats [2] [0])
+  refused "negative" (floats [2, -1] [0, 0])
+  refused "tensor_new_with_size_nd" (floats [2 ^ (55 :: Int)] [])
+  refused "threads" (setThreads (-1))
+  devices >>= refused "device" . setDevice . length
+
+pooling :: IO ()
+pooling = do
+  image <- floats [1, 4, 4, 1] [0 .. 15]
+  let two = window [2, 2]
+  (maxPool two image >>= toList) `gives` [5, 7, 13, 15]
+  (minPool two image >>= toList) `gives` [0, 2, 8, 10]
+  (lpPool 1 (adaptive [1, 1]) image >>= toList) `gives` [120]
+  (maxPool two {stride = [1, 1], dilation = [2, 2]} image >>= toList) `gives` [10, 11, 14, 15]
+  shape <$> maxPool (window [3, 1]) {layout = ChannelsFirst, ceilMode = True} image `gives` [1, 4, 2, 1]
+
+  row <- floats [3, 1] [0, 1, 2]
+  let both = window [2]
+      averages w = avgPool w row >>= toList
+  averages both {padding = SameUpper} `gives` [0.5, 2]
+  averages both {padding = SameLower} `gives` [0, 1.5]
+  averages both {padding = PadEnds [0] [1], countPadding = True} `gives` [0.5, 1]
+  averages both {padding = Pad [1], divisor = Just 1} `gives` [0, 3]
+  (fromList [2, 1] [1 :+ 1, 0 :+ (-2) :: Complex Double] >>= maxPool both >>= toList) `gives` [0 :+ (-2)]
+  (fromList [2, 2] [1, 200, 3, 4 :: Word8] >>= maxPoolWithIndices both {indexWholeTensor = True} >>= toList . snd)
+    `gives` [2, 1]
+
+  pair <- floats [2, 1] [3, 4]
+  grad <- floats [1, 1] [10]
+  (least, indices) <- minPoolWithIndices both pair
+  (maxPoolBackward both Nothing pair grad >>= toList) `gives` [0, 10]
+  (minPoolBackward both (Just indices) pair grad >>= toList) `gives` [10, 0]
+  (avgPoolBackward both pair grad >>= toList) `gives` [5, 5]
+  (lpPoolBackward 1 both pair grad >>= toList) `gives` [10, 10]
+  (maxUnpool both [2, 1] indices least >>= toList) `gives` [3, 0]
+
+  refused "tensor_max_pool" (maxPool (window [9]) pair)
+  refused "stride is [1,1] for 1 axes" (maxPool both {stride = [1, 1]} pair)
+  refused "got 4 axes" (maxPool (window [1, 1, 1, 1]) pair)
+
+math :: IO ()
+math = do
+  x <- floats [3] [1, 4, 16]
+  y <- floats [2, 1] [1, 2]
+  (Math.sqrt x >>= (`Math.div` y) >>= (`Math.subScalar` 1) >>= toList) `gives` [0, 1, 3, -0.5, 0, 1]
+  let lazyX = Expr.fromTensor x
+      lazyY = Expr.fromTensor y
+      values expression = Expr.toTensor expression >>= toList
+  values (16 / sqrt lazyX - Expr.mulScalar lazyY 2) `gives` [14, 6, 2, 12, 4, 0]
+  values (Expr.maxPool (window [2]) (-lazyY) + Expr.avgPool (window [2]) lazyY) `gives` [0.5]
+
+  frozen <- Expr.eval lazyX
+  Expr.toTensorInto x (negate lazyX)
+  mapM values [lazyX, frozen] `gives` [[-1, -4, -16], [1, 4, 16]]
+
+  two <- floats [2] [1, 2]
+  refused "tensor_add" (Math.add x two)
+  refused "ndpool_expr_add" (evaluate (lazyX + Expr.fromTensor two))
+  refused "the output is [2], needs [3]" (Expr.toTensorInto two lazyX)
+
+run :: IO ()
+run = tensors >> pooling >> math

@@ -1,0 +1,119 @@
+open Bigarray
+
+exception Error of int * string
+
+let () =
+  Callback.register_exception "Ndpool.Error" (Error (0, ""));
+  Printexc.register_printer (function Error (_, message) -> Some ("Ndpool.Error: " ^ message) | _ -> None)
+
+(* NDPOOL_ERROR_SHAPE *)
+let refuse_shape format = Printf.ksprintf (fun message -> raise (Error (4, message))) format
+
+type ('a, 'b) arr = ('a, 'b, c_layout) Genarray.t
+type indices = (int64, int64_elt) arr
+type window
+type padding = Valid | Pad of int array | Pad_ends of int array * int array | Same_upper | Same_lower
+
+(* The constructors of these two have the numbers of ndpool.h. *)
+type layout = Channels_last | Channels_first
+type mode = Explicit | Upper | Lower | Adaptive
+
+(* The fields of ndpool_window. An empty array leaves its default. *)
+type fields = {
+  rank : int;
+  layout : layout;
+  mode : mode;
+  flags : int;
+  kernel : int array;
+  stride : int array;
+  dilation : int array;
+  pad_begin : int array;
+  pad_end : int array;
+  output : int array;
+  divisor : int;
+}
+
+external pack : fields -> window = "ndpool_ml_window"
+
+let defaults layout name axes =
+  let rank = Array.length axes in
+  if rank < 1 || rank > 3 then refuse_shape "window: %s has %d entries, needs 1 to 3" name rank;
+  { rank; layout; mode = Explicit; flags = 0; divisor = 0;
+    kernel = [||]; stride = [||]; dilation = [||]; pad_begin = [||]; pad_end = [||]; output = [||] }
+
+let window ?(layout = Channels_last) ?stride ?dilation ?(padding = Valid) ?(ceil_mode = false) ?(count_padding = false)
+    ?(divisor = 0) ?(index_whole_array = false) ~kernel () =
+  let fields = defaults layout "kernel" kernel in
+  let per_axis name axes =
+    if Array.length axes <> fields.rank then
+      refuse_shape "window: %s has %d entries, but kernel has %d" name (Array.length axes) fields.rank;
+    axes
+  in
+  let optional name = Option.fold ~none:[||] ~some:(per_axis name) in
+  let padded front back = { fields with pad_begin = per_axis "padding" front; pad_end = per_axis "padding" back } in
+  let fields =
+    match padding with
+    | Valid -> fields
+    | Pad both -> padded both both
+    | Pad_ends (front, back) -> padded front back
+    | Same_upper -> { fields with mode = Upper }
+    | Same_lower -> { fields with mode = Lower }
+  in
+  let flags = Bool.to_int ceil_mode + (2 * Bool.to_int count_padding) + (4 * Bool.to_int index_whole_array) in
+  let stride = optional "stride" stride and dilation = optional "dilation" dilation in
+  pack { fields with flags; divisor; kernel; stride; dilation }
+
+let adaptive ?(layout = Channels_last) ~output () =
+  pack { (defaults layout "output" output) with mode = Adaptive; output }
+
+external pool_dims : window -> ('a, 'b) arr -> int array = "ndpool_ml_pool_dims"
+
+(* The library would reshape its view of a wrong output, and the Bigarray could not follow. *)
+let require_dims name array dims =
+  let actual = Genarray.dims array in
+  if not (Array.length actual = Array.length dims && Array.for_all2 Int.equal actual dims) then
+    let show dims = String.concat " x " (List.map string_of_int (Array.to_list dims)) in
+    refuse_shape "%s is [%s], needs [%s]" name (show actual) (show dims)
+
+let output name ?out kind dims =
+  match out with
+  | None -> Genarray.create kind c_layout dims
+  | Some out -> require_dims name out dims; out
+
+type operation = Max | Min | Avg | Lp | Max_backward | Min_backward | Avg_backward | Lp_backward | Unpool
+
+external pool :
+  operation -> window -> float -> ('a, 'b) arr * ('a, 'b) arr * indices option * ('a, 'b) arr option -> unit
+  = "ndpool_ml_pool"
+
+let run operation ?out ?indices ?grad_output ?(p = 0.) ~dims window input =
+  let out = output "pooling: out" ?out (Genarray.kind input) dims in
+  pool operation window p (out, input, indices, grad_output);
+  out
+
+let forward operation ?out ?indices ?p window input =
+  let dims = pool_dims window input in
+  Option.iter (fun indices -> require_dims "pooling: indices" indices dims) indices;
+  run operation ?out ?indices ?p ~dims window input
+
+let backward operation ?out ?indices ?p grad_output window input =
+  run operation ?out ?indices ~grad_output ?p ~dims:(Genarray.dims input) window input
+
+let max_pool ?out ?indices window input = forward Max ?out ?indices window input
+let min_pool ?out ?indices window input = forward Min ?out ?indices window input
+let avg_pool ?out window input = forward Avg ?out window input
+let lp_pool ?out ~p window input = forward Lp ?out ~p window input
+
+let max_pool_backward ?out ?indices ~grad_output window input =
+  backward Max_backward ?out ?indices grad_output window input
+
+let min_pool_backward ?out ?indices ~grad_output window input =
+  backward Min_backward ?out ?indices grad_output window input
+
+let avg_pool_backward ?out ~grad_output window input = backward Avg_backward ?out grad_output window input
+let lp_pool_backward ?out ~p ~grad_output window input = backward Lp_backward ?out ~p grad_output window input
+let max_unpool ?out ~indices ~dims window input = run Unpool ?out ~indices ~dims window input
+
+external set_threads : int -> unit = "ndpool_ml_set_threads"
+external devices : unit -> string array = "ndpool_ml_devices"
+external set_device : int -> unit = "ndpool_ml_set_device"

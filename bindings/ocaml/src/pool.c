@@ -1,0 +1,84 @@
+// General pooling.
+
+#include <string.h>
+
+#include "common.h"
+
+// The order of the fields of Ndpool.fields.
+enum { RANK, LAYOUT, MODE, FLAGS, KERNEL, STRIDE, DILATION, PAD_BEGIN, PAD_END, OUTPUT, DIVISOR };
+
+// Ndpool has checked that no array has more than three entries.
+static void copy_axes(int64_t *axes, value array) {
+    for (mlsize_t axis = 0; axis < Wosize_val(array); axis++) axes[axis] = Long_val(Field(array, axis));
+}
+
+value ndpool_ml_window(value fields) {
+    ndpool_window window = {
+        .rank = Int_val(Field(fields, RANK)),
+        .layout = Int_val(Field(fields, LAYOUT)),
+        .mode = Int_val(Field(fields, MODE)),
+        .flags = Int_val(Field(fields, FLAGS)),
+        .divisor = Long_val(Field(fields, DIVISOR)),
+    };
+    copy_axes(window.kernel, Field(fields, KERNEL));
+    copy_axes(window.stride, Field(fields, STRIDE));
+    copy_axes(window.dilation, Field(fields, DILATION));
+    copy_axes(window.pad_begin, Field(fields, PAD_BEGIN));
+    copy_axes(window.pad_end, Field(fields, PAD_END));
+    copy_axes(window.output, Field(fields, OUTPUT));
+    return caml_alloc_initialized_string(sizeof window, (const char *)&window);
+}
+
+ndpool_window ndpool_ml_window_of(value window) {
+    ndpool_window copy;
+    memcpy(&copy, String_val(window), sizeof copy);
+    return copy;
+}
+
+value ndpool_ml_pool_dims(value window, value input) {
+    const ndpool_window copy = ndpool_ml_window_of(window);
+    ndpool_tensor *tensor = ndpool_ml_borrow(input);
+    int64_t sizes[NDPOOL_MAX_AXES];
+    ndpool_status status = tensor_pool_sizes(NULL, sizes, tensor, &copy);
+    tensor_release(tensor);
+    if (status != NDPOOL_OK) ndpool_ml_raise_last();
+    return ndpool_ml_int_array(sizes, Caml_ba_array_val(input)->num_dims);
+}
+
+// The order of the constructors of Ndpool.operation.
+enum operation { MAX, MIN, AVG, LP, MAX_BACKWARD, MIN_BACKWARD, AVG_BACKWARD, LP_BACKWARD, UNPOOL };
+
+typedef struct {
+    enum operation operation;
+    ndpool_window window;
+    double p;
+} pool_call;
+
+static ndpool_status pool(ndpool_tensor *const *tensors, const void *context) {
+    const pool_call *call = context;
+    const ndpool_window *window = &call->window;
+    ndpool_tensor *out = tensors[0], *input = tensors[1], *indices = tensors[2], *grad_output = tensors[3];
+    switch (call->operation) {
+    case MAX: return tensor_max_pool(NULL, out, indices, input, window);
+    case MIN: return tensor_min_pool(NULL, out, indices, input, window);
+    case AVG: return tensor_avg_pool(NULL, out, input, window);
+    case LP: return tensor_lp_pool(NULL, out, input, window, call->p);
+    case MAX_BACKWARD: return tensor_max_pool_backward(NULL, out, grad_output, input, indices, window);
+    case MIN_BACKWARD: return tensor_min_pool_backward(NULL, out, grad_output, input, indices, window);
+    case AVG_BACKWARD: return tensor_avg_pool_backward(NULL, out, grad_output, input, window);
+    case LP_BACKWARD: return tensor_lp_pool_backward(NULL, out, grad_output, input, window, call->p);
+    case UNPOOL: break;
+    }
+    return tensor_max_unpool(NULL, out, input, indices, window);
+}
+
+static value optional(value option) { return Is_some(option) ? Some_val(option) : Val_unit; }
+
+// `arrays` is (out, input, indices option, grad_output option).
+value ndpool_ml_pool(value operation, value window, value p, value arrays) {
+    const pool_call call = {Int_val(operation), ndpool_ml_window_of(window), Double_val(p)};
+    const value operands[] = {Field(arrays, 0), Field(arrays, 1), optional(Field(arrays, 2)),
+                              optional(Field(arrays, 3))};
+    ndpool_ml_run(pool, &call, MAX_OPERANDS, operands);
+    return Val_unit;
+}

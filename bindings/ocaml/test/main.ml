@@ -1,0 +1,119 @@
+open Bigarray
+open Check
+module Lazy_math = Owl_opencl_ndarray
+
+let general_pooling () =
+  let open Ndpool in
+  let image = floats [| 1; 4; 4; 1 |] (List.init 16 float) and two = window ~kernel:[| 2; 2 |] () in
+  let indices = Genarray.create int64 c_layout (pool_dims two image) in
+  expect "max" (max_pool ~indices two image) [ 5.; 7.; 13.; 15. ];
+  expect "indices" indices [ 5L; 7L; 13L; 15L ];
+  expect "min" (min_pool two image) [ 0.; 2.; 8.; 10. ];
+  expect "global lp" (lp_pool ~p:1. (adaptive ~output:[| 1; 1 |] ()) image) [ 120. ];
+  expect "dilated" (max_pool (window ~kernel:[| 2; 2 |] ~stride:[| 1; 1 |] ~dilation:[| 2; 2 |] ()) image)
+    [ 10.; 11.; 14.; 15. ];
+  check "channels first"
+    (pool_dims (window ~layout:Channels_first ~ceil_mode:true ~kernel:[| 3; 1 |] ()) image = [| 1; 4; 2; 1 |]);
+
+  let row = floats [| 3; 1 |] [ 0.; 1.; 2. ] and kernel = [| 2 |] in
+  expect "same upper" (avg_pool (window ~kernel ~padding:Same_upper ()) row) [ 0.5; 2. ];
+  expect "same lower" (avg_pool (window ~kernel ~padding:Same_lower ()) row) [ 0.; 1.5 ];
+  expect "counted pads" (avg_pool (window ~kernel ~padding:(Pad_ends ([| 0 |], [| 1 |])) ~count_padding:true ()) row)
+    [ 0.5; 1. ];
+  expect "sums" (avg_pool (window ~kernel ~padding:(Pad [| 1 |]) ~divisor:1 ()) row) [ 0.; 3. ];
+  let indices = Genarray.create int64 c_layout [| 1; 2 |] in
+  let bytes = array int8_unsigned [| 2; 2 |] [ 1; 200; 3; 4 ] in
+  expect "bytes" (max_pool ~indices (window ~kernel ~index_whole_array:true ()) bytes) [ 3; 200 ];
+  expect "whole-array indices" indices [ 2L; 1L ];
+
+  let pair = floats [| 2; 1 |] [ 3.; 4. ] and grad_output = floats [| 1; 1 |] [ 10. ] and both = window ~kernel () in
+  let indices = array int64 [| 1; 1 |] [ 0L ] in
+  expect "max backward" (max_pool_backward ~grad_output both pair) [ 0.; 10. ];
+  expect "min backward" (min_pool_backward ~indices ~grad_output both pair) [ 10.; 0. ];
+  expect "avg backward" (avg_pool_backward ~grad_output both pair) [ 5.; 5. ];
+  expect "lp backward" (lp_pool_backward ~p:1. ~grad_output both pair) [ 10.; 10. ];
+  expect "unpool" (max_unpool ~indices ~dims:[| 2; 1 |] both grad_output) [ 10.; 0. ];
+  check "out is the result" (avg_pool ~out:grad_output both pair == grad_output && values grad_output = [ 3.5 ]);
+
+  refused "out is [3 x 1], needs [1 x 1]" (fun () -> max_pool ~out:row both pair);
+  refused "stride has 2 entries" (fun () -> window ~kernel ~stride:[| 1; 1 |] ());
+  refused "kernel has 4 entries" (fun () -> window ~kernel:[| 1; 1; 1; 1 |] ());
+  refused "tensor_pool_sizes" (fun () -> max_pool (window ~kernel:[| 9 |] ()) pair);
+  refused "the kind must be" (fun () -> max_pool both (array int [| 2; 1 |] [ 1; 2 ]));
+  refused "threads" (fun () -> set_threads (-1));
+  refused "device" (fun () -> set_device (Array.length (devices ())))
+
+let expressions () =
+  let open Lazy_math in
+  let numbers = floats [| 3 |] [ 1.; 4.; 16. ] in
+  let x = of_ndarray numbers and y = of_ndarray (floats [| 2; 1 |] [ 1.; 2. ]) in
+  let result = to_ndarray float64 (sub_scalar (div (sqrt x) y) (of_float 1.)) in
+  check "broadcast" (Genarray.dims result = [| 2; 3 |]);
+  expect "chain" result [ 0.; 1.; 3.; -0.5; 0.; 1. ];
+  expect "pooled" (to_ndarray int32 (avg_pool (Ndpool.window ~kernel:[| 2 |] ()) (mul_scalar y (of_float 2.)))) [ 3l ];
+  expect "no axes" (to_ndarray float32 (neg (of_ndarray (floats [||] [ 2. ])))) [ -2. ];
+
+  let frozen = eval x in
+  to_ndarray_into numbers (neg x);
+  expect "a leaf is the array itself" (to_ndarray float32 x) [ -1.; -4.; -16. ];
+  expect "eval has its own values" (to_ndarray float32 frozen) [ 1.; 4.; 16. ];
+
+  refused "ndpool_expr_add" (fun () -> add x (of_ndarray (floats [| 2 |] [ 1.; 2. ])));
+  refused "needs of_float" (fun () -> add_scalar x x);
+  refused "needs an array" (fun () -> exp (of_float 1.));
+  refused "needs [3]" (fun () -> to_ndarray_into (floats [| 4 |] [ 0.; 0.; 0.; 0. ]) x)
+
+let an_expression_keeps_its_array_and_then_lets_go () =
+  let freed = ref false in
+  let[@inline never] build () =
+    let array = Genarray.create float32 c_layout [| 1_000_000 |] in
+    Genarray.fill array 3.;
+    Gc.finalise_last (fun () -> freed := true) array;
+    Lazy_math.(sqr (of_ndarray array))
+  in
+  let[@inline never] use () =
+    let x = build () in
+    Gc.compact ();
+    check "kept" ((not !freed) && Genarray.get (Lazy_math.to_ndarray float32 x) [| 999_999 |] = 9.)
+  in
+  use ();
+  Gc.full_major ();
+  check "let go" !freed
+
+let resident_pages () =
+  let file = open_in "/proc/self/statm" in
+  let line = input_line file in
+  close_in file;
+  Scanf.sscanf line "%_d %d" Fun.id
+
+(* Each thread must also see its own error. *)
+let churn rounds =
+  let work id =
+    for round = 1 to rounds do
+      let array = Genarray.create float32 c_layout [| 64 |] in
+      Genarray.fill array (float id);
+      let doubled = Lazy_math.(eval (mul_scalar (of_ndarray array) (of_float 2.))) in
+      if round mod 100 = 0 then Gc.minor ();
+      if round mod 2500 = 0 then Gc.compact ();
+      check "churned value" (Genarray.get (Lazy_math.to_ndarray float32 doubled) [| 63 |] = float (2 * id));
+      if round mod 16 = 0 then
+        refused (Printf.sprintf "[%d]" (70 + id)) (fun () ->
+            Lazy_math.(add doubled (of_ndarray (Genarray.create float32 c_layout [| 70 + id |]))))
+    done
+  in
+  let failure = ref None in
+  List.init 4 (Thread.create (fun id -> try work id with error -> failure := Some error)) |> List.iter Thread.join;
+  Option.iter raise !failure;
+  Gc.compact ()
+
+let () =
+  Flat.run ();
+  general_pooling ();
+  expressions ();
+  an_expression_keeps_its_array_and_then_lets_go ();
+  churn 5_000;
+  let before = resident_pages () in
+  churn 25_000;
+  let growth = resident_pages () - before in
+  check (Printf.sprintf "memory grew by %d pages" growth) (growth < 1024);
+  Printf.printf "OCaml, %s: passed\n" (if Sys.backend_type = Native then "native" else "bytecode")

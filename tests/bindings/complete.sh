@@ -1,0 +1,32 @@
+#!/bin/bash
+# Usage: complete.sh cpp|ocaml|haskell. Compares the functions that a binding lists with those of ndpool.h.
+set -euo pipefail
+
+same() { diff <(sort <<<"$1") <(sort <<<"$2") && test -n "$1"; }
+
+# The expression builders that have an eager twin: the elementwise functions, and pooling.
+builders=$(sed -n 's/.* \*ndpool_expr_\([a-z0-9_]*\)(.*/\1/p' include/ndpool.h | grep -vxE 'of_tensor|eval')
+elementwise=$(grep -v '_pool$' <<<"$builders")
+
+case $1 in
+cpp)
+    same "$elementwise" "$(grep -E '^NDPOOL_HPP_' include/ndpool.hpp | grep -oE '(UNARY|BINARY|SCALAR)\(\w+\)' |
+        sed -E 's/SCALAR\((.*)\)/\1\n\1_scalar/; s/.*ARY\((.*)\)/\1/')"
+    ;;
+ocaml)
+    src=bindings/ocaml/src
+    same "$builders" "$(sed -n 's/^external \(\w*\) : .* = "ndpool_ml_expr_\1"$/\1/p' $src/owl_opencl_ndarray.ml)"
+    same "$(sed -nE 's/^ndpool_status ((float|complex)(32|64)_\w*)\(.*/\1/p' include/ndpool.h)" \
+        "$(sed -n 's/^let owl_\(\w*\)_ndarray_\(\w*\) x = \2 Bigarray.\1 x$/\1_\2/p' $src/owl_ndarray_pool.ml)"
+    test "$(grep -cE '^let _?owl_' $src/owl_ndarray_pool.ml)" = 53
+    ;;
+haskell)
+    cd bindings/haskell
+    same "$elementwise" "$(sed -nE 's/^SCALAR\((.*)\)/\1_scalar/p; s/^[A-Z]*ARY\((.*)\)/\1/p' include/functions.inc)"
+    # TH has 71 functions, and the tests call each.
+    exported=$(sed '/) where/q' include/th_tensor.inc | grep -oE '\bc_\w+')
+    test "$(wc -l <<<"$exported")" = 71
+    same "$exported" "$(grep -ohE '\bc_\w+' test/Raw.hs | sort -u | grep -xF "$exported")"
+    ;;
+*) exit 2 ;;
+esac

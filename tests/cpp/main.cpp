@@ -1,0 +1,191 @@
+// The C++ header against known values, real errors, and many threads.
+#include <sys/resource.h>
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <ndpool.hpp>
+#include <numeric>
+#include <thread>
+
+using namespace ndpool;
+using Floats = std::vector<float>;
+
+#define CHECK(...) require((__VA_ARGS__), #__VA_ARGS__, __LINE__)
+#define REFUSED(status, text, ...) require(refuses([&] { (void)(__VA_ARGS__); }, status, text), #__VA_ARGS__, __LINE__)
+
+static void require(bool holds, const char *what, int line) {
+    if (holds) return;
+    std::fprintf(stderr, "line %d: %s\n", line, what);
+    std::_Exit(1);
+}
+
+template <typename Call> static bool refuses(Call call, ndpool_status status, const std::string &text) {
+    try {
+        call();
+    } catch (const Error &error) {
+        if (error.status() == status && std::string(error.what()).find(text) != std::string::npos) return true;
+        std::fprintf(stderr, "status %d: %s\n", error.status(), error.what());
+    }
+    return false;
+}
+
+template <typename T = float> static std::vector<T> values(const Tensor &tensor) {
+    const Tensor packed = tensor.contiguous();
+    return {packed.data<T>(), packed.data<T>() + packed.n_element()};
+}
+
+// 0, 1, 2 and so on.
+static Tensor counting(const Sizes &sizes) {
+    Tensor tensor(NDPOOL_FLOAT32, sizes);
+    std::iota(tensor.data<float>(), tensor.data<float>() + tensor.n_element(), 0.0f);
+    return tensor;
+}
+
+static void ownership() {
+    Floats memory{1, 2, 3, 4, 5, 6};
+    const float *address = memory.data();
+    CHECK(Tensor::borrow(memory.data(), {2, 3}).data<float>() == address);
+    CHECK(values(Tensor::borrow(memory.data(), {3}, {2})) == Floats{1, 3, 5});
+    const Tensor column = Tensor::of(std::move(memory), {2, 3}).select(1, 0);
+    CHECK(column.data<float>() == address && values(column) == Floats{1, 4});
+
+    int released = 0;
+    {
+        float cell = 7;
+        const int64_t one = 1;
+        const auto count = [](void *counter) { ++*static_cast<int *>(counter); };
+        Tensor first(tensor_new_with_data(nullptr, NDPOOL_FLOAT32, &cell, 1, &one, nullptr, count, &released));
+        Tensor copy = first, moved = std::move(first);
+        CHECK(copy.get() == moved.get() && first.get() == nullptr);
+        REFUSED(NDPOOL_ERROR_NULL, "NULL", first.n_element());
+        const Expr leaf = copy;
+        copy = moved = counting({1});
+        CHECK(released == 0 && values(leaf.to_tensor()) == Floats{7});
+    }
+    CHECK(released == 1);
+}
+
+static void views_and_elements() {
+    const Tensor x = counting({2, 3});
+    CHECK(values(x.transpose(0, 1)) == Floats{0, 3, 1, 4, 2, 5} && !x.permute({1, 0}).is_contiguous());
+    CHECK(values(x.narrow(1, 1, 2)) == Floats{1, 2, 4, 5} && x.view({-1, 2}).sizes() == Sizes{3, 2});
+    CHECK(x.unfold(1, 2, 1).sizes() == Sizes{2, 2, 2} && x.expand({4, 2, 3}).stride(0) == 0);
+    const Tensor wide(NDPOOL_INT64, {2, 3});
+    wide.copy_from(x.clone());
+    wide.set({0, 1}, INT64_MAX);
+    CHECK(wide.at<int64_t>({0, 1}) == INT64_MAX && wide.at<int64_t>({1, 2}) == 5);
+
+    REFUSED(NDPOOL_ERROR_RANGE, "tensor_new_narrow", x.narrow(1, 2, 3));
+    REFUSED(NDPOOL_ERROR_RANGE, "tensor_get_element", x.at<float>({2, 0}));
+    REFUSED(NDPOOL_ERROR_SHAPE, "1 entries for 2 axes", x.at<float>({1}));
+    REFUSED(NDPOOL_ERROR_DTYPE, "Tensor::data", x.data<double>());
+    REFUSED(NDPOOL_ERROR_SHAPE, "tensor_new_view", Tensor::of(Floats{1, 2, 3}, {2, 2}));
+}
+
+static void pooling() {
+    const Tensor image = counting({1, 4, 4, 1}), out(NDPOOL_FLOAT32), indices(NDPOOL_INT64);
+    const Window two({2, 2});
+    CHECK(values(max_pool(image, two)) == Floats{5, 7, 13, 15} && values(min_pool(image, two)) == Floats{0, 2, 8, 10});
+    CHECK(values(avg_pool(image, two.divisor(1))) == Floats{10, 18, 42, 50});
+    CHECK(values(lp_pool(image, Window::adaptive({1, 1}), 1)) == Floats{120});
+    CHECK(values(max_pool(image, Window({2, 2}).dilation({2, 2}).stride({1, 1}))) == Floats{10, 11, 14, 15});
+    CHECK(pool_sizes(counting({3, 5, 7}), two.channels_first().ceil_mode()) == Sizes{3, 3, 4});
+
+    const Tensor row = counting({3, 1});
+    CHECK(values(avg_pool(row, Window({2}).same_upper())) == Floats{0.5, 2});
+    CHECK(values(avg_pool(row, Window({2}).same_lower())) == Floats{0, 1.5});
+    CHECK(values(avg_pool(row, Window({2}).pad({0}, {1}).count_padding())) == Floats{0.5, 1});
+
+    max_pool(out, indices, image, two.index_column_major());
+    CHECK(values<int64_t>(indices) == Sizes{5, 13, 7, 15});
+    max_pool(out, indices, counting({2, 2}), Window({2}).index_whole_tensor());
+    CHECK(values<int64_t>(indices) == Sizes{2, 3});
+
+    const Tensor pair = Tensor::of(Floats{3, 4}, {2, 1}), grad = Tensor::of(Floats{10}, {1, 1}), back(NDPOOL_FLOAT32);
+    CHECK(values(max_pool_backward(grad, pair, Window({2}))) == Floats{0, 10});
+    CHECK(values(avg_pool_backward(grad, pair, Window({2}))) == Floats{5, 5});
+    CHECK(values(lp_pool_backward(grad, pair, Window({2}), 1)) == Floats{10, 10});
+    min_pool(out, indices, pair, Window({2}));
+    min_pool_backward(back, grad, pair, indices, Window({2}));
+    CHECK(values(back) == Floats{10, 0});
+    max_unpool(back, out, indices, Window({2}));
+    CHECK(values(back) == Floats{3, 0});
+
+    REFUSED(NDPOOL_ERROR_SHAPE, "tensor_max_pool", max_pool(image, Window({5, 5})));
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "Window::stride: got 1 axes, needs 2", two.stride({1}));
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "got 4 axes", Window({1, 1, 1, 1}));
+}
+
+static void math_and_expressions() {
+    const Tensor x = Tensor::of(Floats{1, 4, 16}, {3}), y = Tensor::of(Floats{1, 2}, {2, 1});
+    CHECK(values(sqrt(x)) == Floats{1, 2, 4} && values(sub_scalar(x, 1)) == Floats{0, 3, 15});
+    CHECK(values(div(x, y)) == Floats{1, 4, 16, 0.5, 2, 8});
+    CHECK(values((1 - -x * 2 + 16 / x - y / 2).to_tensor()) == Floats{18.5, 12.5, 33.5, 18, 12, 33});
+    CHECK(values(max_pool(neg(Expr(y)), Window({2})).to_tensor()) == Floats{-1});
+
+    const Expr lazy = x + 1, frozen = lazy.eval();
+    neg(x, x);
+    CHECK(values(lazy.to_tensor()) == Floats{0, -3, -15} && values(frozen.to_tensor()) == Floats{2, 5, 17});
+    REFUSED(NDPOOL_ERROR_SHAPE, "ndpool_expr_add", x + counting({2}));
+
+    State state;
+    state.set_threads(1);
+    CHECK(values(abs(x, state)) == Floats{1, 4, 16});
+    REFUSED(NDPOOL_ERROR_DTYPE, "tensor_exp", exp(Tensor(NDPOOL_INT32, {1}), state));
+    REFUSED(NDPOOL_ERROR_DEVICE, "ndpool_state_set_device", state.set_device(1000));
+    REFUSED(NDPOOL_ERROR_RANGE, "threads", set_threads(-1));
+}
+
+// A 2 x 2 image, with a pad above and to the left.
+static void addressing_templates() {
+    const int16_t image[] = {1, 2, 3, 4}, pad[8] = {};
+    using Pointers = std::vector<const int16_t *>;
+    Pointers table(4);
+    addressing::fill_pointer_array(table.data(), 2, 2, image, 2, 1, pad, 1, 2, 1, 2);
+    CHECK(table == Pointers{pad, pad, pad, image});
+    fill_pointer_array_generic_kernel(table.data(), 1, 2, 2, 1, 1, 2, image, 2, 1, pad, 1, 2, 1, 2);
+    CHECK(table == Pointers{pad, pad, pad, image + 1});
+
+    int16_t patch[4 * 8];
+    fill_nchw_patch_array(table.data(), patch, 3, 3, image, 2, 1, pad, 1, 2, 1, 2);
+    CHECK(table[0] == pad && table[2][0] == 0 && table[2][1] == 3 && table[2][2] == 4);
+    fill_patch_array_generic_kernel(table.data(), patch, 1, 2, 2, 2, 1, 1, image, 2, 1, pad, 1, 2, 1, 2);
+    CHECK(table[1] == pad && table[2][1] == 1 && table[3][0] == 1 && table[3][1] == 2);
+    REFUSED(NDPOOL_ERROR_NULL, "fill_pointer_array",
+            fill_pointer_array<int16_t>(nullptr, 2, 2, patch, 2, 1, patch, 0, 2, 0, 2));
+}
+
+static long peak_kibibytes() {
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+// Each thread must also see its own error.
+static void churn(int rounds) {
+    const Tensor shared = counting({64});
+    std::vector<std::thread> threads;
+    for (int id = 1; id <= 4; id++) {
+        threads.emplace_back([=] {
+            for (int round = 0; round < rounds; round++) {
+                CHECK((Tensor::of(Floats(64, 2), {64}) * shared + id).to_tensor().at<float>({3}) == 6 + id);
+                if (round % 16 == 0) REFUSED(NDPOOL_ERROR_RANGE, std::to_string(7000 + id), shared.size(7000 + id));
+            }
+        });
+    }
+    for (std::thread &thread : threads) thread.join();
+}
+
+int main() {
+    ownership();
+    views_and_elements();
+    pooling();
+    math_and_expressions();
+    addressing_templates();
+    churn(1000);
+    const long before = peak_kibibytes();
+    churn(25000);
+    CHECK(peak_kibibytes() - before < 2048);
+    std::puts("C++: passed");
+}
