@@ -77,7 +77,10 @@ def peers(name: str, out: np.ndarray, operands: list[np.ndarray]) -> Iterator[tu
     sleef_name = f"Sleef_{name}{'f' if is_single else 'd'}{lanes}"
     libmvec_set = {64: "e", 32: "d", 16: "b"}[VECTOR_BYTES]
     vector_functions = {
-        **{f"SLEEF {ulp}".strip(): (SLEEF, f"{sleef_name}_{ulp}{sleef_set}") for ulp in ("", "u05", "u10", "u15", "u35")},
+        **{
+            f"SLEEF {ulp}".strip(): (SLEEF, f"{sleef_name}_{ulp}{sleef_set}")
+            for ulp in ("", "u05", "u10", "u15", "u35")
+        },
         "libmvec": (LIBMVEC, f"_ZGV{libmvec_set}N{lanes}{'v' * len(operands)}_{name}{'f' * is_single}"),
     }
     for label, (library, symbol) in vector_functions.items():

@@ -134,7 +134,9 @@ static inline double error_in_ulp(const format *type, double got, wide want) {
 static inline void compute(const function *f, const format *type, void *out, void *x, void *y, int64_t count) {
     ndpool_tensor *tensors[3];
     void *data[] = {out, x, y};
-    for (int i = 0; i < 3; i++) tensors[i] = tensor_new_with_data(NULL, type->dtype, data[i], 1, &count, NULL, NULL, NULL);
+    for (int i = 0; i < 3; i++) {
+        tensors[i] = tensor_new_with_data(NULL, type->dtype, data[i], 1, &count, NULL, NULL, NULL);
+    }
     if (f->unary ? f->unary(NULL, tensors[0], tensors[1]) : f->binary(NULL, tensors[0], tensors[1], tensors[2])) {
         fprintf(stderr, "%s\n", ndpool_last_error(NULL));
         exit(1);

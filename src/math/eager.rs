@@ -1,15 +1,15 @@
 //! A function over whole tensors: the checks, and the choice between rows as they lie and tiles.
 
-use super::tiles::Tiles;
+use super::tiles::{Tiles, in_shares};
 use super::{Function, Kernel, Precision, Source};
-use crate::element::{Dtype, Element};
+use crate::element::{Dtype, Element, with_element};
 use crate::error::{Result, refuse};
 use crate::layout::{PerAxis, broadcast};
 use crate::parallel::{self, Execution};
-use crate::tensor::{InPlace, Input, Output, Tensor, View, Walk, borrow, fill};
+use crate::tensor::{InPlace, Input, Output, Tensor, View, Walk, borrow};
 
 /// Shorter rows cost more in calls and tails than a copy into a tile does.
-const SHORT_ROW: usize = 32;
+const SHORT_ROW: usize = 96;
 /// Shorter rows are joined into tiles, if that copies next to nothing.
 const LONG_ROW: usize = 256;
 
@@ -22,44 +22,53 @@ pub enum Second<'a> {
     Scalar(f64),
 }
 
-/// Checks the dtypes and sizes of `x` and of `y`, if there is one, and gives the sizes of the result.
 #[inline]
-pub fn check_operands((dtype, sizes): (Dtype, &[usize]), y: Option<(Dtype, &[usize])>) -> Result<PerAxis> {
-    if dtype.is_integer() || dtype.is_complex() {
-        refuse!(Dtype, "x is {dtype}, but must be float32, float64, float16 or bfloat16");
+fn check_dtypes(x: Dtype, name: &str, other: Dtype) -> Result<()> {
+    if x.is_integer() || x.is_complex() {
+        refuse!(Dtype, "x is {x}, but must be float32, float64, float16 or bfloat16");
     }
-    match y {
-        None => Ok(PerAxis::from_slice(sizes)),
-        Some((other, _)) if other != dtype => refuse!(Dtype, "y is {other}, but must be {dtype} like x"),
-        Some((_, other)) => broadcast(sizes, other).map_err(|error| error.about("x and y")),
+    if other != x {
+        refuse!(Dtype, "{name} is {other}, but must be {x} like x");
     }
+    Ok(())
+}
+
+/// Checks the dtypes and sizes of `x` and of `y`, if there is one, and gives the sizes of the result.
+pub fn check_operands(x: (Dtype, &[usize]), y: Option<(Dtype, &[usize])>) -> Result<PerAxis> {
+    let y = y.unwrap_or(x);
+    check_dtypes(x.0, "y", y.0)?;
+    broadcast(x.1, y.1).map_err(|error| error.about("x and y"))
 }
 
 /// Sets `out` to `function` of each element of `x`, and of `second` if it is binary.
 ///
 /// # Safety
 /// No other thread uses `out` or writes an operand.
+#[inline]
 pub unsafe fn apply(execution: Execution, function: Function, out: &Tensor, x: &Tensor, second: Second) -> Result<()> {
     let dtype = x.dtype();
-    let y = if let Second::Tensor(y) = second { Some(y) } else { None };
-    let sizes = check_operands((dtype, x.sizes()), y.map(|y| (y.dtype(), y.sizes())))?;
-    if out.dtype() != dtype {
-        refuse!(Dtype, "out is {}, but must be {dtype} like x", out.dtype());
-    }
-    let (output, x) = (Output { name: "out", tensor: out, sizes: &sizes }, Input { name: "x", tensor: x });
+    let sizes = match second {
+        Second::Tensor(y) if y.dtype() != dtype || !y.layout().has_sizes(x.sizes()) => {
+            &check_operands((dtype, x.sizes()), Some((y.dtype(), y.sizes())))?[..]
+        }
+        _ => x.sizes(),
+    };
+    check_dtypes(dtype, "out", out.dtype())?;
+    let (output, x) = (Output { name: "out", tensor: out, sizes }, Input { name: "x", tensor: x });
     let run = if dtype == Dtype::Float64 { run::<f64> } else { run::<f32> };
-    // SAFETY: `borrow` gives views as `run` needs them. The scalar is a local as wide as any of these dtypes.
+    // SAFETY: `borrow` gives views as `run` needs them. If `sizes` are those of `out` itself, it is not resized.
+    // `room` holds an element of any dtype.
     unsafe {
-        if let Some(tensor) = y {
-            let body = |[out]: [View; 1], [x, y]: [View; 2]| run(execution, function, [out, x, y]);
+        if let Second::Tensor(tensor) = second {
+            let body = |[out]: [View; 1], [x, y]: [View; 2]| run(execution, function, &[out, x, y]);
             return borrow(execution, [output], [x, Input { name: "y", tensor }], InPlace::IfIdentical, body);
         }
-        let mut room = 0u64;
-        let scalar = View { data: (&raw mut room).cast(), dtype, sizes: &[1], strides: &[1] };
+        let mut room = [0u64; 2];
+        let scalar = View { data: room.as_mut_ptr().cast(), dtype, sizes: &[1], strides: &[1] };
         if let Second::Scalar(value) = second {
-            fill(execution.isa, scalar, value);
+            with_element!(dtype, E => scalar.data.cast::<E>().write(value.convert()));
         }
-        borrow(execution, [output], [x], InPlace::IfIdentical, |[out], [x]| run(execution, function, [out, x, scalar]))
+        borrow(execution, [output], [x], InPlace::IfIdentical, |[out], [x]| run(execution, function, &[out, x, scalar]))
     }
 }
 
@@ -68,44 +77,60 @@ pub unsafe fn apply(execution: Execution, function: Function, out: &Tensor, x: &
 /// # Safety
 /// The views have one dtype, and the inputs broadcast to `out`. That is writable, does not overlap itself, and is
 /// either identical to an input or apart from it.
-unsafe fn run<T: Precision + Element>(execution: Execution, function: Function, views: [View; 3]) -> Result<()> {
-    let (kernel, walk) = (T::kernel(function, execution.isa), Walk::new(views));
-    let count = walk.count();
+unsafe fn run<T: Precision + Element>(execution: Execution, function: Function, views: &[View; 3]) -> Result<()> {
+    let (kernel, count) = (T::kernel(function, execution.isa), views[0].count());
     if count == 0 {
         return Ok(());
     }
     // A core retires about ten vector instructions in a nanosecond.
     let nanoseconds = (count / 10).saturating_mul(function.cost() * size_of::<T>()) / execution.isa.vector_bytes();
-    if views[0].dtype != T::DTYPE || !suits_rows(kernel, &walk) {
-        // SAFETY: the contracts are the same.
-        return unsafe { Tiles::new(kernel, views, &walk).run(execution, nanoseconds.saturating_mul(2)) };
+    let (is_native, workers) =
+        (views[0].dtype == T::DTYPE, parallel::workers(execution, count / LONG_ROW, nanoseconds));
+
+    // Most small calls are one row, and planning a walk would take longer than they do.
+    if is_native
+        && workers == 1
+        && let (Some(1), Some(x), Some(y)) = (step(&views[0], count), step(&views[1], count), step(&views[2], count))
+    {
+        // SAFETY: each view is `count` dense values, or one. A unary function's `x` has the sizes of `out`.
+        unsafe { run_row(kernel, [views[0].data, views[1].data, views[2].data], [x, y], count) };
+        return Ok(());
     }
 
-    let [_, x_stride, y_stride] = walk.row().strides;
-    let run_rows = |range| {
-        for ([out, x, y], length) in walk.rows(range) {
-            // SAFETY: along a row `out` is dense, and each input is dense or one value.
-            unsafe {
-                let source = |at: *mut T, stride| if stride == 0 { Source::Scalar(*at) } else { Source::Run(at) };
-                match kernel {
-                    Kernel::Unary(run) => run(out.cast(), x.cast(), length),
-                    Kernel::Binary(run) => {
-                        run(out.cast(), source(x.cast(), x_stride), source(y.cast(), y_stride), length)
-                    }
-                }
-            }
-        }
-    };
-    match parallel::workers(execution, count / LONG_ROW, nanoseconds) {
-        1 => run_rows(0..count),
-        workers => {
-            let share = count.div_ceil(4 * workers).next_multiple_of(LONG_ROW);
-            parallel::run(workers, count.div_ceil(share), &|_, task| {
-                run_rows(task * share..count.min((task + 1) * share))
-            });
+    let walk = Walk::new(*views);
+    if !(is_native && suits_rows(kernel, &walk)) {
+        // SAFETY: the contracts are the same.
+        return unsafe { Tiles::new(kernel, *views, &walk).run(execution, nanoseconds.saturating_mul(2)) };
+    }
+    let [_, x_step, y_step] = walk.row().strides;
+    in_shares(workers, count, LONG_ROW, |_, share| {
+        // SAFETY: `suits_rows` has checked the strides, and no two shares have an element in common.
+        walk.rows(share).for_each(|(starts, length)| unsafe { run_row(kernel, starts, [x_step, y_step], length) });
+    });
+    Ok(())
+}
+
+/// 1 if the view is `count` values side by side in row-major order, and 0 if it is one value for them all.
+#[inline]
+fn step(view: &View, count: usize) -> Option<usize> {
+    let extend =
+        |inner: usize, (&size, &stride): (&usize, &usize)| (size == 1 || stride == inner).then(|| inner * size);
+    let dense = view.sizes.iter().zip(view.strides).rev().try_fold(1, extend)?;
+    (dense == count || dense == 1).then_some(usize::from(dense == count))
+}
+
+/// # Safety
+/// As for [`Kernel`]: an input with a step of 1 is a run, and one with 0 is a binary function's one value.
+#[inline]
+unsafe fn run_row<T: Copy>(kernel: Kernel<T>, [out, x, y]: [*mut u8; 3], steps: [usize; 2], count: usize) {
+    // SAFETY: the contracts are the same.
+    unsafe {
+        let source = |at: *mut T, step| if step == 0 { Source::Scalar(*at) } else { Source::Run(at) };
+        match kernel {
+            Kernel::Unary(run) => run(out.cast(), x.cast(), count),
+            Kernel::Binary(run) => run(out.cast(), source(x.cast(), steps[0]), source(y.cast(), steps[1]), count),
         }
     }
-    Ok(())
 }
 
 /// Whether the kernel can take the rows as they lie, and they are long enough for that to be the faster way.
@@ -119,7 +144,7 @@ fn suits_rows<T>(kernel: Kernel<T>, walk: &Walk<3>) -> bool {
         && walk.axes().get(1).is_none_or(|rows| {
             let joins_or_repeats =
                 |operand: usize| [0, row.size * row.strides[operand]].contains(&rows.strides[operand]);
-            let join_for_free = rows.size >= SHORT_ROW && (0..3).all(joins_or_repeats);
+            let join_for_free = rows.size * row.size >= 16 * LONG_ROW && (0..3).all(joins_or_repeats);
             row.size >= if join_for_free { LONG_ROW } else { SHORT_ROW }
         })
 }

@@ -125,26 +125,27 @@ impl<B: Batch> Real<B> {
         self.constant(power).add_bits(1.0).sub_bits(self)
     }
 
-    /// `(exponent, mantissa)` of a positive normal number, with the mantissa in `[lowest, 2 * lowest)`.
+    /// `(exponent, mantissa)` with the mantissa in `[lowest, 2 * lowest)`. See [`Self::is_irregular`].
     #[inline(always)]
-    pub fn split_normal(self, lowest: Constant) -> (Self, Self) {
+    pub fn split_regular(self, lowest: Constant) -> (Self, Self) {
         let shifted = self.add_bits(self.raw_constant(bits_of::<B>(ONE) - bits_of::<B>(lowest)));
         let fraction = shifted & self.raw_constant((1 << Self::FRACTION_BITS) - 1);
         (shifted.exponent(), fraction.add_bits(lowest))
     }
 
-    /// As [`Self::split_normal`], for the magnitude of any finite number but 0.
+    /// As [`Self::split_regular`], for the magnitude of any finite number but 0.
     #[inline(always)]
     pub fn split(self, lowest: Constant) -> (Self, Self) {
         let is_subnormal = self.abs().less(SMALLEST_NORMAL);
-        let (exponent, mantissa) = (self.abs() * is_subnormal.select(FIRST_WITHOUT_FRACTION, 1.0)).split_normal(lowest);
-        (exponent - is_subnormal.keep(f64::from(Self::FRACTION_BITS)), mantissa)
+        let zoom = is_subnormal.select(FIRST_WITHOUT_FRACTION, self.abs().greater(1.0).select(0.25, 1.0));
+        let (exponent, mantissa) = (self.abs() * zoom).split_regular(lowest);
+        (exponent - zoom.exponent(), mantissa)
     }
 
-    /// Where it is not a positive normal number, and so not for [`Self::split_normal`].
+    /// Where it is not for [`Self::split_regular`]: not a positive normal number, or in the last binade.
     #[inline(always)]
     pub fn is_irregular(self) -> Where<B> {
-        self.outside(SMALLEST_NORMAL, LARGEST)
+        self.outside(SMALLEST_NORMAL, powers_of_two(127, 1023))
     }
 
     /// `self * 2^exponent`, with overflow and gradual underflow. For a large exponent `self` is in `[1/4, 2)`,

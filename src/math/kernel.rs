@@ -87,45 +87,67 @@ macro_rules! define_kernels {
 
 with_functions!(define_kernels);
 
-/// A formula's loop over a number of whole batches. Each input advances by its step, which is 0 for a scalar.
-type Loop<T> = unsafe fn(out: *mut T, x: *const T, y: *const T, steps: (usize, usize), batches: usize);
+/// Whole batches of results and operands. Each input advances by its step, which is 0 for a scalar.
+#[derive(Clone, Copy)]
+struct Batches<T> {
+    out: *mut T,
+    x: (*const T, usize),
+    y: (*const T, usize),
+    count: usize,
+}
 
 /// # Safety
 /// As for [`Kernel`], and the processor has the batch's instruction set.
 unsafe fn unary<F: Formula, B: Batch>(out: *mut B::Lane, x: *const B::Lane, count: usize) {
     // SAFETY: the contracts are the same.
-    unsafe { any_length::<B>(whole_batches::<F, B>, out, Source::Run(x), Source::Run(x), count) }
+    unsafe { binary::<F, B>(out, Source::Run(x), Source::Scalar(B::Lane::default()), count) }
 }
 
 /// # Safety
 /// As for [`unary`].
+#[inline]
 unsafe fn binary<F: Formula, B: Batch>(out: *mut B::Lane, x: Source<B::Lane>, y: Source<B::Lane>, count: usize) {
+    let run = if const { B::IS_DOUBLE } { doubles::run::<F, B> } else { singles::run::<F, B> };
     // SAFETY: the contracts are the same.
-    unsafe { any_length::<B>(whole_batches::<F, B>, out, x, y, count) }
+    unsafe { any_length::<B>(run, out, x, y, count) }
 }
 
-/// The one copy of a formula's code: scalars and the last values are put into whole batches for it.
-///
-/// # Safety
-/// As for [`unary`], for that many batches.
-unsafe fn whole_batches<F: Formula, B: Batch>(
-    mut out: *mut B::Lane,
-    mut x: *const B::Lane,
-    mut y: *const B::Lane,
-    (x_step, y_step): (usize, usize),
-    batches: usize,
-) {
-    // SAFETY: the caller vouches for the instruction set and for each batch.
-    unsafe {
-        let simd = B::Simd::assume();
-        simd.enter(inlined!(move || {
-            for _ in 0..batches {
-                let x_values = Real::<B>::from_vectors(simd, inlined!(|start| Vector::load(simd, x.add(start))));
-                let y_values = Real::<B>::from_vectors(simd, inlined!(|start| Vector::load(simd, y.add(start))));
-                F::apply(x_values, y_values).for_each_vector(inlined!(|start, vector| vector.store(out.add(start))));
-                (out, x, y) = (out.add(B::LANES), x.add(x_step), y.add(y_step));
+/// The compiler gives each module a thread, and the formulas are most of its work. So each type has a module.
+macro_rules! loops {
+    ($($module:ident),+) => {$(
+        mod $module {
+            use super::*;
+
+            /// The one copy of a formula's code: scalars and a run's last values are put into whole batches for it.
+            ///
+            /// # Safety
+            /// As for [`unary`], for each of the batches.
+            pub unsafe fn run<F: Formula, B: Batch>(batches: &Batches<B::Lane>) {
+                // SAFETY: the contracts are the same.
+                unsafe {
+                    let simd = B::Simd::assume();
+                    simd.enter(inlined!(move || whole_batches::<F, B>(simd, *batches)))
+                }
             }
-        }))
+        }
+    )+};
+}
+
+loops!(singles, doubles);
+
+/// # Safety
+/// As for [`Kernel`], for each of the batches.
+#[inline(always)]
+unsafe fn whole_batches<F: Formula, B: Batch>(simd: B::Simd, batches: Batches<B::Lane>) {
+    let Batches { mut out, x: (mut x, x_step), y: (mut y, y_step), count } = batches;
+    for _ in 0..count {
+        // SAFETY: the caller vouches for each batch.
+        unsafe {
+            let x_values = Real::<B>::from_vectors(simd, inlined!(|start| Vector::load(simd, x.add(start))));
+            let y_values = Real::<B>::from_vectors(simd, inlined!(|start| Vector::load(simd, y.add(start))));
+            F::apply(x_values, y_values).for_each_vector(inlined!(|start, vector| vector.store(out.add(start))));
+            (out, x, y) = (out.add(B::LANES), x.add(x_step), y.add(y_step));
+        }
     }
 }
 
@@ -133,7 +155,7 @@ unsafe fn whole_batches<F: Formula, B: Batch>(
 /// As for [`unary`], and `run` works on batches of `B`.
 #[inline(never)]
 unsafe fn any_length<B: Batch>(
-    run: Loop<B::Lane>,
+    run: unsafe fn(&Batches<B::Lane>),
     out: *mut B::Lane,
     x: Source<B::Lane>,
     y: Source<B::Lane>,
@@ -151,10 +173,9 @@ unsafe fn any_length<B: Batch>(
                 Source::Run(values) => (values, B::LANES),
                 Source::Scalar(_) => (own.cast_const(), 0),
             };
-            let ((x, x_step), (y, y_step)) = (stream(x, own_x), stream(y, own_y));
-            run(out, x, y, (x_step, y_step), batches);
+            run(&Batches { out, x: stream(x, own_x), y: stream(y, own_y), count: batches });
             if left > 0 {
-                run(own_x, own_x, own_y, (0, 0), 1);
+                run(&Batches { out: own_x, x: (own_x, 0), y: (own_y, 0), count: 1 });
                 last_x.for_each_vector(inlined!(|start, vector| {
                     let (first, share) = share_of_last::<B>(count, start);
                     vector.store_first(out.add(first), share);

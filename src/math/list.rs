@@ -45,11 +45,11 @@ macro_rules! with_functions {
             /// The hyperbolic tangent of `x`.
             Tanh tanh Unary 4 40 "tanh(x)";
             /// The inverse hyperbolic sine of `x`.
-            Asinh asinh Unary 4 45 "asinh(x)";
+            Asinh asinh Unary 2 45 "asinh(x)";
             /// The inverse hyperbolic cosine of `x`.
-            Acosh acosh Unary 4 45 "acosh(x)";
+            Acosh acosh Unary 2 45 "acosh(x)";
             /// The inverse hyperbolic tangent of `x`.
-            Atanh atanh Unary 4 40 "atanh(x)";
+            Atanh atanh Unary 2 40 "atanh(x)";
             /// `atan(x) / pi`.
             Atanpi atanpi Unary 2 40 "copysign(atanpi(x), x)";
             /// `sin(pi * x)`. At a whole number it is a zero with the sign of `x`.
@@ -140,26 +140,36 @@ macro_rules! define_functions {
             pub const ALL: &[Function] = &[$(Function::$variant),+];
 
             pub fn name(self) -> &'static str {
-                [$(stringify!($name)),+][self as usize]
+                match self {
+                    $(Function::$variant => stringify!($name),)+
+                }
             }
 
             pub fn arity(self) -> Arity {
-                [$(Arity::$arity),+][self as usize]
+                match self {
+                    $(Function::$variant => Arity::$arity,)+
+                }
             }
 
             /// Roughly the instructions that a register of values takes, to judge whether threads pay.
             pub fn cost(self) -> usize {
-                [$($cost),+][self as usize]
+                match self {
+                    $(Function::$variant => $cost,)+
+                }
             }
 
             /// What it computes, as a sentence about `x` and `y`.
             pub fn comment(self) -> &'static str {
-                [$($comment),+][self as usize].trim_start()
+                match self {
+                    $(Function::$variant => $comment.trim_start(),)+
+                }
             }
 
             /// An OpenCL C expression in the variables `x` and `y`, whose type is named `real`.
             pub fn opencl(self) -> &'static str {
-                [$($opencl),+][self as usize]
+                match self {
+                    $(Function::$variant => $opencl,)+
+                }
             }
         }
     };

@@ -225,7 +225,8 @@ macro_rules! operators {
             #[inline(always)]
             fn $method(self, other: R) -> Self {
                 let (simd, other) = (self.simd, other.real(self.simd).registers);
-                Self { simd, registers: B::zip(self.registers, other, inlined!(|a, b| simd.$primitive::<B::Lane>(a, b))) }
+                let registers = B::zip(self.registers, other, inlined!(|a, b| simd.$primitive::<B::Lane>(a, b)));
+                Self { simd, registers }
             }
         }
 

@@ -19,6 +19,19 @@ const BUFFER_BYTES: usize = 8192;
 /// An axis is cut at multiples of this where it can be, so that boxes start on cache lines.
 const GRAIN: usize = 16;
 
+/// Cuts `0..count` at multiples of `grain`, and calls `body(worker, share)` for each share. Each worker gets a few,
+/// so that one that is held up can be helped.
+#[inline]
+pub fn in_shares(workers: usize, count: usize, grain: usize, body: impl Fn(usize, Range<usize>) + Sync) {
+    if workers == 1 {
+        return body(0, 0..count);
+    }
+    let share = count.div_ceil(4 * workers).next_multiple_of(grain);
+    parallel::run(workers, count.div_ceil(share), &|worker, task| {
+        body(worker, task * share..count.min((task + 1) * share))
+    });
+}
+
 pub struct Tiles<'a, T> {
     kernel: Kernel<T>,
     /// `[out, x, y]`.
@@ -61,12 +74,11 @@ impl<'a, T: Element> Tiles<'a, T> {
         let workers = parallel::workers(execution, count, nanoseconds);
         let scratch = Scratch::take(workers * 3 * BUFFER_BYTES)?;
         let buffers = View { data: scratch.as_ptr(), dtype: T::DTYPE, sizes: &[], strides: &[] };
-        let share = count.div_ceil(if workers == 1 { 1 } else { 4 * workers });
-        parallel::run(workers, count.div_ceil(share), &|worker, task| {
+        in_shares(workers, count, 1, |worker, share| {
             let mut own = buffers;
             own.data = own.data.wrapping_add(worker * 3 * BUFFER_BYTES);
-            // SAFETY: no two tasks have a box in common, and no two at once have the same buffers.
-            unsafe { self.run_boxes(execution.isa, own, task * share..count.min((task + 1) * share)) }
+            // SAFETY: no two shares have a box in common, and no two at once have the same buffers.
+            unsafe { self.run_boxes(execution.isa, own, share) }
         });
         Ok(())
     }

@@ -1,12 +1,13 @@
 """Near-minimax polynomials whose coefficients are floats of a given precision."""
 
 from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 from mpmath import mp
 
 mp.prec = 320
 
-Number = mp.mpf
+Number: TypeAlias = Any  # mpmath has no type annotations.
 Curve = Callable[[Number], Number]
 
 SINGLE, DOUBLE = 24, 53

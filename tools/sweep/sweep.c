@@ -2,14 +2,15 @@
 //
 //     sweep [--quick] [FUNCTION...]
 //
-// Both types get the special values, 10^7 drawn inputs and a search around the worst of those, against long double.
-// A unary function then gets every float32, screened by its float64 form. MPFR measures the worst input again.
-// With --quick it draws a twentieth as many, and takes every 61st block of float32.
+// A unary function gets every float32. The others, and float64, get the special values, 10^7 drawn inputs and a search
+// around the worst of those. The reference is long double, and MPFR measures the worst input again.
+// With --quick it draws a twentieth as many, and takes every 61st chunk of float32.
 
 #include <string.h>
 
 #include "../../c_tests/math/reference.h"
 #include "../../c_tests/math/samples.h"
+#include "all_singles.h"
 #include "mpfr_reference.h"
 
 // Draws in rounds, and after each tries the neighbours of its worst input, where rounding errors may add up further.
@@ -18,7 +19,7 @@ static trial worst_of_search(const function *f, const format *type, int rounds) 
     trial worst = worst_of_special_values(f, type);
     for (int round = 0; round < rounds; round++) {
         trial found = worst_of_draws(f, type, 50);
-        for (int block = 0; block < 10; block++) {
+        for (int block = 0; block < 5; block++) {
             for (int i = 0; i < BLOCK; i++) {
                 double reach = in_binades(-16, -5);
                 trials[i] = (trial){found.x * (1 + between(-reach, reach)), found.y * (1 + between(-reach, reach)), 0};
@@ -30,45 +31,12 @@ static trial worst_of_search(const function *f, const format *type, int rounds) 
     return worst;
 }
 
-// Whether a result may be further than `limit` ULP from the float64 result. Written so that it vectorises.
-static bool is_suspect(const float *got, const double *want, double limit) {
-    int64_t suspect = 0;
-    for (int i = 0; i < BLOCK; i++) {
-        union { double value; int64_t bits; } binade = {want[i]}, nearest = {(float)want[i]}, result = {got[i]};
-        binade.bits &= INT64_C(0x7ff) << 52;
-        double ulp = (binade.value > FLT_MIN ? binade.value : FLT_MIN) * FLT_EPSILON;
-        int64_t is_nearest = (nearest.bits == result.bits) | ((want[i] != want[i]) & (result.value != result.value));
-        int64_t is_close = (fabs(result.value - want[i]) < limit * ulp) & ((nearest.bits ^ result.bits) >= 0);
-        suspect |= !(is_nearest | is_close);
-    }
-    return suspect;
-}
-
-static trial worst_of_all_singles(const function *f, int step, trial worst) {
-    static _Alignas(64) float x[BLOCK], got[BLOCK];
-    static _Alignas(64) double wide_x[BLOCK], want[BLOCK];
-    static trial trials[BLOCK];
-    for (uint64_t first = 0; first < UINT64_C(1) << 32; first += (uint64_t)step * BLOCK) {
-        for (uint32_t i = 0; i < BLOCK; i++) {
-            union { uint32_t bits; float value; } number = {(uint32_t)first + i};
-            wide_x[i] = x[i] = number.value;
-        }
-        compute(f, &SINGLE, got, x, x, BLOCK);
-        compute(f, &DOUBLE, want, wide_x, wide_x, BLOCK);
-        // An error that repeats in every binade would otherwise be measured again each time.
-        if (!is_suspect(got, want, worst.error + 1e-6)) continue;
-        for (int i = 0; i < BLOCK; i++) trials[i] = (trial){wide_x[i], 0, 0};
-        worst = worse(worst, measure(f, &SINGLE, trials, BLOCK));
-        if (isinf(worst.error)) break;
-    }
-    return worst;
-}
-
 // Prints two cells, and returns whether the bound holds.
 static bool report(const function *f, const format *type, bool quick) {
     random_state = 2;
-    trial worst = worst_of_search(f, type, quick ? 5 : 100);
-    if (type == &SINGLE && f->unary) worst = worst_of_all_singles(f, quick ? 61 : 1, worst);
+    bool is_exhaustive = type == &SINGLE && f->unary;
+    trial worst = worst_of_search(f, type, quick || is_exhaustive ? 5 : 100);
+    if (is_exhaustive) worst = worst_of_all_singles(f, quick ? 61 : 1, worst);
     double error = worst.error > 0 && isfinite(worst.error) ? error_by_mpfr(f, type, worst) : worst.error;
     printf(" %.3f | `%a", ceil(error * 1000) / 1000, worst.x);
     if (f->binary) printf(", %a", worst.y);

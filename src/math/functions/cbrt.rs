@@ -7,7 +7,7 @@ use super::prelude::*;
 pub fn cbrt<B: Batch>(x: Real<B>) -> Real<B> {
     let size = x.abs();
     let is_irregular = size.is_irregular().occurs();
-    let (exponent, mantissa) = if is_irregular { size.split(ONE) } else { size.split_normal(ONE) };
+    let (exponent, mantissa) = if is_irregular { size.split(ONE) } else { size.split_regular(ONE) };
     let n = Whole::nearest_product(exponent, 1.0 / 3.0);
     let spare = exponent.sub_mul(n.value, 3.0);
     let a = mantissa.add_bits(Whole::nearest(spare).exponent_bits());

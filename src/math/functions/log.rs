@@ -24,7 +24,7 @@ fn series<B: Batch>(t: Real<B>, polynomial: Polynomial, correction: Real<B>) -> 
 #[inline(always)]
 fn logarithm<B: Batch>(x: Real<B>, combine: impl Fn(Real<B>, Wide<B>) -> Wide<B>) -> Real<B> {
     let is_irregular = x.is_irregular().occurs();
-    let (k, mantissa) = if is_irregular { x.split(SQRT_HALF) } else { x.split_normal(SQRT_HALF) };
+    let (k, mantissa) = if is_irregular { x.split(SQRT_HALF) } else { x.split_regular(SQRT_HALF) };
     let (t, residual) = log_quotient(mantissa - 1.0);
     let result = combine(k, series(t, LOG, residual)).rounded();
     if is_irregular { with_special_values(x, result) } else { result }
@@ -62,7 +62,7 @@ pub const HUGE: Constant = powers_of_two(40, 80);
 /// to them changes nothing.
 #[inline(always)]
 pub fn shrink_huge<B: Batch>(x: Real<B>) -> (Real<B>, Real<B>) {
-    let (exponent, mantissa) = (x / HUGE).split_normal(ONE);
+    let (exponent, mantissa) = (x / HUGE).split_regular(ONE);
     let is_huge = x.greater(HUGE);
     (is_huge.select(mantissa * HUGE, x), is_huge.keep(exponent))
 }
@@ -71,7 +71,7 @@ pub fn shrink_huge<B: Batch>(x: Real<B>) -> (Real<B>, Real<B>) {
 #[inline(always)]
 pub fn wide_log1p<B: Batch>(x: Real<B>, x_low: Option<Real<B>>, doublings: Real<B>) -> Real<B> {
     let sum = x + 1.0;
-    let (k, mantissa) = sum.split_normal(Constant(0.75, 0.75));
+    let (k, mantissa) = sum.split_regular(Constant(0.75, 0.75));
     let shrink = mantissa.sub_bits(sum).add_bits(1.0);
     let (t, mut residual) = log_quotient(x.mul_add(shrink, shrink - 1.0));
     // Nearly the square root of the logarithm's slope.

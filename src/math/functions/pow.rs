@@ -21,7 +21,7 @@ fn precise_log<B: Batch>(mantissa: Real<B>) -> Wide<B> {
 #[inline(always)]
 pub fn pow<B: Batch>(x: Real<B>, y: Real<B>) -> Real<B> {
     let is_irregular = (x.is_irregular() | !y.abs().less_equal(LARGEST)).occurs();
-    let (k, mantissa) = if is_irregular { x.split(SQRT_HALF) } else { x.split_normal(SQRT_HALF) };
+    let (k, mantissa) = if is_irregular { x.split(SQRT_HALF) } else { x.split_regular(SQRT_HALF) };
     let log = precise_log(mantissa).plus_multiple(k, LN_2);
     let power = wide_exp(Wide::product(y, log.high).plus_product(y, log.low));
     if is_irregular { with_special_values(x, y, power) } else { power }
