@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use super::between::{LINE_BYTES, prefetch, round_to_half};
 use super::blocks::{Block, Blocks, GRAIN};
 use super::program::Program;
 use crate::element::{Dtype, Element};
@@ -14,12 +15,12 @@ use crate::simd::Isa;
 use crate::storage::Scratch;
 use crate::tensor::{View, copy};
 
-/// Long enough to hide the cost of a call, and short enough for the next block to arrive while this one is computed.
-const BLOCK_BYTES: usize = 2048;
-/// Copies and conversions cost more to start than kernels do.
-const COPIED_BLOCK_BYTES: usize = 8192;
+/// Long enough to hide the cost of a call, and short enough for a usual chain's places to fit the first cache.
+const BLOCK_BYTES: usize = 3072;
 /// Blocks shrink until all places fit the second cache.
 const ALL_PLACES_BYTES: usize = 256 << 10;
+/// An operand of this size is unlikely to be in the second cache.
+const STREAM_BYTES: usize = 1 << 20;
 
 struct Chain<'a, T> {
     isa: Isa,
@@ -31,11 +32,14 @@ struct Chain<'a, T> {
     views: &'a [View<'a>],
     /// For each view, whether its blocks pass through a buffer, as they are not runs of `T`.
     is_buffered: Vec<bool>,
+    /// The views whose block after next is fetched while this one is computed, a few elements at each step.
+    streams: Vec<usize>,
+    prefetched_a_step: usize,
 }
 
 /// What one thread needs.
 struct Worker<T> {
-    /// Where each place of the program is for the present block. One more is room for a block of halves.
+    /// Where each place of the program is for the present block.
     places: Vec<*mut T>,
     /// The offset of the block that each input's buffer holds. A broadcast input is copied once for many blocks.
     held: Vec<Option<usize>>,
@@ -59,13 +63,16 @@ pub unsafe fn run<T: Precision + Element>(
 ) -> Result<()> {
     let (isa, dtype) = (execution.isa, plan.nodes[chain.start].expr.dtype());
     let (program, grid) = (Program::<T>::new(isa, plan, chain, inputs)?, Grid::of(views)?);
-    let is_plain = grid.sizes.len() == 1 && dtype == T::DTYPE;
-    let bytes = if is_plain { BLOCK_BYTES } else { COPIED_BLOCK_BYTES }.min(ALL_PLACES_BYTES / program.places);
+    let bytes = BLOCK_BYTES.min(ALL_PLACES_BYTES / program.places);
     let blocks = Blocks::new(grid, (bytes / size_of::<T>() / GRAIN).max(1) * GRAIN);
     let is_buffered = listed(
         (0..views.len()).map(|view| dtype != T::DTYPE || views[view].dtype != T::DTYPE || !blocks.is_dense(view)),
     )?;
-    let chain = Chain { isa, dtype, program, blocks, views, is_buffered };
+    let mut streams = listed(0..views.len())?;
+    streams.retain(|&view| !is_buffered[view] && views[view].count() * size_of::<T>() >= STREAM_BYTES);
+    let prefetched_a_step =
+        blocks.capacity().div_ceil(program.steps.len()).next_multiple_of(LINE_BYTES / size_of::<T>());
+    let chain = Chain { isa, dtype, program, blocks, views, is_buffered, streams, prefetched_a_step };
 
     // A core retires about ten vector instructions in a nanosecond.
     let vectors = views[0].count() / (isa.vector_bytes() / size_of::<T>());
@@ -86,7 +93,7 @@ pub unsafe fn run<T: Precision + Element>(
 
 impl<T: Element> Chain<'_, T> {
     fn worker(&self) -> Result<Worker<T>> {
-        let (places, length) = (self.program.places + 1, self.blocks.capacity().next_multiple_of(GRAIN));
+        let (places, length) = (self.program.places, self.blocks.capacity().next_multiple_of(GRAIN));
         let buffers = Scratch::take(places * length * size_of::<T>())?;
         let places = listed((0..places).map(|place| buffers.as_ptr::<T>().wrapping_add(place * length)))?;
         Ok(Worker { places, held: listed(self.views.iter().map(|_| None))?, _buffers: buffers })
@@ -112,11 +119,17 @@ impl<T: Element> Chain<'_, T> {
                     }
                 }
                 let count = block.count();
+                let mut ahead = 0;
                 for step in &self.program.steps {
+                    let until = (ahead + self.prefetched_a_step).min(count);
+                    for &stream in &self.streams {
+                        prefetch(places[stream].wrapping_add(2 * count), ahead..until);
+                    }
+                    ahead = until;
                     step.run(places, count);
-                    // Storing the result as halves rounds it anyway.
+                    // Every place of a chain of halves is a buffer of `f32`. Storing the result rounds it anyway.
                     if self.dtype != T::DTYPE && (step.out != 0 || self.views[0].dtype != self.dtype) {
-                        self.round(places[step.out], places[self.program.places], count);
+                        round_to_half(self.isa, self.dtype, places[step.out].cast(), count);
                     }
                 }
                 if self.is_buffered[0] {
@@ -138,19 +151,5 @@ impl<T: Element> Chain<'_, T> {
         let buffer = View { data: buffer.cast(), dtype: T::DTYPE, strides: &block.packed_strides(), ..part };
         // SAFETY: the part is within its view, and the buffer is the worker's own.
         unsafe { if operand == 0 { copy(self.isa, part, buffer) } else { copy(self.isa, buffer, part) } }
-    }
-
-    /// Rounds values to the chain's dtype, as an eager call does by storing them.
-    ///
-    /// # Safety
-    /// `values` and `room` are two buffers of `count` values.
-    unsafe fn round(&self, values: *mut T, room: *mut T, count: usize) {
-        let wide = View { data: values.cast(), dtype: T::DTYPE, sizes: &[count], strides: &[1] };
-        let narrow = View { data: room.cast(), dtype: self.dtype, ..wide };
-        // SAFETY: a half is narrower than `T`.
-        unsafe {
-            copy(self.isa, narrow, wide);
-            copy(self.isa, wide, narrow);
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! Runs a plan's stages on the CPU, with the kernels of the eager calls.
 
+mod between;
 mod blocks;
 mod chain;
 mod program;
