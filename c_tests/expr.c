@@ -23,7 +23,8 @@ static ndpool_expr *leaf_of(ndpool_tensor *tensor) {
 static void a_graph_owns_its_parts(void) {
     int deletions = 0;
     float data[2] = {1, 2};
-    ndpool_expr *x = leaf_of(tensor_new_with_data(NULL, NDPOOL_FLOAT32, data, 1, INT64S(2), NULL, count_call, &deletions));
+    ndpool_expr *x =
+        leaf_of(tensor_new_with_data(NULL, NDPOOL_FLOAT32, data, 1, INT64S(2), NULL, count_call, &deletions));
     ndpool_expr *squared = ndpool_expr_sqr(NULL, x), *sum = ndpool_expr_add(NULL, squared, x);
     ndpool_expr *kept = ndpool_expr_eval(NULL, sum);
     CHECK_OK(ndpool_expr_free(NULL, x));
@@ -71,7 +72,8 @@ static void builders_check_at_once_and_keep_the_first_error(void) {
 static void a_refused_evaluation_changes_nothing(void) {
     ndpool_tensor *input = new_matrix(NDPOOL_FLOAT32, 2, 3), *out = new_matrix(NDPOOL_FLOAT32, 1, 2);
     ndpool_tensor *repeated = tensor_new_with_size_nd(NULL, NDPOOL_FLOAT32, 2, INT64S(2, 3), INT64S(0, 1));
-    ndpool_expr *x = ndpool_expr_of_tensor(NULL, input), *complex = leaf_of(new_matrix(NDPOOL_COMPLEX32, 1, 2));
+    ndpool_expr *x = ndpool_expr_of_tensor(NULL, input);
+    ndpool_expr *complex = leaf_of(tensor_new_with_size2d(NULL, NDPOOL_COMPLEX32, 1, 2));
 
     CHECK_REFUSED(ndpool_expr_to_tensor(NULL, repeated, x), NDPOOL_ERROR_OVERLAP, "out overlaps itself");
     CHECK_REFUSED(ndpool_expr_to_tensor(NULL, out, complex), NDPOOL_ERROR_DTYPE, "imaginary");

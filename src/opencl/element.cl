@@ -5,12 +5,13 @@
 
 #if defined(FLOAT64) || defined(COMPLEX64)
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#define DOUBLE
 typedef double scalar;
 typedef double2 scalar2;
+typedef double4 scalar4;
 #else
 typedef float scalar;
 typedef float2 scalar2;
+typedef float4 scalar4;
 #endif
 
 #if defined(COMPLEX32) || defined(COMPLEX64)

@@ -1,10 +1,6 @@
 
 // A work-item takes a quad: four neighbouring elements, in one aligned access. Buffers hold whole quads.
-#ifdef DOUBLE
-typedef double4 real4;
-#else
-typedef float4 real4;
-#endif
+typedef scalar4 real4;
 typedef scalar real;
 
 // Lane by lane, as GPUs compute anyway. In pocl's vector sine, one huge lane spoils the others.

@@ -47,7 +47,8 @@ impl Device {
         let queue = &self.connection()?.queue;
         let built = self.kernel(source)?;
         let group = built.group_items;
-        let all = items.min(self.limits().launch_items).next_multiple_of(group);
+        // OpenCL 1.2 refuses an empty launch, and one that ends in a partial group.
+        let all = items.clamp(1, self.limits().launch_items).next_multiple_of(group);
         let kernel = lock(&built.kernel);
         for (number, argument) in (0..).zip(arguments) {
             // SAFETY: the driver copies each value, and the caller vouches for its type.
@@ -79,12 +80,16 @@ impl Device {
             return Ok(built);
         }
         let context = &self.connection()?.context;
-        let built = Arc::new(sheltered(|| {
+        sheltered(|| {
+            // Another thread may have built it while this one waited for its turn.
+            if let Some(built) = lock(&self.kernels).find(source) {
+                return Ok(built);
+            }
             let program = Program::create_from_source(context, source);
-            self.build(program.map_err(self.failed("clCreateProgramWithSource"))?)
-        })?);
-        lock(&self.kernels).add(source, built.clone());
-        Ok(built)
+            let built = Arc::new(self.build(program.map_err(self.failed("clCreateProgramWithSource"))?)?);
+            lock(&self.kernels).add(source, built.clone());
+            Ok(built)
+        })
     }
 
     fn build(&self, mut program: Program) -> Result<Built> {

@@ -14,11 +14,12 @@ pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[u
     let (Pooling { reduction, geometry, channels_first }, dtype) = (pooling, input.shape().dtype);
     let inner = if *channels_first { 1 } else { geometry.channels };
     let planes = geometry.batch * geometry.channels;
-    let (rule, partial_dtype) = match reduction {
-        Reduction::Maximum => (include_str!("maximum.cl"), dtype),
-        // It is as wide as their sums, of 128 bits.
-        Reduction::Average if dtype.is_integer() => (include_str!("integer_average.cl"), Dtype::Complex64),
-        Reduction::Average => (include_str!("average.cl"), if dtype.size() == 2 { Dtype::Float32 } else { dtype }),
+    // A rule's `partial` is `width` elements of this dtype.
+    let (rule, partial_dtype, width) = match reduction {
+        Reduction::Maximum => (include_str!("maximum.cl"), dtype, 1),
+        Reduction::Average if dtype.is_integer() => (include_str!("integer_average.cl"), Dtype::Int64, 2),
+        Reduction::Average if dtype.size() < Dtype::Float32.size() => (include_str!("average.cl"), Dtype::Float32, 2),
+        Reduction::Average => (include_str!("average.cl"), dtype, 2),
     };
     // For a maximum, the count of real taps tells an empty window.
     let (divisor, whole) = match (reduction, geometry.divisor) {
@@ -33,7 +34,7 @@ pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[u
     for (number, pass) in passes.iter().enumerate() {
         let (is_first, is_last) = (number == 0, number + 1 == passes.len());
         let count = planes * pass.outputs();
-        let partials = if is_last { None } else { Some(Array::new(device, partial_dtype, &[count])?) };
+        let partials = if is_last { None } else { Some(Array::new(device, partial_dtype, &[count, width])?) };
         let (from, to) = (earlier.as_ref().unwrap_or(input), partials.as_ref().unwrap_or(&result));
 
         let mut arguments = vec![Argument::Array(to), Argument::Array(from)];

@@ -93,7 +93,7 @@ fn random_windows_agree_with_the_cpu() {
 }
 
 #[test]
-fn huge_windows_and_pads_stay_accurate_and_quick() {
+fn huge_windows_sums_and_pads_keep_the_rules() {
     on_each(
         |limits| limits,
         |device| {
@@ -103,6 +103,10 @@ fn huge_windows_and_pads_stay_accurate_and_quick() {
                 let mean = Twin::of(tenths.into()).pool(Average, &window(&sizes[1..]));
                 assert!((values(&computed(&device, &mean.lazy))[0] - 0.1).abs() < 0.4 * f64::from(f32::EPSILON));
             }
+
+            let large = f64::from(f32::MAX) / 2.0;
+            let mean = Twin::of(of_values(Dtype::Float32, &[1, 8, 8], &[large; 64])).pool(Average, &window(&[8, 8]));
+            assert!((values(&computed(&device, &mean.lazy))[0] / large - 1.0).abs() < 1e-6);
 
             let input = random_input(&mut Rng::with_seed(5), Dtype::Float32, &[2, 300, 3]);
             let far = Window { pad_begin: [1 << 60; 3], pad_end: [1 << 60; 3], ..window(&[1 << 59, 1 << 59]) };
