@@ -5,6 +5,7 @@ use super::log::wide_log1p;
 use super::prelude::*;
 
 /// With `-x = r - n ln 2` it is `2^n / (2^n + e^r)`. The power of two comes last, which keeps the left tail.
+/// Above 40 it rounds to 1, and below `n = -100` the term `2^n` of the sum has no effect.
 ///
 /// ULP: sigmoid.
 #[inline(always)]
@@ -25,6 +26,8 @@ pub fn softplus<B: Batch>(x: Real<B>) -> Real<B> {
     x.at_least(0.0) + wide_log1p(exp(x | -0.0), None, x.constant(-0.0))
 }
 
+/// The limit keeps infinity from being divided by itself.
+///
 /// ULP: softsign.
 #[inline(always)]
 pub fn softsign<B: Batch>(x: Real<B>) -> Real<B> {

@@ -11,9 +11,10 @@ const FLAT: Constant = powers_of_two(-48, -106);
 const LIFT: Constant = powers_of_two(32, 61);
 
 /// The angle of the point `(run, rise)`, both not negative: a number of eighths of a turn, and the rest.
+/// A run of 1 sums exactly with any rise, so the two need no sorting.
 #[inline(always)]
 fn first_quadrant<B: Batch>(rise: Real<B>, run: Real<B>, run_is_one: bool) -> (Real<B>, Wide<B>) {
-    // A slope from a half to 2 is in both, and is turned by one eighth.
+    // A slope from a half to 2 counts as both, and is turned by one eighth. So does NaN.
     let (is_steep, is_flat) = (!rise.less(run * 0.5), !(run + run).less(rise));
     let above = is_flat.keep(rise) - is_steep.keep(run);
     let (a, b) = (is_flat.keep(run), is_steep.keep(rise));

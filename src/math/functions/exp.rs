@@ -48,7 +48,7 @@ pub fn wide_exp<B: Batch>(x: Wide<B>) -> Real<B> {
     Wide::sum(x.high.constant(1.0), excess.high).plus(excess.low).rounded().scale(n)
 }
 
-/// `2^n ((1 - 2^-n) + (e^r - 1))`.
+/// `2^n ((1 - 2^-n) + (e^r - 1))`. Below -40 it rounds to -1, and past `n = 100` the term `2^-n` has no effect.
 ///
 /// ULP: expm1.
 #[inline(always)]

@@ -2,10 +2,10 @@
 
 use super::prelude::*;
 
-/// Quotients below its reciprocal round to whole numbers that the type holds.
+/// How far below the rest a multiple of the divisor may be, for [`short_remainder`] to take their quotient.
 const STEP: Constant = powers_of_two(-21, -50);
 
-/// The quotient is small, so the nearest whole one leaves a difference that the type holds exactly.
+/// For a quotient below [`FIRST_WITHOUT_FRACTION`], the nearest whole one leaves a difference that is exact.
 #[inline(always)]
 fn short_remainder<B: Batch>(dividend: Real<B>, divisor: Real<B>, quotient: Real<B>) -> Real<B> {
     let difference = dividend.sub_mul(quotient + FIRST_WITHOUT_FRACTION - FIRST_WITHOUT_FRACTION, divisor);

@@ -67,7 +67,9 @@ pub fn shrink_huge<B: Batch>(x: Real<B>) -> (Real<B>, Real<B>) {
     (is_huge.select(mantissa * HUGE, x), is_huge.keep(exponent))
 }
 
-/// `ln(1 + x) + doublings * ln 2`. Here `1 + f` lies in `[3/4, 3/2)`, which makes `f = x 2^-k + (2^-k - 1)` exact.
+/// `ln(1 + x + x_low) + doublings * ln 2`.
+///
+/// Here `1 + f` lies in `[3/4, 3/2)`, which makes `f = x 2^-k + (2^-k - 1)` exact.
 #[inline(always)]
 pub fn wide_log1p<B: Batch>(x: Real<B>, x_low: Option<Real<B>>, doublings: Real<B>) -> Real<B> {
     let sum = x + 1.0;

@@ -13,7 +13,7 @@ fn half_sum<B: Batch>(x: Real<B>, sign: f64) -> Real<B> {
     let square = near * near;
     let (even, odd) = (square * COSH.at(square), (near * square).mul_add(SINH.at(square), r.low));
 
-    // The part of b that 1/2 + b and 1/2 - b both hold exactly, and the rest.
+    // The part of b that 1/2 + b and 1/2 - b both hold exactly. The rest goes with e^-r, and past n = 40 is nothing.
     let b = x.constant(0.5 * sign).sub_bits(n.at_most(40.0).exponent_bits().shift_left(1));
     let kept = (b + sign) - sign;
     let (of_cosh, of_sinh) = (0.5 + kept, 0.5 - kept);
@@ -34,6 +34,7 @@ pub fn cosh<B: Batch>(x: Real<B>) -> Real<B> {
 }
 
 /// `m / (m + 2)` with `m = e^2x - 1`: a first quotient `q`, corrected by its residual `m (1 - q) - 2 q`.
+/// Above 20 it rounds to 1. `q` is a multiple of the last place of 1, so a tiny `x` is returned as it is.
 ///
 /// ULP: tanh.
 #[inline(always)]
