@@ -88,7 +88,9 @@ def cpu_row(case: Case, threads: int) -> list[object]:
     peers = {
         "NumPy": bound(case.formula, x.array, y.array, lambda name: getattr(np, name)),
         "numexpr": lambda: numexpr.evaluate(case.formula, names, out=out.array),
-        "PyTorch": bound(case.formula, *(torch.from_numpy(t.array) for t in (x, y)), lambda name: getattr(torch, name)),
+        "PyTorch": bound(
+            case.formula, torch.from_numpy(x.array), torch.from_numpy(y.array), lambda name: getattr(torch, name)
+        ),
     }
     runners = {
         "add": harness.ndpool_runner("tensor_add", None, out, x, y),

@@ -43,14 +43,9 @@ impl Twin {
 
     pub fn pool(&self, reduction: Reduction, window: &Window) -> Twin {
         let out = Tensor::new(self.eager.dtype());
+        let extremum = (reduction == Reduction::Maximum).then_some(Extremum::Max);
         // SAFETY: the output is new.
-        let outcome = unsafe {
-            match reduction {
-                Reduction::Maximum => general::extreme(execution(), Extremum::Max, &out, None, &self.eager, window),
-                Reduction::Average => general::average(execution(), &out, &self.eager, window),
-            }
-        };
-        outcome.unwrap();
+        unsafe { general::values(execution(), extremum, &out, &self.eager, window).unwrap() };
         Twin { lazy: Arc::new(Expr::pool(reduction, &self.lazy, window).unwrap()), eager: Arc::new(out) }
     }
 }
