@@ -47,7 +47,9 @@ template <typename Count> Count counted(Count count) {
 template <typename C, ndpool_status (*retain)(ndpool_state *, C *), void (*drop)(C *)> class Handle {
 public:
     // Takes over the result of a C constructor that was given `state`, and throws its error if it is NULL.
-    explicit Handle(C *owned, ndpool_state *state = nullptr) : handle_(owned) {
+    // It is a template because NDPOOL_FLOAT32, a literal 0, would otherwise pass for a pointer.
+    template <typename P, std::enable_if_t<std::is_same_v<P, C>, int> = 0>
+    explicit Handle(P *owned, ndpool_state *state = nullptr) : handle_(owned) {
         if (!owned) fail(state);
     }
     Handle(const Handle &other) noexcept : handle_(other.handle_) {

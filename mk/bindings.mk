@@ -69,7 +69,9 @@ test-mpi:
 bench-bindings: ocaml-package haskell-package
 	$(OUTSIDE_CXX) -O2 benches/bindings/overhead.cpp -o $(OUTSIDE)/overhead_cpp $(NDPOOL_FLAGS)
 	cp benches/bindings/overhead.ml $(OUTSIDE)
-	$(OUTSIDE_OCAML) -package unix,threads.posix -thread $(OUTSIDE)/overhead.ml -o $(OUTSIDE)/overhead_ocaml
+	$(OUTSIDE_OCAML) -package threads.posix -thread $(OUTSIDE)/overhead.ml -o $(OUTSIDE)/overhead_ocaml
 	$(OUTSIDE_GHC) -O -outputdir $(OUTSIDE)/overhead.d $(CURDIR)/benches/bindings/Overhead.hs \
 		-o $(OUTSIDE)/overhead_haskell
-	@for language in cpp ocaml haskell; do $(OUTSIDE)/overhead_$$language; done | awk -F '\t' -f benches/bindings/table.awk
+	@for round in 1 2 3; do for language in cpp ocaml haskell; do $(OUTSIDE)/overhead_$$language || exit 1; done; \
+		done > $(OUTSIDE)/overhead.tsv
+	@awk -F '\t' -f benches/bindings/table.awk $(OUTSIDE)/overhead.tsv

@@ -4,9 +4,9 @@
 module Main (main) where
 
 import Control.Exception (evaluate)
-import Control.Monad (replicateM, replicateM_)
+import Control.Monad (foldM, replicateM_)
 import Data.IORef (newIORef, readIORef)
-import GHC.Clock (getMonotonicTime)
+import System.CPUTime (getCPUTime)
 import Text.Printf (printf)
 
 import Ndpool
@@ -17,11 +17,13 @@ import Ndpool.TH.Float (c_get4d, c_newWithSize4d, withState)
 report :: String -> IO a -> IO ()
 report name action = do
   let calls = 5000
-  times <- replicateM 100 $ do
-    start <- getMonotonicTime
-    replicateM_ calls action
-    subtract start <$> getMonotonicTime
-  printf "Haskell\t%s\t%f\n" name (minimum times * 1e9 / fromIntegral calls)
+      run best _ = do
+        start <- getCPUTime
+        replicateM_ calls action
+        end <- getCPUTime
+        evaluate (min best (fromInteger (end - start) / 1000 :: Double))
+  best <- foldM run (1 / 0) [1 .. 100 :: Int]
+  printf "Haskell\t%s\t%f\n" name (best / fromIntegral calls)
 
 main :: IO ()
 main = withState $ \state -> do

@@ -1,16 +1,15 @@
-// The time of calls on a 2 x 2 image, from C and from C++: the best of 100 runs of 5,000.
-#include <chrono>
+// The CPU time of calls on a 2 x 2 image, from C and from C++: the best of 100 runs of 5,000.
 #include <cstdio>
+#include <ctime>
 #include <ndpool.hpp>
 
 template <typename Call> static void report(const char *language, const char *name, Call call) {
     constexpr int calls = 5000;
     double best = 1e300;
     for (int run = 0; run < 100; run++) {
-        const auto start = std::chrono::steady_clock::now();
+        const std::clock_t start = std::clock();
         for (int i = 0; i < calls; i++) call();
-        const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
-        best = std::min(best, taken.count());
+        best = std::min(best, static_cast<double>(std::clock() - start) * 1e9 / CLOCKS_PER_SEC);
     }
     std::printf("%s\t%s\t%f\n", language, name, best / calls);
 }

@@ -3,9 +3,9 @@
 let report name call =
   let calls = 5_000 and best = ref infinity in
   for _ = 1 to 100 do
-    let start = Unix.gettimeofday () in
+    let start = Sys.time () in
     for _ = 1 to calls do ignore (Sys.opaque_identity (call ())) done;
-    best := min !best (Unix.gettimeofday () -. start)
+    best := min !best (Sys.time () -. start)
   done;
   Printf.printf "OCaml\t%s\t%f\n" name (!best *. 1e9 /. float calls)
 

@@ -71,6 +71,7 @@ static void views_and_elements() {
     CHECK(values(x.transpose(0, 1)) == Floats{0, 3, 1, 4, 2, 5} && !x.permute({1, 0}).is_contiguous());
     CHECK(values(x.narrow(1, 1, 2)) == Floats{1, 2, 4, 5} && x.view({-1, 2}).sizes() == Sizes{3, 2});
     CHECK(x.unfold(1, 2, 1).sizes() == Sizes{2, 2, 2} && x.expand({4, 2, 3}).stride(0) == 0);
+    CHECK(Tensor(NDPOOL_FLOAT32, {0}).sizes() == Sizes{0} && values(Tensor::of(Floats{}, {2, 0})).empty());
     const Tensor wide(NDPOOL_INT64, {2, 3});
     wide.copy_from(x.clone());
     wide.set({0, 1}, INT64_MAX);

@@ -68,7 +68,6 @@ let adaptive ?(layout = Channels_last) ~output () =
 
 external pool_dims : window -> ('a, 'b) arr -> int array = "ndpool_ml_pool_dims"
 
-(* The library would reshape its view of a wrong output, and the Bigarray could not follow. *)
 let require_dims name array dims =
   let actual = Genarray.dims array in
   if not (Array.length actual = Array.length dims && Array.for_all2 Int.equal actual dims) then
@@ -83,21 +82,30 @@ let output name ?out kind dims =
 type operation = Max | Min | Avg | Lp | Max_backward | Min_backward | Avg_backward | Lp_backward | Unpool
 
 external pool :
-  operation -> window -> float -> ('a, 'b) arr * ('a, 'b) arr * indices option * ('a, 'b) arr option -> unit
+  operation -> window -> float -> ('a, 'b) arr * ('a, 'b) arr * indices option * ('a, 'b) arr option ->
+  check:bool -> bool
   = "ndpool_ml_pool"
 
-let run operation ?out ?indices ?grad_output ?(p = 0.) ~dims window input =
-  let out = output "pooling: out" ?out (Genarray.kind input) dims in
-  pool operation window p (out, input, indices, grad_output);
+let forward operation ?out ?indices ?(p = 0.) window input =
+  let check = Option.is_some out || Option.is_some indices in
+  let out =
+    match out with Some out -> out | None -> Genarray.create (Genarray.kind input) c_layout (pool_dims window input)
+  in
+  if not (pool operation window p (out, input, indices, None) ~check) then begin
+    let dims = pool_dims window input in
+    require_dims "pooling: out" out dims;
+    Option.iter (fun indices -> require_dims "pooling: indices" indices dims) indices
+  end;
   out
 
-let forward operation ?out ?indices ?p window input =
-  let dims = pool_dims window input in
-  Option.iter (fun indices -> require_dims "pooling: indices" indices dims) indices;
-  run operation ?out ?indices ?p ~dims window input
+(* The operations whose result has dimensions that the caller knows. *)
+let spread operation ?out ?indices ?grad_output ?(p = 0.) ~dims window input =
+  let out = output "pooling: out" ?out (Genarray.kind input) dims in
+  ignore (pool operation window p (out, input, indices, grad_output) ~check:false);
+  out
 
 let backward operation ?out ?indices ?p grad_output window input =
-  run operation ?out ?indices ~grad_output ?p ~dims:(Genarray.dims input) window input
+  spread operation ?out ?indices ~grad_output ?p ~dims:(Genarray.dims input) window input
 
 let max_pool ?out ?indices window input = forward Max ?out ?indices window input
 let min_pool ?out ?indices window input = forward Min ?out ?indices window input
@@ -112,7 +120,7 @@ let min_pool_backward ?out ?indices ~grad_output window input =
 
 let avg_pool_backward ?out ~grad_output window input = backward Avg_backward ?out grad_output window input
 let lp_pool_backward ?out ~p ~grad_output window input = backward Lp_backward ?out ~p grad_output window input
-let max_unpool ?out ~indices ~dims window input = run Unpool ?out ~indices ~dims window input
+let max_unpool ?out ~indices ~dims window input = spread Unpool ?out ~indices ~dims window input
 
 external set_threads : int -> unit = "ndpool_ml_set_threads"
 external devices : unit -> string array = "ndpool_ml_devices"

@@ -1,5 +1,6 @@
 // General pooling.
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "common.h"
@@ -52,12 +53,28 @@ typedef struct {
     enum operation operation;
     ndpool_window window;
     double p;
+    bool *outputs_fit;  // NULL if there is nothing to check
 } pool_call;
+
+// The library would reshape its view of a wrong output, and the Bigarray could not follow.
+static bool has_sizes(const ndpool_tensor *tensor, int ndim, const int64_t *sizes) {
+    bool same = tensor_n_dimension(NULL, tensor) == ndim;
+    for (int axis = 0; same && axis < ndim; axis++) same = tensor_size(NULL, tensor, axis) == sizes[axis];
+    return same;
+}
 
 static ndpool_status pool(ndpool_tensor *const *tensors, const void *context) {
     const pool_call *call = context;
     const ndpool_window *window = &call->window;
     ndpool_tensor *out = tensors[0], *input = tensors[1], *indices = tensors[2], *grad_output = tensors[3];
+    if (call->outputs_fit) {
+        int64_t sizes[NDPOOL_MAX_AXES];
+        int ndim = tensor_n_dimension(NULL, input);
+        ndpool_status status = tensor_pool_sizes(NULL, sizes, input, window);
+        if (status != NDPOOL_OK) return status;
+        *call->outputs_fit = has_sizes(out, ndim, sizes) && (!indices || has_sizes(indices, ndim, sizes));
+        if (!*call->outputs_fit) return NDPOOL_OK;
+    }
     switch (call->operation) {
     case MAX: return tensor_max_pool(NULL, out, indices, input, window);
     case MIN: return tensor_min_pool(NULL, out, indices, input, window);
@@ -74,11 +91,14 @@ static ndpool_status pool(ndpool_tensor *const *tensors, const void *context) {
 
 static value optional(value option) { return Is_some(option) ? Some_val(option) : Val_unit; }
 
-// `arrays` is (out, input, indices option, grad_output option).
-value ndpool_ml_pool(value operation, value window, value p, value arrays) {
-    const pool_call call = {Int_val(operation), ndpool_ml_window_of(window), Double_val(p)};
+// `arrays` is (out, input, indices option, grad_output option). With `check`, a forward pass whose outputs have the
+// wrong dimensions does nothing, and gives false.
+value ndpool_ml_pool(value operation, value window, value p, value arrays, value check) {
+    bool outputs_fit = true;
+    const pool_call call = {Int_val(operation), ndpool_ml_window_of(window), Double_val(p),
+                            Bool_val(check) ? &outputs_fit : NULL};
     const value operands[] = {Field(arrays, 0), Field(arrays, 1), optional(Field(arrays, 2)),
                               optional(Field(arrays, 3))};
     ndpool_ml_run(pool, &call, MAX_OPERANDS, operands);
-    return Val_unit;
+    return Val_bool(outputs_fit);
 }

@@ -36,6 +36,9 @@ let general_pooling () =
   check "out is the result" (avg_pool ~out:grad_output both pair == grad_output && values grad_output = [ 3.5 ]);
 
   refused "out is [3 x 1], needs [1 x 1]" (fun () -> max_pool ~out:row both pair);
+  refused "indices is [1 x 1], needs [1 x 2 x 2 x 1]" (fun () -> max_pool ~indices two image);
+  refused "out is [3 x 1], needs [2 x 1]" (fun () -> avg_pool_backward ~out:row ~grad_output both pair);
+  expect "a refused output is untouched" row [ 0.; 1.; 2. ];
   refused "stride has 2 entries" (fun () -> window ~kernel ~stride:[| 1; 1 |] ());
   refused "kernel has 4 entries" (fun () -> window ~kernel:[| 1; 1; 1; 1 |] ());
   refused "tensor_pool_sizes" (fun () -> max_pool (window ~kernel:[| 9 |] ()) pair);

@@ -57,6 +57,7 @@ checked state action = ndpool_clear_error state >> action <* throwLastError stat
 -- | Each call has its own state: a green thread may change its OS thread between a failure and reading the message.
 call :: (Ptr CState -> IO a) -> IO a
 call action = withState $ \state -> action state <* throwLastError state
+{-# INLINE call #-}
 
 refuseShape :: String -> IO a
 refuseShape = throwIO . NdpoolError #{const NDPOOL_ERROR_SHAPE}

@@ -33,6 +33,7 @@ foreign import capi safe "ndpool.h" tensor_max_unpool
 pool
   :: Element a => (Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> IO Status) -> Window -> Tensor a -> IO (Tensor a)
 pool run w input = withWindow w $ \c -> withTensor input $ \x -> computed $ \state out -> run state out x c
+{-# INLINE pool #-}
 
 maxPool, minPool, avgPool :: Element a => Window -> Tensor a -> IO (Tensor a)
 maxPool = pool $ \state out -> tensor_max_pool state out nullPtr

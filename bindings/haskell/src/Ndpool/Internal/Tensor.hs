@@ -61,19 +61,22 @@ allocatedBytes = unsafePerformIO (newIORef 0)
 {-# NOINLINE allocatedBytes #-}
 
 -- | The collector cannot see the library's memory, and could let gigabytes of dead tensors wait. So new elements are
--- counted, and collections are asked for: the cheap kind often, and the full kind seldom.
+-- counted, and collections are asked for: the cheap kind often, and the full kind seldom. Small tensors are left to
+-- the collections that their own handles bring about.
 account :: forall proxy a. Storable a => proxy a -> Int -> IO ()
-account _ elements = do
-  let bytes = elements * sizeOf (undefined :: a)
+account _ elements = when (bytes > 4096) $ do
   before <- atomicModifyIORef' allocatedBytes (\total -> (total + bytes, total))
   let crosses mebibytes = before `div` (mebibytes * 1048576) /= (before + bytes) `div` (mebibytes * 1048576)
   if crosses 512 then performMajorGC else when (crosses 32) performMinorGC
+  where
+    bytes = elements * sizeOf (undefined :: a)
 
 count :: Tensor a -> IO Int
 count tensor = fromIntegral <$> withTensor tensor (tensor_n_element nullPtr)
 
 accounted :: Storable a => Tensor a -> IO (Tensor a)
 accounted tensor = tensor <$ (count tensor >>= account tensor)
+{-# INLINE accounted #-}
 
 -- | A new tensor, which a call sizes and fills as its output.
 computed :: forall a. Element a => (Ptr CState -> Ptr (C'Tensor a) -> IO Status) -> IO (Tensor a)
@@ -81,6 +84,7 @@ computed write = do
   tensor <- mask_ (tensor_new nullPtr (dtype ([] :: [a])) >>= fmap Tensor . newForeignPtr releaseTensor)
   void (call (withTensor tensor . write))
   accounted tensor
+{-# INLINE computed #-}
 
 perAxis :: (Ptr CState -> Handle a -> CInt -> IO Int64) -> Tensor a -> IO [Int]
 perAxis query tensor = withTensor tensor $ \handle -> do
