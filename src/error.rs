@@ -6,7 +6,8 @@ use std::collections::TryReserveError;
 use std::ffi::CStr;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// What went wrong. The numbers are part of the C interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,19 +117,30 @@ thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Not a `Once`: a fork could leave that locked for ever.
+static HOOKED: AtomicBool = AtomicBool::new(false);
+
+#[cold]
+fn silence_caught_panics() {
+    // A thread that is unwinding may not change the hook.
+    if std::thread::panicking() || HOOKED.swap(true, Relaxed) {
+        return;
+    }
+    // A Rust host may share this hook with us, and its own panics still go to its own.
+    let host_hook = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        if !CATCHING.get() {
+            host_hook(info);
+        }
+    }));
+}
+
 /// Runs `body`, and turns a panic in it into an internal fault, with nothing printed.
 #[inline(always)]
 pub fn catch<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        // A Rust host may share this hook with us, and its own panics still go to its own.
-        let host_hook = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !CATCHING.get() {
-                host_hook(info);
-            }
-        }));
-    });
+    if !HOOKED.load(Relaxed) {
+        silence_caught_panics();
+    }
     let outer = CATCHING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(body));
     CATCHING.set(outer);

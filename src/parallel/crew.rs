@@ -9,6 +9,7 @@ use std::{hint, thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::signals::with_signals_blocked;
 use super::{StandardFloatMode, allowed_cpus};
 
 /// How long a helper spins for the next offer.
@@ -120,7 +121,8 @@ impl Crew {
         let Ok(mut pool) = self.pool.try_lock() else { return };
         if pool.as_ref().is_none_or(|pool| pool.current_num_threads() < mailboxes.len()) {
             let builder = ThreadPoolBuilder::new().num_threads(mailboxes.len());
-            let Ok(larger) = builder.thread_name(|index| format!("ndpool-{index}")).build() else { return };
+            let builder = builder.thread_name(|index| format!("ndpool-{index}"));
+            let Ok(larger) = with_signals_blocked(|| builder.build()) else { return };
             *pool = Some(larger);
         }
         if let Some(pool) = pool.as_ref().filter(|_| !mailbox.watched.swap(true, SeqCst)) {

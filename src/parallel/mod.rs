@@ -6,6 +6,7 @@
 mod crew;
 mod float_mode;
 mod job;
+mod signals;
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -1,7 +1,8 @@
 //! Which instruction set runs.
 
 use std::ffi::CStr;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Lanes, Portable, Simd};
 
@@ -54,13 +55,21 @@ impl Isa {
     /// The widest set that the processor has and `NDPOOL_ISA` allows. A name that is not known caps nothing.
     #[inline]
     pub fn detect() -> Isa {
-        static CHOICE: OnceLock<Isa> = OnceLock::new();
-        *CHOICE.get_or_init(|| {
-            let wanted = std::env::var("NDPOOL_ISA").unwrap_or_default();
-            let is_wanted = |level: &Level| level.name().to_bytes().eq_ignore_ascii_case(wanted.trim().as_bytes());
-            let cap = Level::ALL.into_iter().find(is_wanted).unwrap_or(Level::Avx512);
-            Isa::available().filter(|isa| isa.0 <= cap).last().unwrap_or(Isa::PORTABLE)
+        // Not a `OnceLock`: a fork could leave that locked for ever.
+        static CHOICE: AtomicUsize = AtomicUsize::new(usize::MAX);
+        Level::ALL.get(CHOICE.load(Relaxed)).copied().map(Isa).unwrap_or_else(|| {
+            let choice = Isa::from_environment();
+            CHOICE.store(choice.0 as usize, Relaxed);
+            choice
         })
+    }
+
+    #[cold]
+    fn from_environment() -> Isa {
+        let wanted = std::env::var("NDPOOL_ISA").unwrap_or_default();
+        let is_wanted = |level: &Level| level.name().to_bytes().eq_ignore_ascii_case(wanted.trim().as_bytes());
+        let cap = Level::ALL.into_iter().find(is_wanted).unwrap_or(Level::Avx512);
+        Isa::available().filter(|isa| isa.0 <= cap).last().unwrap_or(Isa::PORTABLE)
     }
 
     /// Every set that the processor has, the narrowest first.
