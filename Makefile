@@ -29,7 +29,7 @@ header:
 
 include $(sort $(wildcard mk/*.mk))
 
-test: build
+test: build test-host
 	$(CARGO) test --release
 	@$(CARGO) test --quiet --release --test abi instruction_sets -- --nocapture 2>&1 | grep '^instruction sets'
 

@@ -8,12 +8,12 @@ use ndpool::ffi::constants::*;
 
 use crate::tools::{c_compiler, in_project, read, run};
 
-fn header() -> String {
+pub fn header() -> String {
     read(in_project("include/ndpool.h"))
 }
 
 /// The function that a line of the header declares.
-fn declared(line: &str) -> Option<&str> {
+pub fn declared(line: &str) -> Option<&str> {
     let is_function = line.ends_with(");") && !line.starts_with("//") && !line.starts_with("typedef");
     is_function.then(|| line.split('(').next()?.rsplit([' ', '*']).next())?
 }

@@ -28,12 +28,16 @@ pub fn shared_library() -> PathBuf {
     env::current_exe().unwrap().with_file_name("libndpool.so")
 }
 
+pub fn soname() -> String {
+    let dynamic_section = run(Command::new("readelf").arg("-d").arg(shared_library()));
+    let soname = dynamic_section.split(['[', ']']).find(|name| name.starts_with("libndpool.so."));
+    soname.expect("the library has a versioned SONAME").into()
+}
+
 /// A directory to build in, which has the library under the names that the linker and the loader look for.
 pub fn workshop() -> TempDir {
     let directory = tempfile::tempdir().unwrap();
-    let dynamic_section = run(Command::new("readelf").arg("-d").arg(shared_library()));
-    let soname = dynamic_section.split(['[', ']']).find(|name| name.starts_with("libndpool.so."));
-    for name in ["libndpool.so", soname.expect("the library has a versioned SONAME")] {
+    for name in ["libndpool.so", &soname()] {
         std::os::unix::fs::symlink(shared_library(), directory.path().join(name)).unwrap();
     }
     directory

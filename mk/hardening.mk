@@ -1,0 +1,71 @@
+# The library inside a host process: tests/host, the fuzzer, aarch64 under an emulator, and the baseline of the ABI.
+.PHONY: test-host test-fuzz fuzz test-aarch64 abi-baseline
+
+TEST_ALL += test-fuzz test-aarch64
+
+# These say which build the programs of tests/host are for, and how they start.
+HOST_LIBRARY := $(RELEASE)
+HOST_RUNNER :=
+HOST_ISAS := portable $(if $(filter x86_64,$(shell uname -m)),avx2 avx512,neon)
+
+HOST := $(HOST_LIBRARY)/host
+HOST_RUN := LD_LIBRARY_PATH=$(HOST_LIBRARY) $(HOST_RUNNER)
+HOST_TESTS := nulls process reload threads memory large
+FUZZ_SEEDS := 5000
+
+$(HOST)/exports.inc: tests/host/support/exports.awk include/ndpool.h
+	@mkdir -p $(@D)
+	awk -f $^ > $@
+
+$(HOST)/%: tests/host/%.c $(wildcard tests/host/support/*.h) c_tests/check.h $(HOST)/exports.inc | build
+	$(CC) -std=c11 -D_GNU_SOURCE -O1 -g -pthread $(C_WARNINGS) -Iinclude -Ic_tests -I$(HOST) $< -o $@ \
+		-L$(HOST_LIBRARY) -Wl,--as-needed -lndpool -lm -ldl
+
+# An instruction set that the processor lacks runs as the next narrower one.
+test-host: $(addprefix $(HOST)/,$(HOST_TESTS) guards fuzz)
+	for test in $(HOST_TESTS); do $(HOST_RUN) $(HOST)/$$test || exit 1; done
+	for isa in $(HOST_ISAS); do export NDPOOL_ISA=$$isa; \
+		$(HOST_RUN) $(HOST)/guards && $(HOST_RUN) $(HOST)/fuzz 0 $(FUZZ_SEEDS) || exit 1; done
+
+# The fuzzer stands in for malloc, and valgrind for the C library's own beneath it.
+test-fuzz: $(HOST)/fuzz
+	$(HOST_RUN) $(VALGRIND) --soname-synonyms=somalloc=nouserintercepts $(HOST)/fuzz 100000 150
+
+# By hand, with overflow checks: `make fuzz SEED=1000000 SECONDS=1200`.
+CHECKED := $(CARGO_TARGET_DIR)/checked
+SEED ?= $(shell date +%s)000000
+SECONDS ?= 1200
+
+fuzz: $(HOST)/fuzz
+	$(CARGO) rustc --profile checked --lib --crate-type cdylib
+	@ln -sf libndpool.so $(CHECKED)/$(SONAME)
+	LD_LIBRARY_PATH=$(CHECKED) $(HOST)/fuzz $(SEED) 1000000000 $(SECONDS)
+
+# The oldest Rust that Cargo.toml allows, with the standard library for aarch64.
+AARCH64 := aarch64-unknown-linux-gnu
+AARCH64_RUST := $(PEERS)/rust-aarch64
+AARCH64_DIR := $(CARGO_TARGET_DIR)/aarch64
+AARCH64_LIBRARY := $(AARCH64_DIR)/$(AARCH64)/checked/deps
+TOO_SLOW := large huge signatures::
+AARCH64_CC := aarch64-linux-gnu-gcc
+QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
+AARCH64_TEST := PATH="$(AARCH64_RUST)/bin:$$PATH" CC=$(AARCH64_CC) C_TEST_RUNNER="$(QEMU)" \
+	cargo test --profile checked --target $(AARCH64) --target-dir $(AARCH64_DIR) \
+	--config 'target.$(AARCH64).linker="$(AARCH64_CC)"' --config 'target.$(AARCH64).runner="$(QEMU)"'
+
+$(AARCH64_RUST)/bin/cargo:
+	$(MICROMAMBA) create -q -y --no-deps -p $(AARCH64_RUST) -c conda-forge \
+		rust=1.94 rust-std-$(AARCH64)=1.94 rust-std-x86_64-unknown-linux-gnu=1.94
+
+# This build has overflow checks, so it is also where CI fuzzes with them. The host tests that are left out count the
+# threads or limit the memory of a process, which the emulator shares.
+test-aarch64: export NDPOOL_ISA := neon
+test-aarch64: export NDPOOL_TEST_SCALE := 0.03
+test-aarch64: $(AARCH64_RUST)/bin/cargo
+	$(AARCH64_TEST) --test simd --test tensor --test pool --test math --test abi -- $(addprefix --skip ,$(TOO_SLOW))
+	ln -sf libndpool.so $(AARCH64_LIBRARY)/$(SONAME)
+	$(MAKE) -o build test-host CC=$(AARCH64_CC) HOST_LIBRARY=$(AARCH64_LIBRARY) HOST_RUNNER="$(QEMU)" \
+		HOST_ISAS=neon HOST_TESTS="reload threads" FUZZ_SEEDS=1500
+
+abi-baseline:
+	NDPOOL_WRITE_BASELINE=1 $(CARGO) test --release --test abi nothing_was_removed_or_changed

@@ -1,0 +1,55 @@
+// Every export of the header, callable with an array of values.
+#pragma once
+
+#include "check.h"
+
+typedef enum {
+    TYPE_void,
+    TYPE_char,
+    TYPE_int,
+    TYPE_int64_t,
+    TYPE_size_t,
+    TYPE_double,
+    TYPE_ndpool_status,
+    TYPE_ndpool_dtype,
+    TYPE_ndpool_deleter,
+    TYPE_void_p,
+    TYPE_void_p_p,
+    TYPE_char_p,
+    TYPE_int_p,
+    TYPE_int64_t_p,
+    TYPE_ndpool_state_p,
+    TYPE_ndpool_storage_p,
+    TYPE_ndpool_tensor_p,
+    TYPE_ndpool_tensor_p_p,
+    TYPE_ndpool_expr_p,
+    TYPE_ndpool_window_p,
+    TYPE_DLManagedTensorVersioned_p,
+} Type;
+
+typedef union {
+    int64_t integer;
+    double real;
+    void *pointer;
+    ndpool_deleter deleter;
+} Value;
+
+typedef struct {
+    Type type;
+    const char *name;
+} Parameter;
+
+enum { MOST_PARAMETERS = 24 };
+
+typedef struct {
+    const char *name;
+    void (*call)(Value *result, const Value *arguments);
+    Type result;
+    int count;
+    Parameter parameters[MOST_PARAMETERS];
+} Export;
+
+#include "exports.inc"
+
+static inline int is(const char *name, const char *text) { return strcmp(name, text) == 0; }
+static inline int has(const char *name, const char *text) { return strstr(name, text) != NULL; }

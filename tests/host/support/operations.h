@@ -1,0 +1,97 @@
+// Each kind of call that runs a kernel, on one set of operands.
+#pragma once
+
+#include "check.h"
+
+typedef struct {
+    ndpool_window window;
+    // `pooled` and `indices` have the pooled sizes, and `result` has the input's.
+    ndpool_tensor *input, *pooled, *indices, *result;
+} Operands;
+
+// In an order in which each finds what it reads already written.
+typedef enum {
+    MAX,
+    MIN,
+    AVERAGE,
+    LP,
+    LP_BACKWARD,
+    AVERAGE_BACKWARD,
+    MAX_BACKWARD,
+    INDEXED_MAX,
+    INDEXED_BACKWARD,
+    UNPOOL,
+    COPY,
+    MULTIPLY,
+    EXPRESSION,
+    OPERATIONS
+} Operation;
+
+static const ndpool_window WINDOWS[] = {
+    {.rank = 2, .kernel = {2, 2}},
+    {.rank = 2, .kernel = {1, 3}, .stride = {1, 1}, .mode = NDPOOL_SAME_UPPER},
+    {.rank = 2, .kernel = {3, 3}, .stride = {2, 2}, .pad_begin = {1, 1}, .pad_end = {1, 1}},
+    {.rank = 2, .kernel = {3, 5}, .stride = {1, 1}, .dilation = {1, 2}, .mode = NDPOOL_SAME_LOWER},
+    {.rank = 2, .kernel = {2, 21}, .stride = {1, 1}, .mode = NDPOOL_SAME_UPPER},
+    {.rank = 2, .kernel = {3, 3}, .flags = NDPOOL_CEIL_MODE, .pad_end = {2, 2}},
+    {.rank = 2, .mode = NDPOOL_ADAPTIVE, .output = {2, 3}},
+    {.rank = 2, .mode = NDPOOL_ADAPTIVE, .output = {1, 1}},
+};
+
+static inline int applies(Operation operation, ndpool_dtype dtype) {
+    int is_complex = dtype == NDPOOL_COMPLEX32 || dtype == NDPOOL_COMPLEX64;
+    int is_real = dtype <= NDPOOL_FLOAT64 || dtype >= NDPOOL_FLOAT16;
+    switch (operation) {
+    case LP:
+    case LP_BACKWARD:
+    case MULTIPLY:
+    case EXPRESSION: return is_real;
+    case AVERAGE_BACKWARD:
+    case MAX_BACKWARD:
+    case INDEXED_BACKWARD: return is_real || is_complex;
+    default: return 1;
+    }
+}
+
+// Average pooling between two elementwise chains.
+static inline ndpool_status evaluate(ndpool_state *state, const Operands *on) {
+    ndpool_expr *steps[5] = {ndpool_expr_of_tensor(state, on->input)};
+    steps[1] = ndpool_expr_tanh(state, steps[0]);
+    steps[2] = ndpool_expr_add(state, steps[1], steps[0]);
+    steps[3] = ndpool_expr_avg_pool(state, steps[2], &on->window);
+    steps[4] = ndpool_expr_mul_scalar(state, steps[3], 0.75);
+    ndpool_status status = ndpool_expr_to_tensor(state, on->pooled, steps[4]);
+    for (int step = 0; step < COUNT_OF(steps); step++) ndpool_expr_release(steps[step]);
+    return status;
+}
+
+static inline ndpool_status perform(ndpool_state *state, Operation operation, const Operands *on) {
+    const ndpool_window *window = &on->window;
+    switch (operation) {
+    case MAX: return tensor_max_pool(state, on->pooled, NULL, on->input, window);
+    case MIN: return tensor_min_pool(state, on->pooled, NULL, on->input, window);
+    case AVERAGE: return tensor_avg_pool(state, on->pooled, on->input, window);
+    case LP: return tensor_lp_pool(state, on->pooled, on->input, window, 3);
+    case LP_BACKWARD: return tensor_lp_pool_backward(state, on->result, on->pooled, on->input, window, 2);
+    case AVERAGE_BACKWARD: return tensor_avg_pool_backward(state, on->result, on->pooled, on->input, window);
+    case MAX_BACKWARD: return tensor_max_pool_backward(state, on->result, on->pooled, on->input, NULL, window);
+    case INDEXED_MAX: return tensor_max_pool(state, on->pooled, on->indices, on->input, window);
+    case INDEXED_BACKWARD:
+        return tensor_max_pool_backward(state, on->result, on->pooled, on->input, on->indices, window);
+    case UNPOOL: return tensor_max_unpool(state, on->result, on->pooled, on->indices, window);
+    case COPY: return tensor_copy(state, on->result, on->input);
+    case MULTIPLY: return tensor_mul_scalar(state, on->result, on->input, 0.3);
+    default: return evaluate(state, on);
+    }
+}
+
+static inline void release_results(const Operands *on) {
+    tensor_release(on->pooled);
+    tensor_release(on->indices);
+    tensor_release(on->result);
+}
+
+// The tensor that an operation writes, beside any indices.
+static inline ndpool_tensor *written_by(Operation operation, const Operands *on) {
+    return operation <= LP || operation == INDEXED_MAX || operation == EXPRESSION ? on->pooled : on->result;
+}
