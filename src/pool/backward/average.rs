@@ -33,7 +33,7 @@ pub unsafe fn average(execution: Execution, geometry: &Geometry, grad_input: Vie
         let outputs = Region::most_outputs(axes, inputs);
         let lanes = summed.real_sizes(outputs);
         let (passes, reserve) =
-            if gathers { (0, 0) } else { spread_scratch(lane, axes, lanes, summed.real_sizes(inputs)) };
+            if gathers { (0, 0) } else { spread_scratch(isa, lane, axes, lanes, summed.real_sizes(inputs)) };
         let shares = if free_divisor.is_some() { 0 } else { room_for(summed, outputs) };
         Needs::new(
             [target.bytes(inputs), source.bytes(outputs)],

@@ -37,7 +37,7 @@ pub unsafe fn lp(
     let needs = |inputs| {
         let outputs = Region::most_outputs(axes, inputs);
         let read = Region::most_inputs(axes, outputs);
-        let (passes, reserve) = spread_scratch(LANE, axes, outputs, inputs);
+        let (passes, reserve) = spread_scratch(isa, LANE, axes, outputs, inputs);
         let (own, covering) = (room_for(LANE, inputs).saturating_mul(3), room_for(LANE, outputs).saturating_mul(2));
         let scratch =
             [own, covering, room_for(LANE, read).saturating_mul(2), norm.scratch(axes, read, outputs), passes];

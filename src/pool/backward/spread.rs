@@ -6,16 +6,20 @@ use crate::pool::kernels::Reduction;
 use crate::pool::memory::{Block, CHANNELS, WIDTH, Workspace, room_for};
 use crate::pool::reduce::{Plan, Windows};
 use crate::pool::shape::{Axes, Axis, Divisor};
+use crate::simd::Isa;
 
 /// The scratch that [`spread`] goes through, and what it may need besides.
-pub fn spread_scratch(lane: Dtype, axes: &Axes, outputs: [usize; 5], inputs: [usize; 5]) -> (usize, usize) {
+pub fn spread_scratch(isa: Isa, lane: Dtype, axes: &Axes, outputs: [usize; 5], inputs: [usize; 5]) -> (usize, usize) {
     let [planes, depth, height, width, channels] = outputs;
     let rows_of = |width| room_for(lane, [planes, depth, height, width, channels]);
     let after_height =
         if axes[0].is_identity() { 0 } else { room_for(lane, [planes, depth, inputs[2], inputs[WIDTH], channels]) };
     let padded = (axes[2].window.extent() as usize).min(4 * (inputs[WIDTH] + width + 1)) + inputs[WIDTH];
-    let reserve = Plan::most_scratch_along_rows(rows_of(padded));
-    (rows_of(inputs[WIDTH]).saturating_add(after_height), reserve.saturating_add(rows_of(padded)))
+    let is_narrow = channels * lane.size() < isa.vector_bytes();
+    let spaced = if is_narrow { rows_of(padded) } else { 0 };
+    let longest = axes.iter().map(|axis| if axis.adaptive.is_some() { i64::MAX } else { axis.window.kernel }).max();
+    let reserve = Plan::most_scratch_along_one_axis(longest.unwrap_or(1), spaced);
+    ([rows_of(inputs[WIDTH]), after_height, spaced].into_iter().fold(0, usize::saturating_add), reserve)
 }
 
 /// `axes` are the windows from `target` to `source`, which is not empty.

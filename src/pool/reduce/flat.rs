@@ -14,6 +14,8 @@ use crate::pool::memory::{Block, Workspace, volume};
 
 /// The scratch in tiles: the boxes, the remainders of sums, the scans, and the overrun of two of them.
 pub const COPIES: usize = 5;
+/// A shorter window costs less in one step.
+pub const FEWEST_TAPS: i64 = 9;
 const LONGEST_BOX: usize = 16;
 /// A window of more boxes than this is scanned.
 const MOST_FOLDED_BOXES: usize = 10;

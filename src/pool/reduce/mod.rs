@@ -110,9 +110,11 @@ impl Plan {
         if axes.iter().any(|axis| axis.window.kernel > fold::FEW_TAPS as i64) { fold::CASCADE_BYTES } else { 0 }
     }
 
-    /// At least the scratch and the reserve of any plan that pools one axis, from rows that pad out to these bytes.
-    pub fn most_scratch_along_rows(padded_bytes: usize) -> usize {
-        padded_bytes.saturating_mul(1 + flat::COPIES).saturating_add(fold::CASCADE_BYTES)
+    /// At least the scratch and the reserve of any plan for one axis of up to `taps`, on rows of narrow pixels that
+    /// pad out to `padded_bytes`.
+    pub fn most_scratch_along_one_axis(taps: i64, padded_bytes: usize) -> usize {
+        let cascade = if taps > fold::FEW_TAPS as i64 { fold::CASCADE_BYTES } else { 0 };
+        if taps < flat::FEWEST_TAPS { 0 } else { padded_bytes.saturating_mul(1 + flat::COPIES).saturating_add(cascade) }
     }
 
     /// Fills `target`, but for windows with no real tap. Returns whether a [`Reduction::Extreme`] raised its alarm.

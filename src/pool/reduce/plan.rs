@@ -1,5 +1,6 @@
 //! The one place that chooses kernels, by the kind of shape.
 
+use super::flat;
 use super::fold::{FEW_TAPS, MOST_SHINGLED_TAPS};
 use crate::element::Dtype;
 use crate::pool::kernels::{MAX_TAPS, Reducer, Reduction};
@@ -106,7 +107,7 @@ impl Kind<'_> {
             return if scan_pays && !shingles { Method::Slide } else { Method::Fold };
         }
         let outputs_a_load = self.vector_bytes / self.pixel_bytes.saturating_mul(axis.window.stride as usize);
-        if self.can_pad() && axis.window.kernel > 8 && (outputs_a_load > 1 || taps / 8 > step) {
+        if self.can_pad() && axis.window.kernel >= flat::FEWEST_TAPS && (outputs_a_load > 1 || taps / 8 > step) {
             Method::Flat
         } else if scan_pays && taps / 8 > step * outputs_a_load.max(1) {
             Method::Slide
