@@ -57,4 +57,10 @@ pub trait Lanes: Copy + Send + Sync + 'static {
 
     fn permute<T: Lane>(self, a: Self::Register<T>, sources: Self::Register<u8>) -> Self::Register<T>;
     fn zip_blocks<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> [Self::Register<T>; 2];
+    fn unzip<T: Float>(self, a: Self::Register<T>, b: Self::Register<T>) -> [Self::Register<T>; 2];
+
+    #[inline(always)]
+    fn order_unzipped<T: Float>(self, a: Self::Register<T>) -> Self::Register<T> {
+        a
+    }
 }

@@ -170,6 +170,19 @@ impl<S: Lanes, T: Float> Vector<S, T> {
         self.with(self.simd.round_even::<T>(self.register))
     }
 
+    /// The even lanes of `self` followed by `next`, and the odd ones, in an order that [`Self::order_unzipped`] mends.
+    #[inline(always)]
+    pub fn unzip(self, next: Self) -> [Self; 2] {
+        let [even, odd] = self.simd.unzip::<T>(self.register, next.register);
+        [self.with(even), self.with(odd)]
+    }
+
+    /// Apart from [`Self::unzip`], so that lanewise work between the two pays for it once.
+    #[inline(always)]
+    pub fn order_unzipped(self) -> Self {
+        self.with(self.simd.order_unzipped::<T>(self.register))
+    }
+
     #[inline(always)]
     pub fn abs(self) -> Self {
         self & Self::splat(self.simd, T::from_raw(T::Bits::HIGHEST.to_raw()))

@@ -81,7 +81,7 @@ unsafe fn route(
     let gathers = landing == Landing::Add && suits_gather(isa, summed, sizes, axes);
     let wide_codes = !gathers && geometry.plane() * sizes[CHANNELS] > i32::MAX as usize;
     let selector = extremum.map(|extremum| Selector::new(isa, extremum, summed, sizes[CHANNELS], axes, wide_codes));
-    // A scatter leaves out an empty window by clearing its gradient, and a gather keeps gradients beside their codes.
+    // A scatter leaves out an empty window by clearing its gradient, and a gather needs its tile dense.
     let needs_own_gradient = gathers || axes.iter().any(|axis| axis.may_have_empty_windows());
     let router = Router {
         geometry,
@@ -135,59 +135,61 @@ impl Router<'_> {
         let read = Region::most_inputs(axes, outputs);
         let (evidence, selecting) = match &self.selector {
             Some(selector) => (read, selector.scratch(axes, read, outputs)),
-            None => (outputs, 0),
+            None => (outputs, if gathers { room_for(self.summed, outputs) } else { 0 }),
         };
         let totals = if gathers { self.target.scratch(inputs) } else { room_for(self.summed, read) };
         let operands = [self.target.bytes(inputs), self.source.bytes(outputs), self.evidence.bytes(evidence)];
         Needs::new(operands, [self.source.scratch(outputs), self.evidence.scratch(evidence), selecting, totals])
             .reserving(Plan::reserve(axes))
-            .mirrored_if(true)
+            .mirrored_if(self.selector.is_some())
     }
 
     fn gather(&self, mut workspace: Workspace, item: usize, inputs: &Region, outputs: &Region) {
         let (isa, axes, tap_steps) = (workspace.isa, &self.geometry.axes, self.geometry.tap_number_steps());
-        let gradient = if let Some(selector) = &self.selector {
+        let mut gradient = self.source.part(item, outputs);
+        if gradient.dtype() != self.summed || !gradient.is_dense_from(0) {
+            gradient = workspace.copy_of(&gradient, self.summed);
+        }
+        let codes = if let Some(selector) = &self.selector {
             let (read, read_axes) = outputs.inputs_under(axes);
             let values = self.evidence.read(&mut workspace, item, &read);
-            let (gradient, _) = selector.select(&mut workspace, &read_axes, tap_steps, &values);
-            gradient.copy_from(isa, &self.source.part(item, outputs));
-            gradient
+            selector.select(&mut workspace, &read_axes, tap_steps, &values, None).1
         } else {
-            let gradient = self.source.read(&mut workspace, item, outputs);
-            workspace.codes_of(&gradient).copy_from(isa, &self.evidence.part(item, outputs));
-            gradient
+            workspace.copy_of(&self.evidence.part(item, outputs), self.summed.code())
         };
         self.target.write(workspace, item, inputs, |workspace, target| {
             let axes = outputs.windows_on(inputs, axes);
             gather(
                 workspace,
                 Reduction::Routed,
-                &Windows { code_steps: tap_steps, ..Windows::new(&axes) },
+                &Windows { code_steps: tap_steps, codes: Some(&codes), ..Windows::new(&axes) },
                 &gradient,
                 target,
             );
         });
     }
 
-    /// Adds up in scratch over all that the outputs reach, and keeps the tile's own part.
+    /// Adds up over all that the outputs reach, and keeps the tile's own part.
     fn scatter(&self, mut workspace: Workspace, item: usize, inputs: &Region, outputs: &Region) {
         let (isa, (read, axes)) = (workspace.isa, outputs.inputs_under(&self.geometry.axes));
         let gradient = self.source.read(&mut workspace, item, outputs);
         if self.source.is_staged {
             gradient.fill_empty_windows(isa, &axes, 0.0);
         }
-        let totals = workspace.block(self.summed, read.sizes);
+        let own = self.target.part(item, inputs);
+ let suits = read == *inputs && own.dtype() == self.summed && own.is_dense_from(0);
+ let totals = if suits { own } else { workspace.block(self.summed, read.sizes) };
         totals.fill(isa, 0.0);
         if let Some(selector) = &self.selector {
             let values = self.evidence.read(&mut workspace, item, &read);
-            let (_, codes) = selector.select(&mut workspace, &axes, tap_steps(&axes, totals.strides()), &values);
+            let (_, codes) = selector.select(&mut workspace, &axes, tap_steps(&axes, totals.strides()), &values, None);
             scatter_codes(&axes, &gradient, &codes, &totals);
         } else {
             scatter_taps(self.landing, &axes, &gradient, &self.evidence.read(&mut workspace, item, outputs), &totals);
         }
         let reached = inputs.common(&read);
         if reached != *inputs {
-            self.target.part(item, inputs).fill(isa, 0.0);
+            own.fill(isa, 0.0);
         }
         self.target.part(item, &reached).copy_from(isa, &totals.part(&reached.within(&read)));
     }

@@ -21,7 +21,7 @@ pub fn gathered_windows(isa: Isa, lane: Dtype, channels: usize, axes: &Axes) -> 
 }
 
 /// `windows` are the forward ones, from `target` to `gradient`, with a fixed divisor. For [`Reduction::Routed`],
-/// `gradient` is scratch, and its codes are its winners' under the windows' code steps.
+/// their codes are the winners'.
 pub fn gather(workspace: Workspace, reduction: Reduction, windows: &Windows, gradient: &Block, target: &Block) {
     let (isa, [depths, heights, widths]) = (workspace.isa, windows.axes);
     let plan = Plan::direct(isa, reduction, gradient.dtype());

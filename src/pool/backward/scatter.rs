@@ -43,7 +43,7 @@ fn scatter<G: Copy, C: Copy>(
     offset_of: impl Fn(usize, C) -> usize,
 ) {
     assert!(gradient.dtype() == totals.dtype() && codes.dtype().size() == size_of::<C>());
-    // SAFETY: the block is this task's scratch, of this type.
+    // SAFETY: the block is this task's to write, and of this type.
     let slots = unsafe { totals.elements::<G>() };
     for_each_line([gradient, codes], axes, totals.strides(), |line| {
         // SAFETY: both blocks have these types, and nothing writes them now.

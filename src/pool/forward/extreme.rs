@@ -50,7 +50,7 @@ pub unsafe fn extreme(
             if plan.run(workspace, &Windows::new(&tile_axes), &source, target) {
                 // A NaN or a -0: do the tile again, in order.
                 let exact = Selector::new(isa, extremum, lane, sizes[CHANNELS], axes, false);
-                target.copy_from(isa, &exact.select(&mut workspace, &tile_axes, [0; 3], &source).0);
+                target.copy_from(isa, &exact.select(&mut workspace, &tile_axes, [0; 3], &source, Some(target)).0);
             }
             target.fill_empty_windows(isa, &tile_axes, extremum.of_nothing());
         });

@@ -43,9 +43,10 @@ pub fn extreme_with_indices(
         let code_steps = if offsets.is_some() { tap_steps(axes, strides) } else { geometry.tap_number_steps() };
         let source = input.read(&mut workspace, item, &inputs);
         let code_steps = if indices.is_some() { code_steps } else { [0; 3] };
-        let (values, codes) = selector.select(&mut workspace, &tile_axes, code_steps, &source);
+        let output = frame.part(output, item, outputs);
+ let (values, codes) = selector.select(&mut workspace, &tile_axes, code_steps, &source, Some(&output));
         values.fill_empty_windows(isa, &tile_axes, extremum.of_nothing());
-        frame.part(output, item, outputs).copy_from(isa, &values);
+        output.copy_from(isa, &values);
 
         if let Some(offsets) = &offsets {
             let start =

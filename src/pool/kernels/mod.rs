@@ -1,8 +1,9 @@
-//! The pooling loops, [`fold`], [`shingle`] and [`slide`], compiled for each instruction set, lane type and [`rule`].
+//! The pooling loops, [`fold`], [`halve`], [`shingle`] and [`slide`], compiled for each instruction set, lane type and [`rule`].
 //!
 //! They check nothing and count in bytes, so the code that drives them is compiled once for every type.
 
 mod fold;
+mod halve;
 mod port;
 mod rule;
 mod shingle;
@@ -13,13 +14,14 @@ use std::marker::PhantomData;
 pub use fold::{Fold, MAX_TAPS};
 use fold::{packed, wide};
 pub use rule::SHRINK;
+use halve::halve;
 use rule::{Divided, Extreme, Routed, Rule, Scaled, Shrunk, Winner};
 use shingle::shingled;
 pub use slide::Slide;
 use slide::slide;
 
 use crate::element::Dtype;
-use crate::simd::{Float, Isa, Kernel, Lane, Simd};
+use crate::simd::{Float, Isa, Kernel, Lane, Simd, Vector};
 
 /// One level of a nest of loops. The steps are in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -38,8 +40,9 @@ impl Loop {
 pub struct Settings {
     /// What a sum is multiplied or divided by.
     pub scale: f64,
-    /// The bytes from a value in scratch to its code.
-    pub mirror: usize,
+    /// The bytes from a value that is read to its code, and from one that is written to its own.
+    pub source_mirror: usize,
+    pub target_mirror: usize,
 }
 
 /// Each returns whether it met a value that its rule cannot order exactly.
@@ -53,6 +56,8 @@ pub struct Kernels {
     pub packed: [FoldKernel; 4],
     /// For two windows of 3 taps, four of an even count from 4 on, and four of an odd count.
     pub shingled: Option<[FoldKernel; 3]>,
+    /// For windows 2 and 3 wide.
+    pub halving: Option<[FoldKernel; 2]>,
     pub slide: SlideKernel,
 }
 
@@ -68,6 +73,7 @@ impl<S: Simd, R: Rule<S>> Table<S, R> {
         } else {
             Some([shingled::<S, R, 2, 2>, shingled::<S, R, 4, 1>, shingled::<S, R, 4, 2>])
         },
+        halving: None,
         slide: slide::<S, R, 4>,
     };
 
@@ -75,7 +81,7 @@ impl<S: Simd, R: Rule<S>> Table<S, R> {
     const COMPACT: &'static Kernels = &Kernels {
         wide: [wide::<S, R, 1, 1>; 4],
         packed: [packed::<S, R, 1, 1>; 4],
-        shingled: None,
+        shingled: None, halving: None,
         slide: slide::<S, R, 1>,
     };
 
@@ -85,6 +91,15 @@ impl<S: Simd, R: Rule<S>> Table<S, R> {
     /// For the rules that most calls use. The portable set gains little from unrolling.
     fn tuned() -> &'static Kernels {
         if const { S::INTERLEAVES } { Self::UNROLLED } else { Self::COMPACT }
+    }
+}
+
+impl<S: Simd, T: Float, R: Rule<S, State = Vector<S, T>>> Table<S, R> {
+    /// All that [`Self::UNROLLED`] has, and the loops for plain floats.
+    const FULL: &'static Kernels = &Kernels { halving: Some([halve::<S, T, R, 2>, halve::<S, T, R, 3>]), ..*Self::UNROLLED };
+
+    fn full() -> &'static Kernels {
+        if const { S::INTERLEAVES } { Self::FULL } else { Self::COMPACT }
     }
 }
 
@@ -112,6 +127,7 @@ pub enum Reduction {
 #[derive(Clone, Copy)]
 pub struct Reducer {
     pub reduction: Reduction,
+    pub lane_bytes: usize,
     /// For the pass that reads the input.
     pub first: &'static Kernels,
     pub later: &'static Kernels,
@@ -122,7 +138,7 @@ pub struct Reducer {
 impl Reducer {
     pub fn new(isa: Isa, reduction: Reduction, lane: Dtype) -> Reducer {
         let [first, later, dividing] = isa.select(Choice { reduction, lane });
-        Reducer { reduction, first, later, dividing }
+        Reducer { reduction, lane_bytes: lane.size(), first, later, dividing }
     }
 }
 
@@ -153,9 +169,9 @@ fn extremes<S: Simd, const MAX: bool>(lane: Dtype) -> Chain {
     match lane {
         Dtype::Float32 => {
             let later = Table::<S, Extreme<S, f32, MAX, false>>::tuned();
-            [Table::<S, Extreme<S, f32, MAX, true>>::tuned(), later, later]
+            [Table::<S, Extreme<S, f32, MAX, true>>::full(), later, later]
         }
-        Dtype::Float64 if const { MAX } => [Table::<S, Extreme<S, f64, true, true>>::tuned(); 3],
+        Dtype::Float64 if const { MAX } => [Table::<S, Extreme<S, f64, true, true>>::full(); 3],
         Dtype::Float64 => [Table::<S, Extreme<S, f64, false, true>>::COMPACT; 3],
         Dtype::Int64 => [Table::<S, Extreme<S, i64, MAX, false>>::COMPACT; 3],
         Dtype::Int32 => [Table::<S, Extreme<S, i32, MAX, false>>::COMPACT; 3],
@@ -187,11 +203,11 @@ fn winners<S: Simd, const MAX: bool>(lane: Dtype) -> Chain {
 
 /// Sums are unrolled on every instruction set, since adding in pairs is what keeps them accurate.
 fn sums<S: Simd, T: Float>(reduction: Reduction) -> Chain {
-    let plain = Table::<S, Scaled<S, T>>::UNROLLED;
+    let plain = Table::<S, Scaled<S, T>>::FULL;
     let first = match reduction {
         Reduction::Routed => Table::<S, Routed<S, T>>::UNROLLED_WIDE,
         Reduction::ShrunkSum => Table::<S, Shrunk<S, T>>::COMPACT,
         _ => plain,
     };
-    [first, plain, Table::<S, Divided<S, T>>::UNROLLED]
+    [first, plain, Table::<S, Divided<S, T>>::FULL]
 }

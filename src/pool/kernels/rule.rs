@@ -1,7 +1,7 @@
 //! How the taps of a window combine. Every rule is associative, which is all that the loops assume.
 //!
-//! A code is an integer as wide as a value that says which tap a value came from. Codes lie in scratch only, each
-//! [`Settings::mirror`] bytes after its value. They add up over the passes, and may wrap.
+//! A code is an integer as wide as a value that says which tap a value came from. Codes lie in scratch, laid
+//! out like their values and a fixed distance away. They add up over the passes, and may wrap.
 
 use std::marker::PhantomData;
 
@@ -71,6 +71,12 @@ pub trait Rule<S: Simd>: Copy {
     fn scan_total(&self, [_, recent]: [Self::State; 2]) -> Self::State {
         recent
     }
+}
+
+/// Where a value's code lies. That may be another allocation than the value's, so scratch exposes its provenance.
+#[inline(always)]
+fn mirrored(value: *const u8, distance: usize) -> *mut u8 {
+    std::ptr::with_exposed_provenance_mut(value.addr().wrapping_add(distance))
 }
 
 /// The memory methods of a rule whose state is one vector of values.
@@ -145,7 +151,7 @@ impl<S: Simd, T: Lane, const MAX: bool, const WATCH: bool> Rule<S> for Extreme<S
 #[derive(Clone, Copy)]
 pub struct Winner<S: Simd, T: Lane, const MAX: bool, const CODED: bool> {
     zero: Vector<S, T>,
-    mirror: usize,
+    settings: Settings,
 }
 
 impl<S: Simd, T: Lane, const MAX: bool, const CODED: bool> Rule<S> for Winner<S, T, MAX, CODED> {
@@ -154,16 +160,16 @@ impl<S: Simd, T: Lane, const MAX: bool, const CODED: bool> Rule<S> for Winner<S,
 
     #[inline(always)]
     fn new(simd: S, settings: Settings) -> Self {
-        Self { zero: Vector::splat(simd, T::default()), mirror: settings.mirror }
+        Self { zero: Vector::splat(simd, T::default()), settings }
     }
 
     #[inline(always)]
     unsafe fn load(&self, port: impl Port<S>, from: *const u8, code: i64) -> Self::State {
         let code = Vector::splat(self.zero.simd, T::Bits::from_raw(code));
         if const { CODED } {
+            let (simd, codes) = (self.zero.simd, mirrored(from, self.settings.source_mirror));
             // SAFETY: the caller says that the port can read both places.
-            let (value, inner) = unsafe { self.reload(port, from) };
-            return (value, inner + code);
+            return unsafe { (port.load(simd, from), port.load(simd, codes) + code) };
         }
         // SAFETY: the caller says that the port can read there.
         (unsafe { port.load(self.zero.simd, from) }, code)
@@ -174,14 +180,14 @@ impl<S: Simd, T: Lane, const MAX: bool, const CODED: bool> Rule<S> for Winner<S,
         // SAFETY: the caller says that the port can write both places.
         unsafe {
             port.store(value, to);
-            port.store(code, to.add(self.mirror));
+            port.store(code, mirrored(to, self.settings.target_mirror));
         }
     }
 
     #[inline(always)]
     unsafe fn reload(&self, port: impl Port<S>, from: *const u8) -> Self::State {
         // SAFETY: the caller says that the port can use both places.
-        unsafe { (port.load(self.zero.simd, from), port.load(self.zero.simd, from.add(self.mirror))) }
+        unsafe { (port.load(self.zero.simd, from), port.load(self.zero.simd, mirrored(from, self.settings.target_mirror))) }
     }
 
     #[inline(always)]
@@ -271,14 +277,14 @@ impl<S: Simd, T: Float> Rule<S> for Routed<S, T> {
 
     #[inline(always)]
     fn new(simd: S, settings: Settings) -> Self {
-        Self { simd, mirror: settings.mirror, lane: PhantomData }
+        Self { simd, mirror: settings.source_mirror, lane: PhantomData }
     }
 
     #[inline(always)]
     unsafe fn load(&self, port: impl Port<S>, from: *const u8, code: i64) -> Vector<S, T> {
         let simd = self.simd;
         // SAFETY: the caller says that the port can read both places.
-        let (gradient, saved) = unsafe { (port.load(simd, from), port.load(simd, from.add(self.mirror))) };
+        let (gradient, saved) = unsafe { (port.load(simd, from), port.load(simd, mirrored(from, self.mirror))) };
         Vector::splat(simd, T::Bits::from_raw(code)).equal(saved).select(gradient, Vector::splat(simd, T::default()))
     }
 

@@ -21,6 +21,11 @@ impl Dtype {
         }
     }
 
+    /// The type of the codes that go with lanes of this one.
+    pub(in crate::pool) fn code(self) -> Dtype {
+        if self.size() == 4 { Dtype::Int32 } else { Dtype::Int64 }
+    }
+
     /// The sizes of a block when each part of an element is a channel.
     #[inline]
     pub(in crate::pool) fn real_sizes(self, mut sizes: [usize; 5]) -> [usize; 5] {

@@ -32,6 +32,7 @@ impl Workspace {
     /// `start` is aligned to a vector, and the [`Self::extent`] there is initialised and this worker's alone.
     #[inline]
     pub(super) unsafe fn new(isa: Isa, start: *mut u8, bytes: usize, mirrored: bool) -> Workspace {
+        start.expose_provenance();
         Workspace { isa, next: start, left: bytes, mirror: if mirrored { Self::extent(bytes, false) } else { 0 } }
     }
 
@@ -65,9 +66,8 @@ impl Workspace {
     pub fn codes_of(&self, values: &Block) -> Block {
         let start = self.next.addr() + self.left;
         assert!(self.mirror > 0 && (start.saturating_sub(self.mirror)..=start).contains(&values.data().addr()));
-        let dtype = if values.dtype().size() == 4 { Dtype::Int32 } else { Dtype::Int64 };
         // SAFETY: the second half of the extent mirrors the first, which holds `values`.
-        unsafe { values.moved(self.mirror, dtype) }
+        unsafe { values.moved(self.mirror, values.dtype().code()) }
     }
 
     /// A copy of `source` as `dtype`.

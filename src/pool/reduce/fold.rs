@@ -7,9 +7,11 @@ use crate::pool::memory::{Block, Workspace};
 use crate::pool::shape::{Axis, Run};
 
 /// The most distant rows that are read side by side.
-pub const FEW_TAPS: usize = 12;
+pub const FEW_TAPS: usize = 16;
 /// Their shared taps add up in pairs, which rounds no more often than [`MAX_TAPS`] do in fours.
 pub const MOST_SHINGLED_TAPS: usize = 17;
+/// They are summed one after another.
+pub const MOST_HALVED_ROWS: usize = 9;
 /// The taps of one part of a cascade.
 const PART_TAPS: usize = 8;
 /// The most partial results that one call writes.
@@ -97,6 +99,9 @@ fn fold_runs(
         }
     }
     let taps = lines[0].count * lines[1].count * lines[2].count;
+    if let Some(alarmed) = fold_halving(workspace, link, &nest, &lines) {
+        return alarmed;
+    }
     // Routing compares each tap with its own code, so its taps cannot be shared or regrouped.
     let may_regroup = taps > 2 && link.reducer.reduction != Reduction::Routed;
     if let Some(axis) = (0..3).find(|&axis| may_regroup && lines[axis].count == taps) {
@@ -119,6 +124,30 @@ fn fold_runs(
         }
     }
     nest.fold(workspace, link, &offsets[..count], &codes[..count])
+}
+
+/// Folds windows 2 or 3 wide and 2 apart over single lanes, if the kernels and the nest allow it.
+#[inline]
+fn fold_halving(workspace: &Workspace, link: Link, nest: &Nest, [depths, heights, widths]: &[Line; 3]) -> Option<bool> {
+    let (mut nest, lane) = (*nest, link.reducer.lane_bytes);
+    let steps = std::mem::replace(nest.along(2), Loop::ONCE);
+    let is_single = nest.length == lane && widths.step == lane && steps.target == lane && steps.source == 2 * lane;
+    let rows = depths.count * heights.count;
+    if !is_single || !(2..=3).contains(&widths.count) || steps.count < 3 || rows > MOST_HALVED_ROWS {
+        return None;
+    }
+    let kernel = link.kernels(workspace).0.halving?[widths.count - 2];
+    let offsets: [usize; MOST_HALVED_ROWS] =
+        std::array::from_fn(|row| (row / heights.count).wrapping_mul(depths.step).wrapping_add((row % heights.count).wrapping_mul(heights.step)));
+    // Rows that follow each other on both sides make one long row.
+    nest.length = steps.count * lane;
+    for outer in nest.loops.iter_mut().rev() {
+        if outer.count > 1 && (outer.source, outer.target) != (2 * nest.length, nest.length) {
+            break;
+        }
+        nest.length *= std::mem::replace(&mut outer.count, 1);
+    }
+    Some(nest.call(workspace, link, kernel, (&offsets[..rows], &[]), 0))
 }
 
 /// Folds windows that are one tap apart along `axis` a few at a time, if the kernels and the nest allow it.

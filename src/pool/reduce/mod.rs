@@ -32,12 +32,15 @@ pub struct Windows<'a> {
     pub first_code: i64,
     /// For sums.
     pub divisor: Divisor,
+    /// Scratch, laid out like the source that is routed or the target of winners, for its codes. With `None` those
+    /// values are scratch too, and have their codes in its mirror.
+    pub codes: Option<&'a Block>,
 }
 
 impl<'a> Windows<'a> {
     #[inline]
     pub fn new(axes: &'a Axes) -> Self {
-        Windows { axes, code_steps: [0; 3], first_code: 0, divisor: Divisor::Fixed(1) }
+        Windows { axes, code_steps: [0; 3], first_code: 0, divisor: Divisor::Fixed(1), codes: None }
     }
 
     /// The divisor, if all windows have the same.
@@ -57,6 +60,8 @@ struct Link<'a> {
     reads_input: bool,
     /// 1 for all but the last link of an average.
     divisor: f64,
+    /// The distances to the codes of the source and of the target, if they are not in the workspace's mirror.
+    mirrors: [Option<usize>; 2],
     /// Where the calls are written down instead of made.
     script: Option<&'a RefCell<Script>>,
 }
@@ -65,19 +70,20 @@ impl Link<'_> {
     /// The same link split in two.
     #[inline]
     fn split(self) -> (Self, Self) {
-        (Link { divisor: 1.0, ..self }, Link { reads_input: false, ..self })
+        let [source, target] = self.mirrors;
+ (Link { divisor: 1.0, mirrors: [source, None], ..self }, Link { reads_input: false, mirrors: [None, target], ..self })
     }
 
     /// A power of two has an exact reciprocal. Any other divisor divides, so that an exact sum gives an exact mean.
     #[inline]
     fn kernels(&self, workspace: &Workspace) -> (&'static Kernels, Settings) {
-        let mirror = workspace.mirror();
+        let [source_mirror, target_mirror] = self.mirrors.map(|mirror| mirror.unwrap_or(workspace.mirror()));
         let (bits, one) = (self.divisor.to_bits(), 1.0_f64.to_bits());
         if bits << 12 != 0 {
-            return (self.reducer.dividing, Settings { scale: self.divisor, mirror });
+            return (self.reducer.dividing, Settings { scale: self.divisor, source_mirror, target_mirror });
         }
         let kernels = if self.reads_input { self.reducer.first } else { self.reducer.later };
-        (kernels, Settings { scale: f64::from_bits(2 * one - bits), mirror })
+        (kernels, Settings { scale: f64::from_bits(2 * one - bits), source_mirror, target_mirror })
     }
 }
 
@@ -143,7 +149,7 @@ impl Plan {
         script.borrow_mut().begin(source.data(), target.data());
         let divisor = windows.even_divisor();
         let link =
-            Link { reducer: &self.reducer, reads_input: true, divisor: divisor.unwrap_or(1.0), script: Some(script) };
+            Link { reducer: &self.reducer, reads_input: true, divisor: divisor.unwrap_or(1.0), mirrors: [None; 2], script: Some(script) };
         fold::pass(Workspace::empty(isa), link, windows, [true; 3], divisor.is_none(), source, target);
     }
 
@@ -172,8 +178,16 @@ impl Plan {
                 Some(_) => [workspace.block(self.lane, sizes); 2].into(),
             };
             let divisor = if index + 1 == passes.len() { divisor } else { Some(1.0) };
-            let link =
-                Link { reducer: &self.reducer, reads_input: index == 0, divisor: divisor.unwrap_or(1.0), script: None };
+            let distance_from = |values: &Block| {
+                let codes = windows.codes?;
+                assert!(codes.sizes() == values.sizes() && codes.is_dense_from(0) && values.is_dense_from(0));
+                Some(codes.data().addr().wrapping_sub(values.data().addr()))
+            };
+            let mirrors = match self.reducer.reduction {
+                Reduction::Routed => [distance_from(input), None],
+                _ => [None, if index + 1 == passes.len() { distance_from(output) } else { None }],
+            };
+            let link = Link { reducer: &self.reducer, reads_input: index == 0, divisor: divisor.unwrap_or(1.0), mirrors, script: None };
             let padded_axes;
             let mut windows = *windows;
             if pass.is_padded {
@@ -222,12 +236,18 @@ fn fill_margins(padded: &Block, interior: &Block, pattern: u128) {
     let [planes, depth, height, width, _] = padded.sizes();
     let (row, real) = (width * padded.pixel_bytes(), interior.sizes()[WIDTH] * padded.pixel_bytes());
     let (front, total) = (interior.data().addr() - padded.data().addr(), planes * depth * height * row);
-    let mut margin = 0..front;
-    while margin.start < total {
-        for at in (margin.start..margin.end.min(total)).step_by(16) {
+    let fill = |mut at: usize, end: usize| {
+        while at < end {
             // SAFETY: `padded` is the newest block of the scratch, so 15 bytes past its end are free or slack.
             unsafe { padded.data().add(at).cast::<u128>().write_unaligned(pattern) };
+            at += 16;
         }
-        margin = margin.end + real..margin.end + row;
+    };
+    fill(0, front);
+    let mut next_row = front + row;
+    while next_row < total {
+        fill(next_row - (row - real), next_row);
+        next_row += row;
     }
+    fill(next_row - (row - real), total);
 }

@@ -1,7 +1,7 @@
 //! The one place that chooses kernels, by the kind of shape.
 
 use super::flat;
-use super::fold::{FEW_TAPS, MOST_SHINGLED_TAPS};
+use super::fold::{FEW_TAPS, MOST_HALVED_ROWS, MOST_SHINGLED_TAPS};
 use crate::element::Dtype;
 use crate::pool::kernels::{MAX_TAPS, Reducer, Reduction};
 use crate::pool::memory::{CHANNELS, volume};
@@ -83,6 +83,14 @@ impl Kind<'_> {
         taps <= 4 || !self.is_narrow() && taps <= 9 && taps <= 3 * product(|axis| axis.window.stride).min(9)
     }
 
+    fn suits_halving(&self) -> bool {
+        let [depth, height, width] = self.axes.map(|axis| axis.window);
+        let is_regular = self.axes.iter().all(|axis| axis.adaptive.is_none());
+        let rows = depth.kernel.saturating_mul(height.kernel);
+        let rows_hardly_overlap = rows <= MOST_HALVED_ROWS as i64 && rows <= depth.stride.saturating_mul(height.stride).saturating_mul(3);
+        is_regular && rows_hardly_overlap && (width.stride, width.dilation) == (2, 1) && (2..=3).contains(&width.kernel)
+    }
+
     /// Written-out pads cost no more than the data.
     fn can_pad(&self) -> bool {
         let width = &self.axes[2];
@@ -131,7 +139,8 @@ impl Plan {
         let mut plan = Plan::direct(isa, reduction, lane);
         let is_ordered = matches!(reduction, Reduction::Winner(_));
         let kind = Kind { axes, pixel_bytes: channels * lane.size(), vector_bytes: isa.vector_bytes(), is_ordered };
-        if !kind.suits_one_pass() {
+        let can_halve = channels == 1 && plan.reducer.first.halving.is_some();
+        if !(kind.suits_one_pass() || can_halve && kind.suits_halving()) {
             plan.separate(&kind, divisor);
         }
         plan
@@ -190,9 +199,9 @@ impl Plan {
     pub fn least_tile(&self, axes: &Axes, is_input_staged: bool) -> [usize; 3] {
         let first = self.passes[0];
         let rereads_cheaply = first.method == Method::Fold && !first.is_padded && !is_input_staged;
-        // Four outputs make a group of shingles.
+        // Four outputs make a group of shingles, but four planes of a volume would crowd the other axes out.
         let least = |pooled: usize| {
-            axes[pooled].least_tile().min(if first.axes[pooled] && rereads_cheaply { 4 } else { usize::MAX })
+            axes[pooled].least_tile().min(if first.axes[pooled] && rereads_cheaply { if pooled == 0 { 1 } else { 4 } } else { usize::MAX })
         };
         std::array::from_fn(least)
     }

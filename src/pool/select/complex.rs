@@ -100,7 +100,7 @@ fn select_as<T: Float>(
     let mut best_keys = unsafe { best_keys.elements::<u64>() }.as_chunks::<KEYS>().0.iter();
     let wants_codes = windows.code_steps != [0; 3];
     for_each_line([values, codes], axes, [0; 5], |line| {
-        // SAFETY: both blocks are this task's scratch, of these types.
+        // SAFETY: both blocks are this task's to write, and of these types.
         let results = unsafe { line.of::<Complex<T>>(values).iter_mut().zip(line.of::<i64>(codes)) };
         for (element, ((value, code), &[up, down])) in results.zip(&mut best_keys).enumerate() {
             let output = line.index_of(element);

@@ -59,24 +59,21 @@ impl Selector {
     }
 
     /// The winners' values and codes, in a mirrored workspace. Those of an empty window are anything.
-    pub fn select(
-        &self,
-        workspace: &mut Workspace,
-        axes: &Axes,
-        code_steps: [i64; 3],
-        source: &Block,
-    ) -> (Block, Block) {
+    ///
+    /// The values go straight to `output` if it suits, and to scratch if not.
+    pub fn select(&self, workspace: &mut Workspace, axes: &Axes, code_steps: [i64; 3], source: &Block, output: Option<&Block>) -> (Block, Block) {
         let [planes, .., channels] = source.sizes();
         let sizes = [planes, axes[0].outputs(), axes[1].outputs(), axes[2].outputs(), channels];
-        let values = workspace.block(self.dtype, sizes);
-        let windows = Windows { code_steps, ..Windows::new(axes) };
+        let scratch = workspace.block(self.dtype, sizes);
+        let values = *output.filter(|output| output.dtype() == self.dtype && output.is_dense_from(0)).unwrap_or(&scratch);
+        let codes = if self.dtype.is_complex() { workspace.block(Dtype::Int64, sizes) } else { workspace.codes_of(&scratch) };
+        let windows = Windows { code_steps, codes: Some(&codes), ..Windows::new(axes) };
         if self.dtype.is_complex() {
-            let codes = workspace.block(Dtype::Int64, sizes);
             complex::select(*workspace, self, &windows, source, (&values, &codes));
-            return (values, codes);
+        } else {
+            self.plan.run(*workspace, &windows, source, &values);
         }
-        self.plan.run(*workspace, &windows, source, &values);
-        (values, workspace.codes_of(&values))
+        (values, codes)
     }
 }
 

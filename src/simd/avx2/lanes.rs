@@ -269,4 +269,17 @@ impl Lanes for Avx2 {
                 2 => _mm256_unpackhi_epi16, _ => _mm256_unpackhi_epi8),
         ]
     }
+
+    #[inline(always)]
+    fn unzip<T: Float>(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+        [
+            by_lane!(T::KIND, (a, b), F32 => _mm256_shuffle_ps::<0b10_00_10_00>, F64 => _mm256_unpacklo_pd),
+            by_lane!(T::KIND, (a, b), F32 => _mm256_shuffle_ps::<0b11_01_11_01>, F64 => _mm256_unpackhi_pd),
+        ]
+    }
+
+    #[inline(always)]
+    fn order_unzipped<T: Float>(self, a: __m256i) -> __m256i {
+        on_registers!(_mm256_permute4x64_pd::<0b11_01_10_00>, (a))
+    }
 }

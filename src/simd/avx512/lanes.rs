@@ -1,4 +1,5 @@
 use std::arch::x86_64::*;
+use std::convert::identity;
 
 use super::Avx512;
 use crate::simd::lane::kind::*;
@@ -253,6 +254,21 @@ impl Lanes for Avx512 {
                 2 => _mm512_unpacklo_epi16, _ => _mm512_unpacklo_epi8),
             by_lane!(T::BYTES, (a, b), 8 => _mm512_unpackhi_epi64, 4 => _mm512_unpackhi_epi32,
                 2 => _mm512_unpackhi_epi16, _ => _mm512_unpackhi_epi8),
+        ]
+    }
+
+    #[inline(always)]
+    fn unzip<T: Float>(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+        const EVEN_OF_16: [i32; 16] = [0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30];
+        const EVEN_OF_8: [i64; 8] = [0, 2, 4, 6, 8, 10, 12, 14];
+        let even: __m512i = match T::KIND {
+            F32 => on_registers!(identity::<__m512i>, (EVEN_OF_16)),
+            _ => on_registers!(identity::<__m512i>, (EVEN_OF_8)),
+        };
+        let odd = self.add::<T::Bits>(even, self.splat(T::Bits::from_raw(1)));
+        [
+            by_lane!(T::KIND, (a, even, b), F32 => _mm512_permutex2var_ps, F64 => _mm512_permutex2var_pd),
+            by_lane!(T::KIND, (a, odd, b), F32 => _mm512_permutex2var_ps, F64 => _mm512_permutex2var_pd),
         ]
     }
 }

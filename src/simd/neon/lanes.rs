@@ -232,4 +232,12 @@ impl Lanes for Neon {
             by_lane!(T::BYTES, (a, b), 8 => vzip2q_u64, 4 => vzip2q_u32, 2 => vzip2q_u16, _ => vzip2q_u8),
         ]
     }
+
+    #[inline(always)]
+    fn unzip<T: Float>(self, a: uint8x16_t, b: uint8x16_t) -> [uint8x16_t; 2] {
+        [
+            by_lane!(T::KIND, (a, b), F32 => vuzp1q_u32, F64 => vuzp1q_u64),
+            by_lane!(T::KIND, (a, b), F32 => vuzp2q_u32, F64 => vuzp2q_u64),
+        ]
+    }
 }

@@ -155,4 +155,10 @@ impl Lanes for Portable {
     fn zip_blocks<T: Lane>(self, a: T::Array, b: T::Array) -> [T::Array; 2] {
         [0, 8 / T::BYTES].map(|first| from_fn(|lane| [a, b][lane % 2].as_ref()[first + lane / 2]))
     }
+
+    #[inline(always)]
+    fn unzip<T: Float>(self, a: T::Array, b: T::Array) -> [T::Array; 2] {
+        let lanes = 16 / T::BYTES;
+        [0, 1].map(|first| from_fn(|lane| [a, b][2 * lane / lanes].as_ref()[(2 * lane + first) % lanes]))
+    }
 }
