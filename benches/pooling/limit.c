@@ -27,6 +27,9 @@ static void stream_part(const vector *in, int64_t reads, vector *out, int64_t wr
             out[written] = a ^ b ^ c ^ d;
         }
     }
+    /* Without a use, the compiler drops the reads that follow the last write. */
+    volatile vector sink = a ^ b ^ c ^ d;
+    (void)sink;
 }
 
 /* Both buffers are aligned, and have room up to the next whole vector. */

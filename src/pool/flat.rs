@@ -25,6 +25,12 @@ pub enum Operation<'a> {
 /// # Safety
 /// As for [`borrow`]: no other thread uses an output or writes an input.
 pub unsafe fn run(execution: Execution, dtype: Dtype, operation: Operation, window: &FlatWindow) -> Result<()> {
+    let (Operation::Max { input, .. }
+    | Operation::Average { input, .. }
+    | Operation::Argmax { input, .. }
+    | Operation::MaxBackward { input, .. }
+    | Operation::AverageBackward { grad_output: input, .. }) = operation;
+    window.check_dilations(input.layout().count())?;
     let (batches, channels) = (window.batches, window.channels);
     let axes = std::array::from_fn(|axis| window.axes.get(axis).copied());
     with_recent(

@@ -2,7 +2,7 @@
 
 use super::gather::{gather, gathered_windows};
 use super::landing::Landing;
-use super::scatter::{scatter_codes, scatter_taps};
+use super::scatter::Scatter;
 use super::taps::check_taps;
 use super::{least_tile, offsets};
 use crate::element::Dtype;
@@ -10,9 +10,9 @@ use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::kernels::{Extremum, Reduction};
 use crate::pool::memory::{
-    Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, Workspace, room_for, tap_steps, volume,
+    Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, WIDTH, Workspace, room_for, tap_steps, volume,
 };
-use crate::pool::reduce::{Plan, Windows};
+use crate::pool::reduce::Windows;
 use crate::pool::select::Selector;
 use crate::pool::shape::{Axes, Geometry};
 use crate::simd::Isa;
@@ -67,6 +67,11 @@ unsafe fn route(
         };
         (Block::input(geometry, target), Block::output(geometry, source), evidence)
     };
+    if volume(source.sizes()) == 0 {
+        // No index to check, and so no reason to walk the other axes, which may be huge.
+        target.fill(execution.isa, 0.0);
+        return Ok(());
+    }
     let extremum = match winners {
         Winners::Sought(extremum, _) => Some(extremum),
         Winners::Saved(indices) if indices.dtype == Dtype::Uint8 => {
@@ -81,22 +86,30 @@ unsafe fn route(
     let gathers = landing == Landing::Add && suits_gather(isa, summed, sizes, axes);
     let wide_codes = !gathers && geometry.plane() * sizes[CHANNELS] > i32::MAX as usize;
     let selector = extremum.map(|extremum| Selector::new(isa, extremum, summed, sizes[CHANNELS], axes, wide_codes));
-    // A scatter leaves out an empty window by clearing its gradient, and a gather needs its tile dense.
-    let needs_own_gradient = gathers || axes.iter().any(|axis| axis.may_have_empty_windows());
     let router = Router {
         geometry,
         landing,
         summed,
         target: Operand::new(isa, frame, &target, summed),
-        source: Operand::new(isa, frame, &source, summed).staged_if(needs_own_gradient),
+        source: Operand::new(isa, frame, &source, summed),
         evidence: match &selector {
             Some(selector) => Operand::source(isa, frame, &evidence, selector.dtype),
             None => Operand::new(isa, frame, &evidence, Dtype::Uint8),
         },
         selector,
+        offset: selector.map_or(if wide_codes { Dtype::Int64 } else { Dtype::Int32 }, |selector| selector.code()),
     };
-    let tiling =
-        Tiling::new((items, sizes), summed.size(), || least_tile(axes), |inputs| router.needs(inputs, gathers));
+    // From saved taps, a gather repeats little of its neighbours' work and a scatter all of it. Both want whole rows.
+    let least = || {
+        let mut least = least_tile(axes);
+        if selector.is_none() && geometry.plane() > sizes[WIDTH] {
+            let outermost = usize::from(sizes[1] == 1);
+            least[outermost] = if gathers { least[outermost].div_ceil(2) } else { least[outermost].saturating_mul(2) };
+            least[if gathers { 2 } else { outermost + 1 }..].fill(usize::MAX);
+        }
+        least
+    };
+    let tiling = Tiling::new((items, sizes), summed.size(), least, |inputs| router.needs(inputs, gathers));
     tiling.run(execution, |workspace, item, inputs| {
         let outputs = inputs.outputs_over(axes);
         if outputs.is_empty() {
@@ -109,12 +122,15 @@ unsafe fn route(
     })
 }
 
-/// A gather costs a step for each window over a vector of inputs, and a scatter two for each lane of an output. But a
-/// scatter repeats much of its neighbours' work in three dimensions, and a gather takes longer to start.
+/// Compares the cycles for a vector of inputs. A gather also takes longer to start.
 fn suits_gather(isa: Isa, summed: Dtype, inputs: [usize; 5], axes: &Axes) -> bool {
-    let most_windows = 2 * isa.vector_bytes() / summed.size();
-    let is_cheaper = |windows: usize| windows <= most_windows || !axes[0].is_identity();
-    volume(inputs) >= 4096 && gathered_windows(isa, summed, inputs[CHANNELS], axes).is_some_and(is_cheaper)
+    if volume(inputs) < 4096 || gathered_windows(isa, summed, inputs[CHANNELS], axes).is_none() {
+        return false;
+    }
+    let outputs_an_input = axes.iter().map(|axis| 1.0 / axis.window.stride as f32).product::<f32>();
+    let taps = axes.iter().map(|axis| axis.window.kernel as f32).product::<f32>();
+    let lanes = (isa.vector_bytes() / summed.size()) as f32;
+    3.0 + 1.2 * taps * outputs_an_input < 2.0 + 2.5 * lanes * outputs_an_input
 }
 
 struct Router<'a> {
@@ -126,6 +142,8 @@ struct Router<'a> {
     /// The input if there is a selector, and else the saved taps.
     evidence: Operand<'a>,
     selector: Option<Selector>,
+    /// The type of a scatter's offsets.
+    offset: Dtype,
 }
 
 impl Router<'_> {
@@ -133,23 +151,31 @@ impl Router<'_> {
         let axes = &self.geometry.axes;
         let outputs = Region::most_outputs(axes, inputs);
         let read = Region::most_inputs(axes, outputs);
-        let (evidence, selecting) = match &self.selector {
-            Some(selector) => (read, selector.scratch(axes, read, outputs)),
-            None => (outputs, if gathers { room_for(self.summed, outputs) } else { 0 }),
+        let (evidence, finding) = match &self.selector {
+            Some(selector) => (read, selector.scratch(axes, read, outputs).saturating_add(self.evidence.scratch(read))),
+            None if gathers => (outputs, room_for(self.summed, outputs)),
+            None => (outputs, 0),
         };
-        let totals = if gathers { self.target.scratch(inputs) } else { room_for(self.summed, read) };
-        let operands = [self.target.bytes(inputs), self.source.bytes(outputs), self.evidence.bytes(evidence)];
-        Needs::new(operands, [self.source.scratch(outputs), self.evidence.scratch(evidence), selecting, totals])
-            .reserving(Plan::reserve(axes))
+        let (routing, totals) = if gathers { (0, inputs) } else { (Scatter::scratch(self.offset, outputs), read) };
+        // Whole rows of dense operands need no copies of the gradient and the taps, nor totals apart.
+        // Room is kept for them all the same, and weighs a little so that it stays small.
+        let copies = [(self.summed, outputs), (Dtype::Uint8, outputs), (self.summed, totals)]
+            .into_iter()
+            .map(|(dtype, sizes)| room_for(dtype, sizes))
+            .fold(0, usize::saturating_add);
+        let is_staged = self.target.is_staged || self.source.is_staged;
+        let operands =
+            [self.target.bytes(inputs), self.source.bytes(outputs), self.evidence.bytes(evidence), copies / 2];
+        Needs::new(operands, [finding, routing, if is_staged { copies } else { 0 }])
+            .reserving(if is_staged { 0 } else { copies })
+            .reserving(self.selector.map_or(0, |selector| selector.plan.reserve(axes)))
             .mirrored_if(self.selector.is_some())
+            .keeping_channels_if(!is_staged && self.selector.is_none())
     }
 
     fn gather(&self, mut workspace: Workspace, item: usize, inputs: &Region, outputs: &Region) {
         let (isa, axes, tap_steps) = (workspace.isa, &self.geometry.axes, self.geometry.tap_number_steps());
-        let mut gradient = self.source.part(item, outputs);
-        if gradient.dtype() != self.summed || !gradient.is_dense_from(0) {
-            gradient = workspace.copy_of(&gradient, self.summed);
-        }
+        let gradient = workspace.dense(&self.source.part(item, outputs), self.summed);
         let codes = if let Some(selector) = &self.selector {
             let (read, read_axes) = outputs.inputs_under(axes);
             let values = self.evidence.read(&mut workspace, item, &read);
@@ -169,28 +195,51 @@ impl Router<'_> {
         });
     }
 
-    /// Adds up over all that the outputs reach, and keeps the tile's own part.
+    /// Lands the values in the tile itself if it can, and else in scratch for all that the outputs reach.
     fn scatter(&self, mut workspace: Workspace, item: usize, inputs: &Region, outputs: &Region) {
-        let (isa, (read, axes)) = (workspace.isa, outputs.inputs_under(&self.geometry.axes));
-        let gradient = self.source.read(&mut workspace, item, outputs);
-        if self.source.is_staged {
-            gradient.fill_empty_windows(isa, &axes, 0.0);
-        }
-        let own = self.target.part(item, inputs);
- let suits = read == *inputs && own.dtype() == self.summed && own.is_dense_from(0);
- let totals = if suits { own } else { workspace.block(self.summed, read.sizes) };
-        totals.fill(isa, 0.0);
-        if let Some(selector) = &self.selector {
-            let values = self.evidence.read(&mut workspace, item, &read);
-            let (_, codes) = selector.select(&mut workspace, &axes, tap_steps(&axes, totals.strides()), &values, None);
-            scatter_codes(&axes, &gradient, &codes, &totals);
+        let (isa, (read, read_axes)) = (workspace.isa, outputs.inputs_under(&self.geometry.axes));
+        let values = self.source.part(item, outputs);
+        let values = if self.selector.is_some() && read_axes.iter().any(|axis| axis.may_have_empty_windows()) {
+            // The code of an empty window is anything, so it must carry nothing.
+            let copy = workspace.copy_of(&values, self.summed);
+            copy.fill_empty_windows(isa, &read_axes, 0.0);
+            copy
         } else {
-            scatter_taps(self.landing, &axes, &gradient, &self.evidence.read(&mut workspace, item, outputs), &totals);
+            workspace.dense(&values, self.summed)
+        };
+        let own = self.target.part(item, inputs);
+        // Only along its outermost axis does a tap outside the tile have an offset outside it.
+        let outermost = inputs.sizes.iter().position(|&size| size > 1).unwrap_or(0);
+        let mut overhanging = (1..=3).filter(|&axis| read.common(inputs).sizes[axis] != read.sizes[axis]);
+        let is_band = overhanging.next().is_none_or(|axis| axis <= outermost && overhanging.next().is_none());
+        let in_place = is_band && own.dtype() == self.summed && own.is_dense_from(0);
+        let (covered, totals) =
+            if in_place { (inputs, own) } else { (&read, workspace.block(self.summed, read.sizes)) };
+        let totals = totals.with_dense_strides();
+        totals.fill(isa, 0.0);
+
+        let axes = outputs.windows_on(covered, &self.geometry.axes);
+        let winners = if let Some(selector) = &self.selector {
+            let source = self.evidence.read(&mut workspace, item, &read);
+            selector.select(&mut workspace, &read_axes, tap_steps(&axes, totals.strides()), &source, None).1
+        } else {
+            workspace.dense(&self.evidence.part(item, outputs), Dtype::Uint8)
+        };
+        Scatter {
+            landing: self.landing,
+            axes: &axes,
+            values: &values,
+            winners: &winners,
+            totals: &totals,
+            offset: self.offset,
         }
-        let reached = inputs.common(&read);
-        if reached != *inputs {
-            own.fill(isa, 0.0);
+        .run(workspace);
+        if !in_place {
+            let reached = inputs.common(&read);
+            if reached != *inputs {
+                own.fill(isa, 0.0);
+            }
+            self.target.part(item, &reached).copy_from(isa, &totals.part(&reached.within(&read)));
         }
-        self.target.part(item, &reached).copy_from(isa, &totals.part(&reached.within(&read)));
     }
 }

@@ -17,10 +17,6 @@ impl Landing {
 
 /// Evaluates `$body` with `$land` as the closure `|slot: &mut T, value: T|` for elements of `$dtype`.
 macro_rules! with_landing {
-    (@add $dtype:expr, $land:ident => $body:expr) => {
-        with_landing!(@match $dtype, $land, +=, $body, Dtype::Float32 => f32, Dtype::Float64 => f64,
-            Dtype::Complex32 => num_complex::Complex32, Dtype::Complex64 => num_complex::Complex64)
-    };
     (@match $key:expr, $land:ident, $operator:tt, $body:expr, $($pattern:pat => $type:ty),+) => {
         match $key {
             $($pattern => {
@@ -32,7 +28,8 @@ macro_rules! with_landing {
     };
     ($landing:expr, $dtype:expr, $land:ident => $body:expr) => {
         match $landing {
-            Landing::Add => with_landing!(@add $dtype, $land => $body),
+            Landing::Add => with_landing!(@match $dtype, $land, +=, $body, Dtype::Float32 => f32, Dtype::Float64 => f64,
+                Dtype::Complex32 => num_complex::Complex32, Dtype::Complex64 => num_complex::Complex64),
             Landing::Replace => with_landing!(@match $dtype.size(), $land, =, $body,
                 1 => [u8; 1], 2 => [u8; 2], 4 => [u8; 4], 8 => [u8; 8], 16 => [u8; 16]),
         }

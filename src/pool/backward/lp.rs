@@ -10,7 +10,6 @@ use crate::pool::memory::{
     Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, Workspace, indices, real_taps, room_for,
 };
 use crate::pool::norm::{Norm, raise_magnitudes};
-use crate::pool::reduce::Plan;
 use crate::pool::shape::{Axes, Geometry};
 use crate::tensor::View;
 
@@ -43,7 +42,7 @@ pub unsafe fn lp(
             [own, covering, room_for(LANE, read).saturating_mul(2), norm.scratch(axes, read, outputs), passes];
         Needs::new([target.bytes(inputs), source.bytes(outputs)], scratch)
             .reserving(reserve)
-            .reserving(Plan::reserve(axes))
+            .reserving(norm.plan.reserve(axes))
     };
     Tiling::new((items, sizes), LANE.size(), || least_tile(axes), needs).run(
         execution,

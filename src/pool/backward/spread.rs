@@ -17,7 +17,11 @@ pub fn spread_scratch(isa: Isa, lane: Dtype, axes: &Axes, outputs: [usize; 5], i
     let padded = (axes[2].window.extent() as usize).min(4 * (inputs[WIDTH] + width + 1)) + inputs[WIDTH];
     let is_narrow = channels * lane.size() < isa.vector_bytes();
     let spaced = if is_narrow { rows_of(padded) } else { 0 };
-    let longest = axes.iter().map(|axis| if axis.adaptive.is_some() { i64::MAX } else { axis.window.kernel }).max();
+    // An input sums over outputs, or over the places between them where narrow pixels are spaced out.
+    let taps = |axis: &Axis| {
+        if axis.adaptive.is_some() { axis.window.output } else { axis.window.kernel.min(axis.window.output) }
+    };
+    let longest = axes.iter().map(taps).chain(is_narrow.then(|| axes[2].window.kernel.min(padded as i64))).max();
     let reserve = Plan::most_scratch_along_one_axis(longest.unwrap_or(1), spaced);
     ([rows_of(inputs[WIDTH]), after_height, spaced].into_iter().fold(0, usize::saturating_add), reserve)
 }

@@ -43,7 +43,7 @@ pub unsafe fn average(execution: Execution, geometry: &Geometry, output: View, i
         let inputs = Region::most_inputs(axes, outputs);
         let sums = plan.scratch(axes, lanes_of(inputs), lanes_of(outputs));
         Needs::new([input.bytes(inputs), output.bytes(outputs)], [input.scratch(inputs), output.scratch(outputs), sums])
-            .reserving(Plan::reserve(axes))
+            .reserving(plan.reserve(axes))
             .reserving(room_for(summed, outputs))
     };
     let tiling = Tiling::new((items, sizes), summed.size(), || plan.least_tile(axes, input.is_staged), needs);

@@ -38,8 +38,8 @@ pub unsafe fn extreme(
         let inputs = Region::most_inputs(axes, outputs);
         let scratch = [input.scratch(inputs), output.scratch(outputs), plan.scratch(axes, inputs, outputs)];
         Needs::new([input.bytes(inputs), output.bytes(outputs)], scratch)
-            .reserving(Plan::reserve(axes))
-            .reserving(if may_redo { Selector::most_scratch(lane, inputs, outputs) } else { 0 })
+            .reserving(plan.reserve(axes))
+            .reserving(if may_redo { Selector::most_scratch(lane, axes, inputs, outputs) } else { 0 })
             .mirrored_if(may_redo)
     };
     let tiling = Tiling::new((items, sizes), lane.size(), || plan.least_tile(axes, input.is_staged), needs);

@@ -5,7 +5,6 @@ use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::kernels::Extremum;
 use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, for_each_line, tap_steps, volume};
-use crate::pool::reduce::Plan;
 use crate::pool::select::{NO_TAP, Selector};
 use crate::pool::shape::{Axes, Geometry};
 use crate::simd::{Kernel, Simd, dispatch};
@@ -33,7 +32,7 @@ pub fn extreme_with_indices(
             offsets.map_or((0, 0), |offsets| (offsets.bytes(outputs), offsets.scratch(outputs)));
         let scratch = [input.scratch(inputs), index_scratch, selector.scratch(axes, inputs, outputs)];
         Needs::new([input.bytes(inputs), input.bytes(outputs), index_bytes], scratch)
-            .reserving(Plan::reserve(axes))
+            .reserving(selector.plan.reserve(axes))
             .mirrored_if(true)
     };
     let least = || selector.plan.least_tile(axes, input.is_staged || selector.dtype.is_complex());
@@ -44,7 +43,7 @@ pub fn extreme_with_indices(
         let source = input.read(&mut workspace, item, &inputs);
         let code_steps = if indices.is_some() { code_steps } else { [0; 3] };
         let output = frame.part(output, item, outputs);
- let (values, codes) = selector.select(&mut workspace, &tile_axes, code_steps, &source, Some(&output));
+        let (values, codes) = selector.select(&mut workspace, &tile_axes, code_steps, &source, Some(&output));
         values.fill_empty_windows(isa, &tile_axes, extremum.of_nothing());
         output.copy_from(isa, &values);
 

@@ -41,7 +41,7 @@ fn average_in<const LIMBS: usize>(
             [input.bytes(inputs), output.bytes(outputs)],
             [input.scratch(inputs), output.scratch(outputs), limbs, sums, passes],
         )
-        .reserving(Plan::reserve(axes))
+        .reserving(plan.reserve(axes))
     };
     Tiling::new((items, sizes), 8, || plan.least_tile(axes, true), needs).run(
         execution,

@@ -5,7 +5,6 @@ use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, indices};
 use crate::pool::norm::{Norm, SAFE_RANGE, raise_magnitudes};
-use crate::pool::reduce::Plan;
 use crate::pool::shape::Geometry;
 use crate::tensor::View;
 
@@ -21,7 +20,7 @@ pub unsafe fn lp(execution: Execution, geometry: &Geometry, p: f64, output: View
     let needs = |outputs| {
         let inputs = Region::most_inputs(axes, outputs);
         let scratch = [input.scratch(inputs), output.scratch(outputs), norm.scratch(axes, inputs, outputs)];
-        Needs::new([input.bytes(inputs), output.bytes(outputs)], scratch).reserving(Plan::reserve(axes))
+        Needs::new([input.bytes(inputs), output.bytes(outputs)], scratch).reserving(norm.plan.reserve(axes))
     };
     Tiling::new((items, sizes), 8, || norm.plan.least_tile(axes, true), needs).run(
         execution,

@@ -33,7 +33,13 @@ pub unsafe fn halve<S: Simd, T: Float, R: Rule<S, State = Vector<S, T>>, const W
                             } else {
                                 let (mut at, last) = (0, length - S::BYTES);
                                 loop {
-                                    combine::<S, T, R, WIDTH>(&mut rule, [Whole; 3], rows, source.add(2 * at), target.add(at));
+                                    combine::<S, T, R, WIDTH>(
+                                        &mut rule,
+                                        [Whole; 3],
+                                        rows,
+                                        source.add(2 * at),
+                                        target.add(at),
+                                    );
                                     if at == last {
                                         break;
                                     }

@@ -13,8 +13,8 @@ use std::marker::PhantomData;
 
 pub use fold::{Fold, MAX_TAPS};
 use fold::{packed, wide};
-pub use rule::SHRINK;
 use halve::halve;
+pub use rule::SHRINK;
 use rule::{Divided, Extreme, Routed, Rule, Scaled, Shrunk, Winner};
 use shingle::shingled;
 pub use slide::Slide;
@@ -81,7 +81,8 @@ impl<S: Simd, R: Rule<S>> Table<S, R> {
     const COMPACT: &'static Kernels = &Kernels {
         wide: [wide::<S, R, 1, 1>; 4],
         packed: [packed::<S, R, 1, 1>; 4],
-        shingled: None, halving: None,
+        shingled: None,
+        halving: None,
         slide: slide::<S, R, 1>,
     };
 
@@ -96,7 +97,8 @@ impl<S: Simd, R: Rule<S>> Table<S, R> {
 
 impl<S: Simd, T: Float, R: Rule<S, State = Vector<S, T>>> Table<S, R> {
     /// All that [`Self::UNROLLED`] has, and the loops for plain floats.
-    const FULL: &'static Kernels = &Kernels { halving: Some([halve::<S, T, R, 2>, halve::<S, T, R, 3>]), ..*Self::UNROLLED };
+    const FULL: &'static Kernels =
+        &Kernels { halving: Some([halve::<S, T, R, 2>, halve::<S, T, R, 3>]), ..*Self::UNROLLED };
 
     fn full() -> &'static Kernels {
         if const { S::INTERLEAVES } { Self::FULL } else { Self::COMPACT }

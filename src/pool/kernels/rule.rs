@@ -187,7 +187,9 @@ impl<S: Simd, T: Lane, const MAX: bool, const CODED: bool> Rule<S> for Winner<S,
     #[inline(always)]
     unsafe fn reload(&self, port: impl Port<S>, from: *const u8) -> Self::State {
         // SAFETY: the caller says that the port can use both places.
-        unsafe { (port.load(self.zero.simd, from), port.load(self.zero.simd, mirrored(from, self.settings.target_mirror))) }
+        unsafe {
+            (port.load(self.zero.simd, from), port.load(self.zero.simd, mirrored(from, self.settings.target_mirror)))
+        }
     }
 
     #[inline(always)]

@@ -150,6 +150,12 @@ impl Block {
         block
     }
 
+    /// A dense block with the usual strides even on axes of one element, where they could be anything.
+    pub fn with_dense_strides(&self) -> Block {
+        assert!(self.is_dense_from(PLANES));
+        Block { strides: Self::dense_strides(self.sizes), ..*self }
+    }
+
     /// The same elements with the axes in another order.
     pub fn permuted(&self, axes: [usize; 5]) -> Block {
         assert!((0..5).all(|axis| axes.contains(&axis)));
@@ -195,6 +201,14 @@ impl Block {
         assert!(self.is_dense_from(PLANES) && size_of::<T>() == self.dtype.size());
         // SAFETY: the elements are valid and side by side, and the caller has them alone.
         unsafe { std::slice::from_raw_parts_mut(self.data.cast(), volume(self.sizes)) }
+    }
+
+    /// # Safety
+    /// As for [`Self::elements`], but others may read them.
+    pub unsafe fn shared_elements<'a, T>(&self) -> &'a [T] {
+        assert!(self.is_dense_from(PLANES) && size_of::<T>() == self.dtype.size());
+        // SAFETY: the elements are valid and side by side, and nothing writes them.
+        unsafe { std::slice::from_raw_parts(self.data.cast(), volume(self.sizes)) }
     }
 
     /// One element, of type `T`.

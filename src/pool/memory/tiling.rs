@@ -16,6 +16,7 @@ const TILES_A_CALL: usize = 4;
 const SCRATCH_WEIGHT: usize = 6;
 /// The shortest stretch of memory worth a visit.
 const STRETCH_BYTES: usize = 256;
+const CACHE_LINE: usize = 64;
 /// About what one core gets through in a nanosecond.
 const WEIGHT_A_NANOSECOND: usize = 64;
 
@@ -27,6 +28,8 @@ pub struct Needs {
     scratch: usize,
     /// Whether scratch holds codes too.
     mirrored: bool,
+    /// Whether a tile with only some of the channels costs copies, and so is a last resort.
+    keeps_channels: bool,
 }
 
 impl Needs {
@@ -35,13 +38,17 @@ impl Needs {
     pub fn new<const O: usize, const S: usize>(operands: [usize; O], scratch: [usize; S]) -> Needs {
         let scratch = scratch.into_iter().fold(0, usize::saturating_add);
         let weight = operands.into_iter().fold(scratch.saturating_mul(SCRATCH_WEIGHT), usize::saturating_add);
-        Needs { weight, scratch, mirrored: false }
+        Needs { weight, scratch, mirrored: false, keeps_channels: false }
     }
 
     /// With more scratch, which is seldom weigh.
     #[inline]
     pub fn reserving(self, bytes: usize) -> Needs {
         Needs { scratch: self.scratch.saturating_add(bytes), ..self }
+    }
+
+    pub fn keeping_channels_if(self, keeps_channels: bool) -> Needs {
+        Needs { keeps_channels, ..self }
     }
 
     #[inline]
@@ -71,7 +78,7 @@ impl Tiling {
             return Tiling { items, sizes, tile: sizes, needs: whole };
         }
         let budget = (whole.weight.saturating_mul(items) / TILES_A_CALL).clamp(LIGHT_TILE, HEAVY_TILE);
-        let tile = choose_tile(sizes, element_bytes, least(), budget, &|tile| needs(tile).weight);
+        let tile = choose_tile(sizes, element_bytes, least(), budget, &needs);
         Tiling { items, sizes, tile, needs: needs(tile) }
     }
 
@@ -81,7 +88,7 @@ impl Tiling {
         if self.items == 0 || self.sizes.contains(&0) {
             return Ok(());
         }
-        let Needs { weight, scratch: bytes, mirrored } = self.needs;
+        let Needs { weight, scratch: bytes, mirrored, .. } = self.needs;
         let counts = std::array::from_fn(|axis| match self.sizes[axis] {
             size if size == self.tile[axis] => 1,
             size => size.div_ceil(self.tile[axis]),
@@ -111,19 +118,24 @@ fn choose_tile(
     element_bytes: usize,
     least: [usize; 3],
     budget: usize,
-    weigh: &dyn Fn([usize; 5]) -> usize,
+    needs: &dyn Fn([usize; 5]) -> Needs,
 ) -> [usize; 5] {
+    let weigh = |tile| needs(tile).weight;
     let evened = |axis: usize, most: usize| sizes[axis].div_ceil(sizes[axis].div_ceil(most.max(1)));
     let stretch = STRETCH_BYTES / element_bytes;
     let least_width = least[2].max(stretch / sizes[CHANNELS]);
     let mut tile = [1, evened(1, least[0]), evened(2, least[1]), evened(WIDTH, least_width), sizes[CHANNELS]];
 
-    let mut bytes = weigh(tile);
-    if bytes > budget + budget / 2 {
-        let line = 64 / element_bytes;
-        let fitting = (sizes[CHANNELS] / bytes.div_ceil(budget)).max(line);
-        tile[CHANNELS] = evened(CHANNELS, fitting).next_multiple_of(line).min(sizes[CHANNELS]);
-        bytes = weigh(tile);
+    let Needs { weight: mut bytes, keeps_channels, .. } = needs(tile);
+    let crowded = if keeps_channels { 16 * budget } else { budget + budget / 2 };
+    // Fewer channels make a crowded tile fit, but only a very crowded one is worth stretches of a single cache line.
+    for (crowded, fewest) in [(crowded, stretch), (16 * budget, CACHE_LINE / element_bytes)] {
+        if bytes > crowded {
+            let fitting = (tile[CHANNELS] / bytes.div_ceil(budget)).max(fewest);
+            tile[CHANNELS] =
+                evened(CHANNELS, fitting).next_multiple_of(CACHE_LINE / element_bytes).min(sizes[CHANNELS]);
+            bytes = weigh(tile);
+        }
     }
     for axis in (0..=WIDTH).rev() {
         if bytes >= budget {

@@ -70,6 +70,12 @@ impl Workspace {
         unsafe { values.moved(self.mirror, values.dtype().code()) }
     }
 
+    /// `source` itself if it is dense and of `dtype`, and else a copy that is.
+    #[inline]
+    pub fn dense(&mut self, source: &Block, dtype: Dtype) -> Block {
+        if source.dtype() == dtype && source.is_dense_from(0) { *source } else { self.copy_of(source, dtype) }
+    }
+
     /// A copy of `source` as `dtype`.
     #[inline]
     pub fn copy_of(&mut self, source: &Block, dtype: Dtype) -> Block {

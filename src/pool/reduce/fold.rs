@@ -137,8 +137,9 @@ fn fold_halving(workspace: &Workspace, link: Link, nest: &Nest, [depths, heights
         return None;
     }
     let kernel = link.kernels(workspace).0.halving?[widths.count - 2];
-    let offsets: [usize; MOST_HALVED_ROWS] =
-        std::array::from_fn(|row| (row / heights.count).wrapping_mul(depths.step).wrapping_add((row % heights.count).wrapping_mul(heights.step)));
+    let offsets: [usize; MOST_HALVED_ROWS] = std::array::from_fn(|row| {
+        (row / heights.count).wrapping_mul(depths.step).wrapping_add((row % heights.count).wrapping_mul(heights.step))
+    });
     // Rows that follow each other on both sides make one long row.
     nest.length = steps.count * lane;
     for outer in nest.loops.iter_mut().rev() {

@@ -71,7 +71,10 @@ impl Link<'_> {
     #[inline]
     fn split(self) -> (Self, Self) {
         let [source, target] = self.mirrors;
- (Link { divisor: 1.0, mirrors: [source, None], ..self }, Link { reads_input: false, mirrors: [None, target], ..self })
+        (
+            Link { divisor: 1.0, mirrors: [source, None], ..self },
+            Link { reads_input: false, mirrors: [None, target], ..self },
+        )
     }
 
     /// A power of two has an exact reciprocal. Any other divisor divides, so that an exact sum gives an exact mean.
@@ -112,8 +115,10 @@ impl Plan {
 
     /// Scratch on top of [`Self::scratch`] that a tile hardly touches.
     #[inline]
-    pub fn reserve(axes: &Axes) -> usize {
-        if axes.iter().any(|axis| axis.window.kernel > fold::FEW_TAPS as i64) { fold::CASCADE_BYTES } else { 0 }
+    pub fn reserve(&self, axes: &Axes) -> usize {
+        let pads = self.passes().iter().any(|pass| pass.is_padded);
+        let widest = if pads { axes[2].window.kernel as usize } else { axes[2].most_taps() };
+        if widest.max(axes[0].most_taps()).max(axes[1].most_taps()) > fold::FEW_TAPS { fold::CASCADE_BYTES } else { 0 }
     }
 
     /// At least the scratch and the reserve of any plan for one axis of up to `taps`, on rows of narrow pixels that
@@ -148,8 +153,13 @@ impl Plan {
         assert!(self.is_small && source.readable_end() > 0);
         script.borrow_mut().begin(source.data(), target.data());
         let divisor = windows.even_divisor();
-        let link =
-            Link { reducer: &self.reducer, reads_input: true, divisor: divisor.unwrap_or(1.0), mirrors: [None; 2], script: Some(script) };
+        let link = Link {
+            reducer: &self.reducer,
+            reads_input: true,
+            divisor: divisor.unwrap_or(1.0),
+            mirrors: [None; 2],
+            script: Some(script),
+        };
         fold::pass(Workspace::empty(isa), link, windows, [true; 3], divisor.is_none(), source, target);
     }
 
@@ -187,7 +197,13 @@ impl Plan {
                 Reduction::Routed => [distance_from(input), None],
                 _ => [None, if index + 1 == passes.len() { distance_from(output) } else { None }],
             };
-            let link = Link { reducer: &self.reducer, reads_input: index == 0, divisor: divisor.unwrap_or(1.0), mirrors, script: None };
+            let link = Link {
+                reducer: &self.reducer,
+                reads_input: index == 0,
+                divisor: divisor.unwrap_or(1.0),
+                mirrors,
+                script: None,
+            };
             let padded_axes;
             let mut windows = *windows;
             if pass.is_padded {

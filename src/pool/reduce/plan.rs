@@ -87,7 +87,8 @@ impl Kind<'_> {
         let [depth, height, width] = self.axes.map(|axis| axis.window);
         let is_regular = self.axes.iter().all(|axis| axis.adaptive.is_none());
         let rows = depth.kernel.saturating_mul(height.kernel);
-        let rows_hardly_overlap = rows <= MOST_HALVED_ROWS as i64 && rows <= depth.stride.saturating_mul(height.stride).saturating_mul(3);
+        let rows_hardly_overlap =
+            rows <= MOST_HALVED_ROWS as i64 && rows <= depth.stride.saturating_mul(height.stride).saturating_mul(3);
         is_regular && rows_hardly_overlap && (width.stride, width.dilation) == (2, 1) && (2..=3).contains(&width.kernel)
     }
 
@@ -181,6 +182,7 @@ impl Plan {
             }
         }
         let is_uneven = divisor == Divisor::Count && kind.axes.iter().any(|axis| axis.even_count().is_none());
+        // Pads make an uneven average divide apart, which two edge pixels a row do not pay for.
         let has_few_edges = kind.axes.iter().all(|axis| axis.window.extent() <= 3);
         let has_earlier_pass = self.count > 1;
         let last = &mut self.passes[self.count - 1];
@@ -201,7 +203,11 @@ impl Plan {
         let rereads_cheaply = first.method == Method::Fold && !first.is_padded && !is_input_staged;
         // Four outputs make a group of shingles, but four planes of a volume would crowd the other axes out.
         let least = |pooled: usize| {
-            axes[pooled].least_tile().min(if first.axes[pooled] && rereads_cheaply { if pooled == 0 { 1 } else { 4 } } else { usize::MAX })
+            axes[pooled].least_tile().min(if first.axes[pooled] && rereads_cheaply {
+                if pooled == 0 { 1 } else { 4 }
+            } else {
+                usize::MAX
+            })
         };
         std::array::from_fn(least)
     }

@@ -38,6 +38,10 @@ impl Selector {
         Selector { extremum, dtype, plan: Plan::new(isa, reduction, lane, channels, axes, Divisor::Fixed(1)) }
     }
 
+    pub fn code(&self) -> Dtype {
+        if self.dtype.is_complex() { Dtype::Int64 } else { self.dtype.code() }
+    }
+
     pub fn scratch(&self, axes: &Axes, inputs: [usize; 5], outputs: [usize; 5]) -> usize {
         if !self.dtype.is_complex() {
             return room_for(self.dtype, outputs).saturating_add(self.plan.scratch(axes, inputs, outputs));
@@ -49,24 +53,35 @@ impl Selector {
         blocks.fold(self.plan.scratch(axes, keys, best_keys), usize::saturating_add)
     }
 
-    /// At least the scratch of any selector of `lane`, known without making one.
+    /// At least the scratch of any selector of `lane`, known without making one: a block for each pass.
     #[inline]
-    pub fn most_scratch(lane: Dtype, mut inputs: [usize; 5], outputs: [usize; 5]) -> usize {
-        (1..=WIDTH).rev().fold(0, |bytes: usize, axis| {
+    pub fn most_scratch(lane: Dtype, axes: &Axes, mut inputs: [usize; 5], outputs: [usize; 5]) -> usize {
+        let passes = (1..=WIDTH).rev().filter(|&axis| !axes[axis - 1].is_identity());
+        let bytes = passes.fold(0, |bytes: usize, axis| {
             inputs[axis] = outputs[axis];
             bytes.saturating_add(room_for(lane, inputs))
-        })
+        });
+        bytes.max(room_for(lane, outputs))
     }
 
     /// The winners' values and codes, in a mirrored workspace. Those of an empty window are anything.
     ///
     /// The values go straight to `output` if it suits, and to scratch if not.
-    pub fn select(&self, workspace: &mut Workspace, axes: &Axes, code_steps: [i64; 3], source: &Block, output: Option<&Block>) -> (Block, Block) {
+    pub fn select(
+        &self,
+        workspace: &mut Workspace,
+        axes: &Axes,
+        code_steps: [i64; 3],
+        source: &Block,
+        output: Option<&Block>,
+    ) -> (Block, Block) {
         let [planes, .., channels] = source.sizes();
         let sizes = [planes, axes[0].outputs(), axes[1].outputs(), axes[2].outputs(), channels];
         let scratch = workspace.block(self.dtype, sizes);
-        let values = *output.filter(|output| output.dtype() == self.dtype && output.is_dense_from(0)).unwrap_or(&scratch);
-        let codes = if self.dtype.is_complex() { workspace.block(Dtype::Int64, sizes) } else { workspace.codes_of(&scratch) };
+        let values =
+            *output.filter(|output| output.dtype() == self.dtype && output.is_dense_from(0)).unwrap_or(&scratch);
+        let codes =
+            if self.dtype.is_complex() { workspace.block(Dtype::Int64, sizes) } else { workspace.codes_of(&scratch) };
         let windows = Windows { code_steps, codes: Some(&codes), ..Windows::new(axes) };
         if self.dtype.is_complex() {
             complex::select(*workspace, self, &windows, source, (&values, &codes));

@@ -7,6 +7,8 @@ use crate::layout::Sizes;
 
 const SAME: i32 = 0;
 const VALID: i32 = 1;
+/// The axes, as the names of the arguments have them.
+const NAMES: [&str; 3] = ["col", "row", "dpt"];
 
 /// How the front pad of an axis is given.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +69,9 @@ impl FlatWindow<'_> {
         let (batch, channels) = (at_least!(0, self.batches, "batches"), at_least!(0, self.channels, "channels"));
         let mut geometry = Geometry::new(Some(batch as usize), channels as usize, self.axes.len(), false);
         for (index, axis) in self.axes.iter().enumerate() {
-            geometry.push(index + 1, axis.check(["col", "row", "dpt"][index])?);
+            let window = axis.check(NAMES[index])?;
+            check_occupied(NAMES[index], &window, [0, window.output - 1])?;
+            geometry.push(index + 1, Axis::regular(window));
         }
         geometry.index_order.whole_tensor = true;
         for (name, sizes) in [("input", geometry.input_sizes()), ("output", geometry.output_sizes())] {
@@ -78,11 +82,27 @@ impl FlatWindow<'_> {
         }
         Ok(geometry)
     }
+
+    /// A dilation longer than the input can carry a window between the first and the last right over it.
+    ///
+    /// The search is skipped if it is longer than `elements`, a handle's count: that call is empty, or is refused anyway.
+    #[inline]
+    pub fn check_dilations(&self, elements: usize) -> Result<()> {
+        for (axis, name) in self.axes.iter().zip(NAMES).filter(|(axis, _)| axis.dilation > axis.input) {
+            let window = axis.check(name)?;
+            // An input has only so many places for a tap, and once one comes again they all do.
+            let suspects = window.output.min(window.input + 1);
+            if suspects as usize <= elements + 1 {
+                check_occupied(name, &window, 0..suspects)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl FlatAxis {
     #[inline]
-    fn check(&self, name: &str) -> Result<Axis> {
+    fn check(&self, name: &str) -> Result<WindowAxis> {
         let mut window = WindowAxis {
             input: at_least!(1, self.input, "input_{name}s"),
             output: at_least!(1, self.output, "output_{name}s"),
@@ -98,20 +118,19 @@ impl FlatAxis {
             }
             FlatPadding::Mode(_) => 0,
         };
-        let axis = Axis::regular(window);
-        if axis.may_have_empty_windows() {
-            // Past the ends, the places of the taps repeat with the dilation, and an input has only so many.
-            let mut suspects = (0..window.output.min(window.input + 1)).chain([window.output - 1]);
-            if let Some(output) = suspects.find(|&output| window.real_taps(output).is_empty()) {
-                refuse!(
-                    Shape,
-                    "window {output} of output_{name}s {} starts at {} and misses all of input_{name}s {}",
-                    window.output,
-                    window.position(output, 0),
-                    window.input
-                );
-            }
-        }
-        Ok(axis)
+        Ok(window)
     }
+}
+
+/// Refuses the first of these `outputs` whose window has no tap on the input.
+#[inline]
+fn check_occupied(name: &str, window: &WindowAxis, outputs: impl IntoIterator<Item = i64>) -> Result<()> {
+    if let Some(output) = outputs.into_iter().find(|&output| window.real_taps(output).is_empty()) {
+        let (start, WindowAxis { input, output: count, .. }) = (window.position(output, 0), window);
+        refuse!(
+            Shape,
+            "window {output} of output_{name}s {count} starts at {start} and misses all of input_{name}s {input}"
+        );
+    }
+    Ok(())
 }
