@@ -18,8 +18,8 @@ CABAL_FLAGS := --offline --builddir=$(OUTSIDE)/cabal --enable-tests --ghc-option
 OUTSIDE_GHC := $(CABAL) exec $(CABAL_FLAGS) -- ghc -v0 -package ndpool -Wall -Werror -threaded
 
 # $(call fenced,PAGE,LANGUAGE) prints a page's code in that language. Its `text` is what its example prints.
-fenced = sed -n '/^```$(2)$$/,/^```$$/{/^```/!p;}' docs/$(1).md
-check_example = $(OUTSIDE)/example > $(OUTSIDE)/printed && $(call fenced,$(1),text) | diff - $(OUTSIDE)/printed
+fenced = sed -n '/^```$(2)$$/,/^```$$/{/^```/!p;}' $(1)
+check_example = $(OUTSIDE)/example > $(OUTSIDE)/printed && $(call fenced,docs/$(1).md,text) | diff - $(OUTSIDE)/printed
 
 .PHONY: outside-prefix $(OUTSIDE_TARGETS)
 
@@ -34,7 +34,7 @@ test-cpp:
 	bash tests/bindings/complete.sh cpp
 	$(OUTSIDE_CXX) tests/cpp/main.cpp -o $(OUTSIDE)/cpp_tests $(NDPOOL_FLAGS)
 	$(OUTSIDE)/cpp_tests
-	$(call fenced,cpp,cpp) | $(OUTSIDE_CXX) -x c++ - -o $(OUTSIDE)/example $(NDPOOL_FLAGS)
+	$(call fenced,docs/cpp.md,cpp) | $(OUTSIDE_CXX) -x c++ - -o $(OUTSIDE)/example $(NDPOOL_FLAGS)
 	$(call check_example,cpp)
 
 ocaml-package:
@@ -44,7 +44,7 @@ ocaml-package:
 test-ocaml: ocaml-package
 	bash tests/bindings/complete.sh ocaml
 	dune runtest $(DUNE_FLAGS) --force
-	$(call fenced,ocaml,ocaml) > $(OUTSIDE)/example.ml
+	$(call fenced,docs/ocaml.md,ocaml) > $(OUTSIDE)/example.ml
 	$(OUTSIDE_OCAML) $(OUTSIDE)/example.ml -o $(OUTSIDE)/example
 	$(call check_example,ocaml)
 
@@ -54,7 +54,7 @@ haskell-package:
 test-haskell: haskell-package
 	bash tests/bindings/complete.sh haskell
 	$(CABAL) test $(CABAL_FLAGS) --test-show-details=direct
-	$(call fenced,haskell,haskell) > $(OUTSIDE)/Example.hs
+	$(call fenced,docs/haskell.md,haskell) > $(OUTSIDE)/Example.hs
 	$(OUTSIDE_GHC) $(OUTSIDE)/Example.hs -o $(OUTSIDE)/example
 	$(call check_example,haskell)
 

@@ -174,7 +174,7 @@ impl Router<'_> {
     }
 
     fn gather(&self, mut workspace: Workspace, item: usize, inputs: &Region, outputs: &Region) {
-        let (isa, axes, tap_steps) = (workspace.isa, &self.geometry.axes, self.geometry.tap_number_steps());
+        let (axes, tap_steps) = (&self.geometry.axes, self.geometry.tap_number_steps());
         let gradient = workspace.dense(&self.source.part(item, outputs), self.summed);
         let codes = if let Some(selector) = &self.selector {
             let (read, read_axes) = outputs.inputs_under(axes);

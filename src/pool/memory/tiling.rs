@@ -74,7 +74,7 @@ impl Tiling {
         needs: impl Fn([usize; 5]) -> Needs,
     ) -> Tiling {
         let whole = needs(sizes);
-        if whole.weight <= LIGHT_TILE || sizes.contains(&0) {
+        if whole.weight <= 2 * LIGHT_TILE || sizes.contains(&0) {
             return Tiling { items, sizes, tile: sizes, needs: whole };
         }
         let budget = (whole.weight.saturating_mul(items) / TILES_A_CALL).clamp(LIGHT_TILE, HEAVY_TILE);

@@ -10,6 +10,8 @@ use crate::simd::Isa;
 
 /// About a microsecond of vector loads.
 const SMALL_CALL_LOADS: usize = 4096;
+/// Too few to share with a second thread.
+const ONE_THREAD_LOADS: usize = 16_384;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
@@ -80,7 +82,9 @@ impl Kind<'_> {
     fn suits_one_pass(&self) -> bool {
         let product = |factor: fn(&Axis) -> i64| self.axes.iter().map(factor).fold(1, i64::saturating_mul);
         let taps = product(|axis| axis.window.kernel);
-        taps <= 4 || !self.is_narrow() && taps <= 9 && taps <= 3 * product(|axis| axis.window.stride).min(9)
+        let spacing = product(|axis| if axis.outputs() == 1 { axis.window.kernel } else { axis.window.stride });
+        let most_taps = if spacing >= taps { FEW_TAPS as i64 } else { spacing.saturating_mul(3).min(9) };
+        taps <= 4 || !self.is_narrow() && taps <= most_taps
     }
 
     fn suits_halving(&self) -> bool {
@@ -160,10 +164,12 @@ impl Plan {
         let taps = axes.iter().map(|axis| axis.window.kernel as usize).fold(1, usize::saturating_mul);
         let vectors = volume(outputs).saturating_mul(lane.size()) / isa.vector_bytes();
         let has_few_runs = axes.iter().all(|axis| axis.adaptive.is_none() && axis.window.extent() <= FEW_TAPS as i64);
-        if taps <= MAX_TAPS && has_few_runs && vectors.saturating_mul(taps) <= SMALL_CALL_LOADS {
+        let loads = if taps <= MAX_TAPS && has_few_runs { vectors.saturating_mul(taps) } else { usize::MAX };
+        if loads <= SMALL_CALL_LOADS {
             return Plan { is_small: true, ..Plan::direct(isa, reduction, lane) };
         }
-        Plan::new(isa, reduction, lane, outputs[CHANNELS], axes, divisor)
+        let plan = Plan::new(isa, reduction, lane, outputs[CHANNELS], axes, divisor);
+        Plan { is_small: plan.passes[0].axes == [true; 3] && loads <= ONE_THREAD_LOADS, ..plan }
     }
 
     /// The same passes for another rule.
@@ -199,6 +205,9 @@ impl Plan {
 
     /// The outputs along each axis under which a tile would mostly repeat its neighbours' work.
     pub fn least_tile(&self, axes: &Axes, is_input_staged: bool) -> [usize; 3] {
+        if self.is_small {
+            return [usize::MAX; 3];
+        }
         let first = self.passes[0];
         let rereads_cheaply = first.method == Method::Fold && !first.is_padded && !is_input_staged;
         // Four outputs make a group of shingles, but four planes of a volume would crowd the other axes out.
