@@ -3,7 +3,7 @@
 use crate::element::Dtype;
 use crate::pool::kernels::{MAX_TAPS, Reduction};
 use crate::pool::memory::{Block, Workspace};
-use crate::pool::reduce::{Plan, Windows};
+use crate::pool::reduce::{Plan, Windows, unfold, windows_tile};
 use crate::pool::shape::Axes;
 use crate::simd::Isa;
 
@@ -24,6 +24,9 @@ pub fn gathered_windows(isa: Isa, lane: Dtype, channels: usize, axes: &Axes) -> 
 /// their codes are the winners'.
 pub fn gather(workspace: Workspace, reduction: Reduction, windows: &Windows, gradient: &Block, target: &Block) {
     let (isa, [depths, heights, widths]) = (workspace.isa, windows.axes);
+    if windows_tile(windows.axes) && gradient.pixel_bytes() >= isa.vector_bytes() {
+        return unfold(workspace, reduction, windows, gradient, target);
+    }
     let plan = Plan::direct(isa, reduction, gradient.dtype());
     for depth in depths.phases() {
         for height in heights.phases() {

@@ -1,4 +1,4 @@
-//! The pooling loops, [`fold`], [`halve`], [`shingle`] and [`slide`], compiled for each instruction set, lane type and [`rule`].
+//! The pooling loops, [`fold`], [`halve`], [`shingle`], [`slide`] and [`unfold`], compiled for each instruction set, lane type and [`rule`].
 //!
 //! They check nothing and count in bytes, so the code that drives them is compiled once for every type.
 
@@ -8,6 +8,7 @@ mod port;
 mod rule;
 mod shingle;
 mod slide;
+mod unfold;
 
 use std::marker::PhantomData;
 
@@ -19,6 +20,7 @@ use rule::{Divided, Extreme, Routed, Rule, Scaled, Shrunk, Winner};
 use shingle::shingled;
 pub use slide::Slide;
 use slide::slide;
+use unfold::unfold;
 
 use crate::element::Dtype;
 use crate::simd::{Float, Isa, Kernel, Lane, Simd, Vector};
@@ -142,6 +144,26 @@ impl Reducer {
         let [first, later, dividing] = isa.select(Choice { reduction, lane });
         Reducer { reduction, lane_bytes: lane.size(), first, later, dividing }
     }
+}
+
+/// The [`unfold`] of [`Reduction::Routed`], or else of a sum that is multiplied by its scale.
+pub fn unfolding(isa: Isa, reduction: Reduction, lane: Dtype) -> FoldKernel {
+    struct Unfolding(bool, Dtype);
+
+    impl Kernel for Unfolding {
+        type Output = FoldKernel;
+
+        fn run<S: Simd>(self, _: S) -> FoldKernel {
+            match self {
+                Unfolding(true, Dtype::Float32) => unfold::<S, Routed<S, f32>>,
+                Unfolding(true, _) => unfold::<S, Routed<S, f64>>,
+                Unfolding(false, Dtype::Float32) => unfold::<S, Scaled<S, f32>>,
+                Unfolding(false, _) => unfold::<S, Scaled<S, f64>>,
+            }
+        }
+    }
+
+    isa.select(Unfolding(reduction == Reduction::Routed, lane))
 }
 
 struct Choice {

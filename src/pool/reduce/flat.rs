@@ -5,7 +5,8 @@
 //! Results that straddle two rows are computed and never read.
 
 use super::Link;
-use super::fold::{Line, fold_short_line};
+use super::boxes::Line;
+use super::cascade::fold_short_line;
 use super::nest::Nest;
 use super::slide::scan;
 use crate::addressing::window::WindowAxis;

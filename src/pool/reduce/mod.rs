@@ -1,12 +1,16 @@
 //! Reduces the windows of one tile, in one pass or in one pass an axis, through a few rows of scratch.
 
+mod boxes;
+mod cascade;
 mod divide;
 mod flat;
 mod fold;
+mod margins;
 mod nest;
 mod plan;
 mod script;
 mod slide;
+mod unfold;
 
 use std::cell::RefCell;
 
@@ -14,12 +18,12 @@ pub use divide::{divide, divide_scratch};
 use plan::Method;
 pub use plan::Plan;
 pub use script::Script;
+pub use unfold::{unfold, windows_tile};
 
-use super::kernels::{Extremum, Kernels, Reducer, Reduction, Settings};
+use super::kernels::{Kernels, Reducer, Reduction, Settings};
 use super::memory::{Block, WIDTH, Workspace, room_for};
 use super::shape::{Axes, Axis, Divisor};
 use crate::addressing::window::WindowAxis;
-use crate::element::Dtype;
 use crate::simd::Isa;
 
 /// The windows of a tile, and what becomes of them.
@@ -41,6 +45,20 @@ impl<'a> Windows<'a> {
     #[inline]
     pub fn new(axes: &'a Axes) -> Self {
         Windows { axes, code_steps: [0; 3], first_code: 0, divisor: Divisor::Fixed(1), codes: None }
+    }
+
+    #[inline]
+    fn check_sizes(&self, inputs: &Block, outputs: &Block) {
+        for (pooled, axis) in self.axes.iter().enumerate() {
+            assert!(inputs.sizes()[pooled + 1] == axis.inputs() && outputs.sizes()[pooled + 1] == axis.outputs());
+        }
+    }
+
+    #[inline]
+    fn distance_to_codes(&self, values: &Block) -> Option<usize> {
+        let codes = self.codes?;
+        assert!(codes.sizes() == values.sizes() && codes.is_dense_from(0) && values.is_dense_from(0));
+        Some(codes.data().addr().wrapping_sub(values.data().addr()))
     }
 
     /// The divisor, if all windows have the same.
@@ -118,22 +136,24 @@ impl Plan {
     pub fn reserve(&self, axes: &Axes) -> usize {
         let pads = self.passes().iter().any(|pass| pass.is_padded);
         let widest = if pads { axes[2].window.kernel as usize } else { axes[2].most_taps() };
-        if widest.max(axes[0].most_taps()).max(axes[1].most_taps()) > fold::FEW_TAPS { fold::CASCADE_BYTES } else { 0 }
+        if widest.max(axes[0].most_taps()).max(axes[1].most_taps()) > cascade::FEW_TAPS {
+            cascade::CASCADE_BYTES
+        } else {
+            0
+        }
     }
 
     /// At least the scratch and the reserve of any plan for one axis of up to `taps`, on rows of narrow pixels that
     /// pad out to `padded_bytes`.
     pub fn most_scratch_along_one_axis(taps: i64, padded_bytes: usize) -> usize {
-        let cascade = if taps > fold::FEW_TAPS as i64 { fold::CASCADE_BYTES } else { 0 };
+        let cascade = if taps > cascade::FEW_TAPS as i64 { cascade::CASCADE_BYTES } else { 0 };
         if taps < flat::FEWEST_TAPS { 0 } else { padded_bytes.saturating_mul(1 + flat::COPIES).saturating_add(cascade) }
     }
 
     /// Fills `target`, but for windows with no real tap. Returns whether a [`Reduction::Extreme`] raised its alarm.
     #[inline]
     pub fn run(&self, mut workspace: Workspace, windows: &Windows, source: &Block, target: &Block) -> bool {
-        for (pooled, axis) in windows.axes.iter().enumerate() {
-            assert!(source.sizes()[pooled + 1] == axis.inputs() && target.sizes()[pooled + 1] == axis.outputs());
-        }
+        windows.check_sizes(source, target);
         assert!(source.dtype() == self.lane && target.dtype() == self.lane);
         if source.sizes().contains(&0) {
             return false;
@@ -188,14 +208,9 @@ impl Plan {
                 Some(_) => [workspace.block(self.lane, sizes); 2].into(),
             };
             let divisor = if index + 1 == passes.len() { divisor } else { Some(1.0) };
-            let distance_from = |values: &Block| {
-                let codes = windows.codes?;
-                assert!(codes.sizes() == values.sizes() && codes.is_dense_from(0) && values.is_dense_from(0));
-                Some(codes.data().addr().wrapping_sub(values.data().addr()))
-            };
             let mirrors = match self.reducer.reduction {
-                Reduction::Routed => [distance_from(input), None],
-                _ => [None, if index + 1 == passes.len() { distance_from(output) } else { None }],
+                Reduction::Routed => [windows.distance_to_codes(input), None],
+                _ => [None, if index + 1 == passes.len() { windows.distance_to_codes(output) } else { None }],
             };
             let link = Link {
                 reducer: &self.reducer,
@@ -220,50 +235,4 @@ impl Plan {
         }
         alarmed
     }
-
-    /// A block whose rows are as wide as the windows reach, with neutral values on the pads, and its real part.
-    fn padded_block(&self, workspace: &mut Workspace, mut sizes: [usize; 5], width: &Axis) -> (Block, Block) {
-        let real = std::mem::replace(&mut sizes[WIDTH], width.reach(width.outputs()));
-        let padded = workspace.block(self.lane, sizes);
-        let interior = padded.narrow(WIDTH, width.window.pad as usize, real);
-        if real < sizes[WIDTH] {
-            fill_margins(&padded, &interior, self.neutral());
-        }
-        (padded, interior)
-    }
-
-    /// Sixteen bytes of the value that changes no result.
-    fn neutral(&self) -> u128 {
-        let Reduction::Extreme(extremum) = self.reducer.reduction else { return 0 };
-        let (bits, is_max) = (8 * self.lane.size(), extremum == Extremum::Max);
-        let sign = 1_u128 << (bits - 1);
-        let lane = match self.lane {
-            Dtype::Float32 => u128::from(f32::INFINITY.to_bits()) | if is_max { sign } else { 0 },
-            Dtype::Float64 => u128::from(f64::INFINITY.to_bits()) | if is_max { sign } else { 0 },
-            Dtype::Uint8 => 255 * u128::from(!is_max),
-            _ => sign - u128::from(!is_max),
-        };
-        (0..128).step_by(bits).fold(0, |pattern, shift| pattern | lane << shift)
-    }
-}
-
-/// Writes `pattern` between the rows of `interior`, which is written later and may be spilled on now.
-fn fill_margins(padded: &Block, interior: &Block, pattern: u128) {
-    let [planes, depth, height, width, _] = padded.sizes();
-    let (row, real) = (width * padded.pixel_bytes(), interior.sizes()[WIDTH] * padded.pixel_bytes());
-    let (front, total) = (interior.data().addr() - padded.data().addr(), planes * depth * height * row);
-    let fill = |mut at: usize, end: usize| {
-        while at < end {
-            // SAFETY: `padded` is the newest block of the scratch, so 15 bytes past its end are free or slack.
-            unsafe { padded.data().add(at).cast::<u128>().write_unaligned(pattern) };
-            at += 16;
-        }
-    };
-    fill(0, front);
-    let mut next_row = front + row;
-    while next_row < total {
-        fill(next_row - (row - real), next_row);
-        next_row += row;
-    }
-    fill(next_row - (row - real), total);
 }

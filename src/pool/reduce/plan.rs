@@ -1,7 +1,8 @@
 //! The one place that chooses kernels, by the kind of shape.
 
+use super::cascade::FEW_TAPS;
 use super::flat;
-use super::fold::{FEW_TAPS, MOST_HALVED_ROWS, MOST_SHINGLED_TAPS};
+use super::fold::{MOST_HALVED_ROWS, MOST_SHINGLED_TAPS};
 use crate::element::Dtype;
 use crate::pool::kernels::{MAX_TAPS, Reducer, Reduction};
 use crate::pool::memory::{CHANNELS, volume};
