@@ -70,7 +70,16 @@ macro_rules! float {
 float!(f32, Float32, Complex32, from_f32);
 float!(f64, Float64, Complex64, from_f64);
 
+/// Arm's conversion saturates by itself, and the maximum that a comparison compiles to there keeps a signalling NaN.
+#[cfg(not(target_arch = "x86_64"))]
+macro_rules! truncate {
+    ($x:ident, $float:ty) => {
+        $x as Self
+    };
+}
+
 /// A float to an integer type whose limits it holds exactly. Unlike `as`, this form vectorises.
+#[cfg(target_arch = "x86_64")]
 macro_rules! truncate {
     ($x:ident, $float:ty) => {{
         // Where the lower limit is 0, the next line sends NaN there already.

@@ -81,17 +81,12 @@ static void sweep(Probe *probe, ndpool_dtype dtype, int variant, int longest) {
 }
 
 static uint64_t elementwise(int placement, ndpool_dtype dtype, int length, int variant) {
-    const Export *export = &EXPORTS[variant];
-    Value arguments[4] = {{0}}, status;
     ndpool_tensor *operands[3];
     for (int operand = 0; operand < 3; operand++) {
         operands[operand] =
             guarded(operand, placement, dtype, 2, INT64S(placement & BY_ROWS ? 2 : 1, length), length / 3);
-        arguments[1 + operand].pointer = operands[operand];
     }
-    if (export->parameters[3].type == TYPE_double) arguments[3].real = 1.5;
-    export->call(&status, arguments);
-    CHECK_OK(status.integer);
+    CHECK_OK(apply(&EXPORTS[variant], operands[0], operands[1], operands[2]));
     uint64_t hash = hash_of(operands[0]);
     for (int operand = 0; operand < 3; operand++) tensor_release(operands[operand]);
     return hash;
@@ -154,10 +149,7 @@ int main(void) {
             if (!loses_a_part) sweep(copies, dtype, from, BYTES[from] == 1 ? LONGEST : longest);
         }
         for (int place = 0; place < COUNT_OF(EXPORTS) && applies(MULTIPLY, dtype); place++) {
-            const Parameter *parameters = EXPORTS[place].parameters;
-            if (EXPORTS[place].count < 3 || !is(parameters[1].name, "out") ||
-                parameters[2].type != TYPE_ndpool_tensor_p)
-                continue;
+            if (!is_elementwise(&EXPORTS[place])) continue;
             sweep(elementwise, dtype, place, LONGEST / 2 + 1);
             functions++;
         }

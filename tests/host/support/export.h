@@ -53,3 +53,16 @@ typedef struct {
 
 static inline int is(const char *name, const char *text) { return strcmp(name, text) == 0; }
 static inline int has(const char *name, const char *text) { return strstr(name, text) != NULL; }
+
+// A function of (state, out, x), and perhaps of a tensor or a scalar more.
+static inline int is_elementwise(const Export *export) {
+    return export->count >= 3 && is(export->parameters[1].name, "out") &&
+           export->parameters[2].type == TYPE_ndpool_tensor_p;
+}
+
+static inline ndpool_status apply(const Export *export, ndpool_tensor *out, ndpool_tensor *x, ndpool_tensor *y) {
+    Value status, arguments[] = {{.pointer = NULL}, {.pointer = out}, {.pointer = x}, {.pointer = y}};
+    if (export->parameters[3].type == TYPE_double) arguments[3].real = 1.5;
+    export->call(&status, arguments);
+    return (ndpool_status)status.integer;
+}
