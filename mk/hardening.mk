@@ -10,7 +10,7 @@ HOST_ISAS := portable $(if $(filter x86_64,$(shell uname -m)),avx2 avx512,neon)
 
 HOST := $(HOST_LIBRARY)/host
 HOST_RUN := LD_LIBRARY_PATH=$(HOST_LIBRARY) $(HOST_RUNNER)
-HOST_TESTS := nulls process reload threads memory large
+HOST_TESTS := nulls signalling process reload threads memory large
 FUZZ_SEEDS := 5000
 
 $(HOST)/exports.inc: tests/host/support/exports.awk include/ndpool.h
@@ -46,7 +46,7 @@ AARCH64 := aarch64-unknown-linux-gnu
 AARCH64_RUST := $(PEERS)/rust-aarch64
 AARCH64_DIR := $(CARGO_TARGET_DIR)/aarch64
 AARCH64_LIBRARY := $(AARCH64_DIR)/$(AARCH64)/checked/deps
-TOO_SLOW := large huge signatures::
+TOO_SLOW := large huge many_tiles sequences:: signatures::
 AARCH64_CC := aarch64-linux-gnu-gcc
 QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
 AARCH64_TEST := PATH="$(AARCH64_RUST)/bin:$$PATH" CC=$(AARCH64_CC) C_TEST_RUNNER="$(QEMU)" \
@@ -65,7 +65,7 @@ test-aarch64: $(AARCH64_RUST)/bin/cargo
 	$(AARCH64_TEST) --test simd --test tensor --test pool --test math --test abi -- $(addprefix --skip ,$(TOO_SLOW))
 	ln -sf libndpool.so $(AARCH64_LIBRARY)/$(SONAME)
 	$(MAKE) -o build test-host CC=$(AARCH64_CC) HOST_LIBRARY=$(AARCH64_LIBRARY) HOST_RUNNER="$(QEMU)" \
-		HOST_ISAS=neon HOST_TESTS="reload threads" FUZZ_SEEDS=1500
+		HOST_ISAS=neon HOST_TESTS="signalling reload threads" FUZZ_SEEDS=1500
 
 abi-baseline:
 	NDPOOL_WRITE_BASELINE=1 $(CARGO) test --release --test abi nothing_was_removed_or_changed

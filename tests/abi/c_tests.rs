@@ -1,4 +1,5 @@
-//! Builds each program in `c_tests/`, and runs it under each instruction set. `C_TEST=name` picks one.
+//! Builds each program in `c_tests/`, and runs it under each instruction set. `C_TEST=name` picks one program,
+//! and `NDPOOL_ISA` one set.
 
 use std::env;
 use std::path::Path;
@@ -13,7 +14,8 @@ fn build_and_run(source: &Path, directory: &Path) -> Result<(), String> {
     let mut compiler = c_compiler();
     compiler.args(["-std=c11", "-pthread", "-o"]).args([&program, source]).arg("-L").arg(directory);
     output(compiler.args(["-lndpool", "-lm", "-ldl"]))?;
-    Isa::available().try_for_each(|isa| output(launcher(&program).env("NDPOOL_ISA", isa.name())).map(drop))
+    let mut sets = Isa::available().filter(|&isa| env::var_os("NDPOOL_ISA").is_none() || isa == Isa::detect());
+    sets.try_for_each(|isa| output(launcher(&program).env("NDPOOL_ISA", isa.name())).map(drop))
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The built library as C sees it: its header, its symbols, and the C tests.
 
+mod baseline;
 mod c_tests;
 mod exports;
 mod header;

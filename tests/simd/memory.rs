@@ -21,7 +21,13 @@ fn fenced_copy<T: Copy>(values: &[T], fence_in_front: bool) -> Fenced {
 fn each_tail_moves_its_own_lanes_and_no_others() {
     fn check<S: Lanes, T: Lane>(simd: S) {
         let (mut rng, lanes) = (Rng::with_seed(3), Vector::<S, T>::LANES);
-        for (count, in_front) in (0..=lanes).flat_map(|count| [(count, false), (count, true)]) {
+        // SAFETY: no lane is read or written.
+        let nothing = unsafe {
+            Vector::splat(simd, T::HIGHEST).store_first(std::ptr::dangling_mut(), 0);
+            Vector::<S, T>::load_first(simd, std::ptr::dangling(), 0)
+        };
+        assert_eq!(bits(&lanes_of(nothing)), vec![0; lanes]);
+        for (count, in_front) in (1..=lanes).flat_map(|count| [(count, false), (count, true)]) {
             let mut values = random_lanes::<T>(&mut rng);
             let source = fenced_copy(&values[..count], in_front);
             // With the fence in front, a stray store would land on this vector of spare room.

@@ -115,3 +115,17 @@ fn permute_takes_any_lane_anywhere() {
     }
     on_each_set!(check: f32, f64, i64, i32, i16, i8, u8);
 }
+
+#[test]
+fn unzip_parts_the_even_lanes_from_the_odd() {
+    fn check<S: Lanes, T: Float>(simd: S) {
+        let lanes = Vector::<S, T>::LANES;
+        let values: Vec<_> = (0..2 * lanes).map(|lane| T::from_f64(lane as f64)).collect();
+        let halves = Vector::from_slice(simd, &values).unzip(Vector::from_slice(simd, &values[lanes..]));
+        for (first, half) in halves.into_iter().enumerate() {
+            let expected: Vec<_> = values[first..].iter().copied().step_by(2).collect();
+            assert_eq!(lanes_of(half.order_unzipped()), expected, "{}", label::<S, T>());
+        }
+    }
+    on_each_set!(check: f32, f64);
+}
