@@ -139,6 +139,11 @@ loops!(singles, doubles);
 /// As for [`Kernel`], for each of the batches.
 #[inline(always)]
 unsafe fn whole_batches<F: Formula, B: Batch>(simd: B::Simd, batches: Batches<B::Lane>) {
+    // This aligns the stack frame. Spilled registers would otherwise straddle cache lines, or pages, in some threads.
+    #[repr(align(64))]
+    struct CacheLine(#[expect(dead_code, reason = "only its alignment matters")] u8);
+    std::hint::black_box(&mut CacheLine(0));
+
     let Batches { mut out, x: (mut x, x_step), y: (mut y, y_step), count } = batches;
     for _ in 0..count {
         // SAFETY: the caller vouches for each batch.
@@ -167,14 +172,13 @@ unsafe fn any_length<B: Batch>(
     unsafe {
         let simd = B::Simd::assume();
         simd.enter(inlined!(move || {
-            let (mut last_x, mut last_y) = (last_batch::<B>(simd, x, count), last_batch::<B>(simd, y, count));
-            let (own_x, own_y) = (last_x.lanes().as_mut_ptr(), last_y.lanes().as_mut_ptr());
-            let stream = |source, own: *mut B::Lane| match source {
-                Source::Run(values) => (values, B::LANES),
-                Source::Scalar(_) => (own.cast_const(), 0),
-            };
-            run(&Batches { out, x: stream(x, own_x), y: stream(y, own_y), count: batches });
+            let (mut x_copies, mut y_copies) = (None, None);
+            let (x_stream, y_stream) = (stream::<B>(simd, x, &mut x_copies), stream::<B>(simd, y, &mut y_copies));
+            run(&Batches { out, x: x_stream, y: y_stream, count: batches });
+            // Only now: a read at the far end of a run would wait for memory that the loop prefetches.
             if left > 0 {
+                let (mut last_x, mut last_y) = (last_batch::<B>(simd, x, count), last_batch::<B>(simd, y, count));
+                let (own_x, own_y) = (last_x.lanes().as_mut_ptr(), last_y.lanes().as_mut_ptr());
                 run(&Batches { out: own_x, x: (own_x, 0), y: (own_y, 0), count: 1 });
                 last_x.for_each_vector(inlined!(|start, vector| {
                     let (first, share) = share_of_last::<B>(count, start);
@@ -182,6 +186,15 @@ unsafe fn any_length<B: Batch>(
                 }));
             }
         }))
+    }
+}
+
+/// Where the first batch of `source` lies, and the step to the next. A scalar is repeated in `copies`.
+#[inline(always)]
+fn stream<B: Batch>(simd: B::Simd, source: Source<B::Lane>, copies: &mut Option<Real<B>>) -> (*const B::Lane, usize) {
+    match source {
+        Source::Run(values) => (values, B::LANES),
+        Source::Scalar(value) => (copies.insert(Real::splat(simd, value)).lanes().as_ptr(), 0),
     }
 }
 
@@ -201,7 +214,6 @@ fn share_of_last<B: Batch>(count: usize, start: usize) -> (usize, usize) {
 unsafe fn last_batch<B: Batch>(simd: B::Simd, source: Source<B::Lane>, count: usize) -> Real<B> {
     match source {
         Source::Scalar(value) => Real::splat(simd, value),
-        Source::Run(_) if count.is_multiple_of(B::LANES) => Real::splat(simd, B::Lane::default()),
         Source::Run(values) => Real::from_vectors(
             simd,
             inlined!(|start| {

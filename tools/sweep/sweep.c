@@ -3,13 +3,15 @@
 //     sweep [--quick] [FUNCTION...]
 //
 // A unary function gets every float32. The others, and float64, get the special values, 10^7 drawn inputs and a search
-// around the worst of those. The reference is long double, and MPFR measures the worst input again.
+// around the worst of those. The worst inputs of earlier sweeps are tried again.
+// The reference is long double, and MPFR measures the worst input once more.
 // With --quick it draws a twentieth as many, and takes every 61st chunk of float32.
 
 #include <string.h>
 
 #include "../../c_tests/math/reference.h"
 #include "../../c_tests/math/samples.h"
+#include "../../c_tests/math/worst_cases.h"
 #include "all_singles.h"
 #include "mpfr_reference.h"
 
@@ -17,6 +19,10 @@
 static trial worst_of_search(const function *f, const format *type, int rounds) {
     static trial trials[BLOCK];
     trial worst = worst_of_special_values(f, type);
+    for (size_t i = 0; i < LENGTH(WORST_CASES); i++) {
+        trial known = type == &SINGLE ? WORST_CASES[i].of_single : WORST_CASES[i].of_double;
+        if (!strcmp(WORST_CASES[i].name, f->name)) worst = worse(worst, measure(f, type, &known, 1));
+    }
     for (int round = 0; round < rounds; round++) {
         trial found = worst_of_draws(f, type, 50);
         for (int block = 0; block < 5; block++) {

@@ -15,14 +15,14 @@ fn small_arc<B: Batch>(x: Real<B>) -> (Where<B>, Wide<B>) {
     (is_far, Wide { high, low }.plus_product(high * square, ASIN.at(square)))
 }
 
-/// ULP: asin.
+/// Worst errors: 0.680 and 0.753 ULP.
 #[inline(always)]
 pub fn asin<B: Batch>(x: Real<B>) -> Real<B> {
     let (is_far, arc) = small_arc(x);
     arc.plus_multiple(is_far.keep(-1.0), HALF_PI).rounded().abs() | x.sign()
 }
 
-/// ULP: acos.
+/// Worst errors: 0.661 and 0.715 ULP.
 #[inline(always)]
 pub fn acos<B: Batch>(x: Real<B>) -> Real<B> {
     let (is_far, arc) = small_arc(x);

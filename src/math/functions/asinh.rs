@@ -6,7 +6,7 @@ use super::prelude::*;
 
 /// `v = |x| + (sqrt(x^2 + 1) - 1)`.
 ///
-/// ULP: asinh.
+/// Worst errors: 0.716 and 0.740 ULP.
 #[inline(always)]
 pub fn asinh<B: Batch>(x: Real<B>) -> Real<B> {
     let is_irregular = (!x.abs().less_equal(HUGE)).occurs();
@@ -20,7 +20,7 @@ pub fn asinh<B: Batch>(x: Real<B>) -> Real<B> {
 
 /// With `d = x - 1`, `v = d + sqrt(d^2 + 2 d)`.
 ///
-/// ULP: acosh.
+/// Worst errors: 0.610 and 0.690 ULP.
 #[inline(always)]
 pub fn acosh<B: Batch>(x: Real<B>) -> Real<B> {
     let is_irregular = x.outside(ONE, HUGE).occurs();
@@ -35,7 +35,7 @@ pub fn acosh<B: Batch>(x: Real<B>) -> Real<B> {
 
 /// `v = 2 |x| / (1 - |x|)`, and the logarithm is halved.
 ///
-/// ULP: atanh.
+/// Worst errors: 0.594 and 0.667 ULP.
 #[inline(always)]
 pub fn atanh<B: Batch>(x: Real<B>) -> Real<B> {
     let size = x.abs();

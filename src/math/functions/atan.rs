@@ -50,26 +50,26 @@ fn angle<B: Batch>(y: Real<B>, x: Real<B>, combine: impl Fn(Real<B>, Wide<B>) ->
     (if is_rescaled { size * lift.roughly_into(1.0) } else { size }) | y.sign()
 }
 
-/// ULP: atan2.
+/// Worst errors: 0.778 and 0.778 ULP.
 #[inline(always)]
 pub fn atan2<B: Batch>(y: Real<B>, x: Real<B>) -> Real<B> {
     angle(y, x, inlined!(|eighths, rest| rest.plus_multiple(eighths, QUARTER_PI)))
 }
 
-/// ULP: atan2pi.
+/// Worst errors: 0.789 and 0.790 ULP.
 #[inline(always)]
 pub fn atan2pi<B: Batch>(y: Real<B>, x: Real<B>) -> Real<B> {
     angle(y, x, inlined!(|eighths, rest| rest.mul_add(ONE_OVER_PI, eighths * 0.25)))
 }
 
-/// ULP: atan.
+/// Worst errors: 0.776 and 0.733 ULP.
 #[inline(always)]
 pub fn atan<B: Batch>(x: Real<B>) -> Real<B> {
     let (eighths, rest) = first_quadrant(x.abs().at_most(LARGE), x.constant(1.0), true);
     rest.plus_multiple(eighths, QUARTER_PI).rounded() | x.sign()
 }
 
-/// ULP: atanpi.
+/// Worst errors: 0.750 and 0.750 ULP.
 #[inline(always)]
 pub fn atanpi<B: Batch>(x: Real<B>) -> Real<B> {
     atan2pi(x, x.constant(1.0))

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-/// ULP: cbrt.
+/// Worst errors: 0.741 and 0.734 ULP.
 #[inline(always)]
 pub fn cbrt<B: Batch>(x: Real<B>) -> Real<B> {
     let size = x.abs();

@@ -7,7 +7,7 @@ use crate::math::tables::{ERF, ERF_LIMIT, ERF_ROWS_PER_UNIT, ERFC, ERFC_LIMIT, E
 /// The intervals are equal. Each has a centre whose erf the type holds almost exactly; in the first, `x` itself
 /// takes the place of that value.
 ///
-/// ULP: erf.
+/// Worst errors: 0.797 and 0.732 ULP.
 #[inline(always)]
 pub fn erf<B: Batch>(x: Real<B>) -> Real<B> {
     let size = x.abs().at_most(ERF_LIMIT);
@@ -22,7 +22,7 @@ pub fn erf<B: Batch>(x: Real<B>) -> Real<B> {
 /// `erfc |x| = e^(g - x^2)`, where `g` changes slowly. The intervals widen with `|x|`, and the exponent is summed
 /// in two floats.
 ///
-/// ULP: erfc.
+/// Worst errors: 0.887 and 0.898 ULP.
 #[inline(always)]
 pub fn erfc<B: Batch>(x: Real<B>) -> Real<B> {
     let size = x.abs().at_most(ERFC_LIMIT);

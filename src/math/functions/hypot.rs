@@ -6,7 +6,7 @@ use super::prelude::*;
 const SMALL: Constant = powers_of_two(-50, -450);
 const LARGE: Constant = powers_of_two(60, 500);
 
-/// ULP: hypot.
+/// Worst errors: 0.861 and 0.862 ULP.
 #[inline(always)]
 pub fn hypot<B: Batch>(x: Real<B>, y: Real<B>) -> Real<B> {
     // In this order of operands, a NaN reaches one of the two.

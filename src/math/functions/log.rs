@@ -37,19 +37,19 @@ pub fn with_special_values<B: Batch>(x: Real<B>, result: Real<B>) -> Real<B> {
     (x.greater(0.0) & x.less_equal(LARGEST)).select(result, at_edge)
 }
 
-/// ULP: log.
+/// Worst errors: 0.701 and 0.701 ULP.
 #[inline(always)]
 pub fn log<B: Batch>(x: Real<B>) -> Real<B> {
     logarithm(x, inlined!(|k, rest| rest.plus_multiple(k, LN_2)))
 }
 
-/// ULP: log2.
+/// Worst errors: 0.798 and 0.799 ULP.
 #[inline(always)]
 pub fn log2<B: Batch>(x: Real<B>) -> Real<B> {
     logarithm(x, inlined!(|k, rest| rest.mul_add(LOG2_E, k)))
 }
 
-/// ULP: log10.
+/// Worst errors: 0.749 and 0.758 ULP.
 #[inline(always)]
 pub fn log10<B: Batch>(x: Real<B>) -> Real<B> {
     logarithm(x, inlined!(|k, rest| rest.mul_add(LOG10_E, k * SHORT_LOG10_2.high).plus_product(k, SHORT_LOG10_2.low)))
@@ -84,7 +84,7 @@ pub fn wide_log1p<B: Batch>(x: Real<B>, x_low: Option<Real<B>>, doublings: Real<
     series(t, LOG1P, residual * damping).plus_multiple(k + doublings, LN_2).rounded()
 }
 
-/// ULP: log1p.
+/// Worst errors: 0.600 and 0.719 ULP.
 #[inline(always)]
 pub fn log1p<B: Batch>(x: Real<B>) -> Real<B> {
     let is_irregular = (x + 1.0).outside(SMALLEST_NORMAL, HUGE).occurs();

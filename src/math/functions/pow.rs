@@ -17,7 +17,7 @@ fn precise_log<B: Batch>(mantissa: Real<B>) -> Wide<B> {
     Wide::sum_with_product(t, cube.high, series.high).plus(small)
 }
 
-/// ULP: pow.
+/// Worst errors: 0.761 and 0.826 ULP.
 #[inline(always)]
 pub fn pow<B: Batch>(x: Real<B>, y: Real<B>) -> Real<B> {
     let is_irregular = (x.is_irregular() | !y.abs().less_equal(LARGEST)).occurs();

@@ -85,19 +85,19 @@ impl<B: Batch> Angle<B> {
     }
 }
 
-/// ULP: sin.
+/// Worst errors: 0.745 and 0.717 ULP.
 #[inline(always)]
 pub fn sin<B: Batch>(x: Real<B>) -> Real<B> {
     Angle::from_radians(x.abs()).sine() ^ x.sign()
 }
 
-/// ULP: cos.
+/// Worst errors: 0.747 and 0.730 ULP.
 #[inline(always)]
 pub fn cos<B: Batch>(x: Real<B>) -> Real<B> {
     Angle::from_radians(x.abs()).plus_quarter().sine()
 }
 
-/// ULP: tan.
+/// Worst errors: 0.578 and 0.572 ULP.
 #[inline(always)]
 pub fn tan<B: Batch>(x: Real<B>) -> Real<B> {
     Angle::from_radians(x.abs()).tangent() ^ x.sign()
@@ -125,20 +125,20 @@ fn odd_in_half_turns<B: Batch>(x: Real<B>, function: impl Fn(Angle<B>) -> Real<B
 
 /// Adding 0 makes a zero positive.
 ///
-/// ULP: sinpi.
+/// Worst errors: 0.750 and 0.750 ULP.
 #[inline(always)]
 pub fn sinpi<B: Batch>(x: Real<B>) -> Real<B> {
     odd_in_half_turns(x, inlined!(|angle| angle.sine() + 0.0))
 }
 
-/// ULP: cospi.
+/// Worst errors: 0.734 and 0.731 ULP.
 #[inline(always)]
 pub fn cospi<B: Batch>(x: Real<B>) -> Real<B> {
     let size = if x.abs().greater(HUGE_ANGLE).occurs() { within_turn(x.abs()) } else { x.abs() };
     Angle::from_half_turns(size).plus_quarter().sine() + 0.0
 }
 
-/// ULP: tanpi.
+/// Worst errors: 0.750 and 0.750 ULP.
 #[inline(always)]
 pub fn tanpi<B: Batch>(x: Real<B>) -> Real<B> {
     odd_in_half_turns(
