@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from fitting import DOUBLE, SINGLE, Curve, Number, fit, rounded, split
 from mpmath import mp
+
+from fitting import DOUBLE, SINGLE, Curve, Number, fit, rounded, split
 
 TYPES = (SINGLE, DOUBLE)
 HEADER = "//! {}\n//!\n//! Written by tools/constants/generate.py: change that, and run `make math-constants`.\n"
