@@ -10,6 +10,7 @@ mod gather;
 mod landing;
 mod lp;
 mod offsets;
+mod router;
 mod scatter;
 mod spread;
 mod taps;

@@ -137,17 +137,31 @@ macro_rules! each_step {
 
 pub(super) use each_step;
 
-/// For a `length` of a vector or more.
+/// `list` itself, or with a `COUNT` other than 0 its copy in `room`, which the compiler can unroll and keep in registers.
+#[inline(always)]
+pub(super) fn counted<'a, T: Copy, const COUNT: usize>(list: &'a [T], room: &'a mut Option<[T; COUNT]>) -> &'a [T] {
+    if const { COUNT == 0 } {
+        list
+    } else {
+        room.insert(*list.first_chunk().expect("the kernel is chosen by the count"))
+    }
+}
+
+/// For a `length` of a vector or more, and `COUNT` taps unless that is 0.
 ///
 /// # Safety
 /// The processor has `S`, and `call` is as [`Fold`] says.
-pub unsafe fn wide<S: Simd, R: Rule<S>, const HEAD: usize, const GROUP: usize>(call: &Fold) -> bool {
+pub unsafe fn wide<S: Simd, R: Rule<S>, const HEAD: usize, const GROUP: usize, const COUNT: usize>(
+    call: &Fold,
+) -> bool {
     // SAFETY: the caller says that the processor has it.
     let simd = unsafe { S::assume() };
     simd.enter(
         #[inline(always)]
         || {
-            let (mut rule, taps) = (R::new(simd, call.settings), Taps::<HEAD, GROUP>::new(call.offsets, call.codes));
+            let (mut rule, mut offsets, mut codes) =
+                (R::new(simd, call.settings), None::<[_; COUNT]>, None::<[_; COUNT]>);
+            let taps = Taps::<HEAD, GROUP>::new(counted(call.offsets, &mut offsets), counted(call.codes, &mut codes));
             let Fold { source, target, loops, .. } = *call;
             let last = call.length - S::BYTES;
             each_step!(loops[0], source, target, {

@@ -2,25 +2,27 @@
 //!
 //! The rows of a window are combined as they lie. The even and the odd lanes of the result are then its taps.
 
-use super::fold::{Fold, each_step};
+use super::fold::{Fold, counted, each_step};
 use super::port::{Part, Port, Whole};
 use super::rule::Rule;
 use crate::simd::{Float, Simd, Vector};
 
-/// `call.offsets` holds the first tap of each row of a window. `call.length` counts the bytes of a row of outputs,
-/// which read twice as many, and one element more if `WIDTH` is 3.
+/// `call.offsets` holds the first tap of each row of a window, `ROWS` of them unless that is 0. `call.length` counts the
+/// bytes of a row of outputs, which read twice as many, and one element more if `WIDTH` is 3.
 ///
 /// # Safety
 /// The processor has `S`, and those bytes are valid at each position of the loops, as [`Fold`] says.
-pub unsafe fn halve<S: Simd, T: Float, R: Rule<S, State = Vector<S, T>>, const WIDTH: usize>(call: &Fold) -> bool {
+pub unsafe fn halve<S: Simd, T: Float, R: Rule<S, State = Vector<S, T>>, const WIDTH: usize, const ROWS: usize>(
+    call: &Fold,
+) -> bool {
     // SAFETY: the caller says that the processor has it.
     let simd = unsafe { S::assume() };
     simd.enter(
         #[inline(always)]
         || {
             let Fold { source, target, loops, offsets, length, .. } = *call;
-            let mut rule = R::new(simd, call.settings);
-            let rows = offsets.split_first().expect("a window has a row");
+            let (mut rule, mut room) = (R::new(simd, call.settings), None::<[_; ROWS]>);
+            let rows = counted(offsets, &mut room).split_first().expect("a window has a row");
             each_step!(loops[0], source, target, {
                 each_step!(loops[1], source, target, {
                     each_step!(loops[2], source, target, {

@@ -55,11 +55,13 @@ type SlideKernel = unsafe fn(&Slide) -> bool;
 pub struct Kernels {
     /// By the number of taps modulo 4.
     pub wide: [FoldKernel; 4],
+    /// For the 9 taps of the commonest overlapping window.
+    pub wide_nine: FoldKernel,
     pub packed: [FoldKernel; 4],
     /// For two windows of 3 taps, four of an even count from 4 on, and four of an odd count.
     pub shingled: Option<[FoldKernel; 3]>,
-    /// For windows 2 and 3 wide.
-    pub halving: Option<[FoldKernel; 2]>,
+    /// For windows 2 and 3 wide, each with any count of rows and with as many as it is wide.
+    pub halving: Option<[[FoldKernel; 2]; 2]>,
     pub slide: SlideKernel,
 }
 
@@ -68,7 +70,8 @@ struct Table<S, R>(PhantomData<(S, R)>);
 impl<S: Simd, R: Rule<S>> Table<S, R> {
     /// Loops with their taps unrolled.
     const UNROLLED: &'static Kernels = &Kernels {
-        wide: [wide::<S, R, 4, 4>, wide::<S, R, 1, 4>, wide::<S, R, 2, 4>, wide::<S, R, 3, 4>],
+        wide: [wide::<S, R, 4, 4, 0>, wide::<S, R, 1, 4, 0>, wide::<S, R, 2, 4, 0>, wide::<S, R, 3, 4, 0>],
+        wide_nine: wide::<S, R, 1, 4, 9>,
         packed: [packed::<S, R, 4, 4>, packed::<S, R, 1, 4>, packed::<S, R, 2, 4>, packed::<S, R, 3, 4>],
         shingled: if R::HAS_CODES {
             None
@@ -81,7 +84,8 @@ impl<S: Simd, R: Rule<S>> Table<S, R> {
 
     /// Loops that take one tap at a time: a tenth of the code, and of the time to build it.
     const COMPACT: &'static Kernels = &Kernels {
-        wide: [wide::<S, R, 1, 1>; 4],
+        wide: [wide::<S, R, 1, 1, 0>; 4],
+        wide_nine: wide::<S, R, 1, 1, 0>,
         packed: [packed::<S, R, 1, 1>; 4],
         shingled: None,
         halving: None,
@@ -89,7 +93,8 @@ impl<S: Simd, R: Rule<S>> Table<S, R> {
     };
 
     /// For a rule that only ever folds wide pixels.
-    const UNROLLED_WIDE: &'static Kernels = &Kernels { wide: Self::UNROLLED.wide, ..*Self::COMPACT };
+    const UNROLLED_WIDE: &'static Kernels =
+        &Kernels { wide: Self::UNROLLED.wide, wide_nine: Self::UNROLLED.wide_nine, ..*Self::COMPACT };
 
     /// For the rules that most calls use. The portable set gains little from unrolling.
     fn tuned() -> &'static Kernels {
@@ -99,8 +104,13 @@ impl<S: Simd, R: Rule<S>> Table<S, R> {
 
 impl<S: Simd, T: Float, R: Rule<S, State = Vector<S, T>>> Table<S, R> {
     /// All that [`Self::UNROLLED`] has, and the loops for plain floats.
-    const FULL: &'static Kernels =
-        &Kernels { halving: Some([halve::<S, T, R, 2>, halve::<S, T, R, 3>]), ..*Self::UNROLLED };
+    const FULL: &'static Kernels = &Kernels {
+        halving: Some([
+            [halve::<S, T, R, 2, 0>, halve::<S, T, R, 2, 2>],
+            [halve::<S, T, R, 3, 0>, halve::<S, T, R, 3, 3>],
+        ]),
+        ..*Self::UNROLLED
+    };
 
     fn full() -> &'static Kernels {
         if const { S::INTERLEAVES } { Self::FULL } else { Self::COMPACT }

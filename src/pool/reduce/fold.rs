@@ -58,7 +58,7 @@ fn fold_halving(workspace: &Workspace, link: Link, nest: &Nest, [depths, heights
     if !is_single || !(2..=3).contains(&widths.count) || steps.count < 3 || rows > MOST_HALVED_ROWS {
         return None;
     }
-    let kernel = link.kernels(workspace).0.halving?[widths.count - 2];
+    let kernel = link.kernels(workspace).0.halving?[widths.count - 2][usize::from(rows == widths.count)];
     let offsets: [usize; MOST_HALVED_ROWS] = std::array::from_fn(|row| {
         (row / heights.count).wrapping_mul(depths.step).wrapping_add((row % heights.count).wrapping_mul(heights.step))
     });

@@ -113,8 +113,12 @@ impl Nest {
     #[inline]
     pub(super) fn fold(&self, workspace: &Workspace, link: Link, offsets: &[usize], codes: &[i64]) -> bool {
         let (nest, (kernels, _)) = (self.merged(), link.kernels(workspace));
-        let kernels = if nest.length < workspace.isa.vector_bytes() { &kernels.packed } else { &kernels.wide };
-        nest.call(workspace, link, kernels[offsets.len() % 4], (offsets, codes), 0)
+        let kernel = match offsets.len() {
+            taps if nest.length < workspace.isa.vector_bytes() => kernels.packed[taps % 4],
+            9 => kernels.wide_nine,
+            taps => kernels.wide[taps % 4],
+        };
+        nest.call(workspace, link, kernel, (offsets, codes), 0)
     }
 
     /// Runs one of the link's kernels, which suits this nest and these taps, or writes the calls down.

@@ -84,7 +84,9 @@ impl Kind<'_> {
         let product = |factor: fn(&Axis) -> i64| self.axes.iter().map(factor).fold(1, i64::saturating_mul);
         let taps = product(|axis| axis.window.kernel);
         let spacing = product(|axis| if axis.outputs() == 1 { axis.window.kernel } else { axis.window.stride });
-        let most_taps = if spacing >= taps { FEW_TAPS as i64 } else { spacing.saturating_mul(3).min(9) };
+        // Scratch costs an ordered rule twice as much, since it holds codes too.
+        let overlap = if self.is_ordered { 9 } else { 3 };
+        let most_taps = if spacing >= taps { FEW_TAPS as i64 } else { spacing.saturating_mul(overlap).min(9) };
         taps <= 4 || !self.is_narrow() && taps <= most_taps
     }
 
