@@ -86,3 +86,14 @@ fn gradients_match_finite_differences() {
         assert_near("grad_input", F64, &sizes, &dx, |at| (slopes[at], 1e-5 * (1.0 + slopes[at].abs())));
     });
 }
+
+/// Tiles of 16 channels leave one over, whose pixels are not side by side.
+#[test]
+fn a_tile_with_one_of_many_channels() {
+    let window = Window { kernel: [489, 0, 0], stride: [56, 0, 0], pad_begin: [155, 0, 0], ..Window::default() };
+    let draw = |rng: &mut Rng| Case::new(Op::Min, one_of(rng, &COMPLEXES), one_of(rng, &[17, 33]), &[917], window);
+    for_random_cases(6, draw, |case, rng| {
+        let (x, dy) = (case.input(rng), case.source(&case.output_sizes(), case.flavour, rng));
+        check_backward(case, &x, &dy, rng);
+    });
+}

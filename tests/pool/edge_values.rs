@@ -138,6 +138,9 @@ fn huge_windows_keep_the_error_bound_of_sums() {
 
 #[test]
 fn an_average_of_the_largest_values_is_finite() {
+    let many = vec![f32::MAX.into(); 300_000];
+    let mean = pool_reals(Op::Avg, F32, kernel(300_000), &many).0[0];
+    assert!((mean / many[0] - 1.0).abs() < 16.0 * f64::from(f32::EPSILON), "{mean}");
     for (dtype, largest) in [(F32, f32::MAX.into()), (F64, f64::MAX), (F16, 65504.0)] {
         let values = [largest, largest, -largest, -largest, largest, largest, largest, -largest];
         assert_eq!(pool_reals(Op::Avg, dtype, kernel(2), &values).0, [largest, -largest, largest, 0.0]);

@@ -65,14 +65,28 @@ fn sizes_follow_the_formula_or_the_window_is_refused() {
 }
 
 #[test]
-fn an_empty_batch_gives_an_empty_result() {
+fn no_batch_or_no_channels_give_an_empty_result() {
     let draw = |rng: &mut Rng| {
         let op = one_of(rng, &[Op::Max, Op::Min, Op::Avg, Op::Lp(2.0)]);
-        Case { batch: 0, batched: true, ..generate::case(rng, op, REALS[0], generate::TINY) }
+        let case = generate::case(rng, op, REALS[0], generate::TINY);
+        if rng.bool() { Case { batch: 0, batched: true, ..case } } else { Case { channels: 0, ..case } }
     };
     for_random_cases(100, draw, |case, rng| {
         let (x, dy) = (case.input(rng), case.source(&case.output_sizes(), case.flavour, rng));
         check_forward(case, &x, rng);
         check_backward(case, &x, &dy, rng);
     });
+}
+
+#[test]
+fn global_pooling_of_one_large_image() {
+    let draw = |rng: &mut Rng| {
+        let (op, dtype) =
+            (one_of(rng, &[Op::Max, Op::Min, Op::Avg, Op::Avg]), generate::dtype(rng, &[&REALS, &COMPLEXES]));
+        let lengths = one_of(rng, &[&[530_001][..], &[701, 757], &[3, 421, 423]]);
+        let window = Window { mode: ADAPTIVE, output: [1; 3], layout: rng.i32(0..2), ..Window::default() };
+        let flavour = generate::case(rng, op, dtype, generate::TINY).flavour;
+        Case { flavour, ..Case::new(op, dtype, rng.usize(1..3), lengths, window) }
+    };
+    for_random_cases(8, draw, |case, rng| check_forward(case, &case.input(rng), rng));
 }

@@ -16,6 +16,9 @@ const MOST_GATHERED: usize = 4;
 
 /// The dtype is a float or complex.
 pub unsafe fn average(execution: Execution, geometry: &Geometry, grad_input: View, grad_output: View) -> Result<()> {
+    if geometry.is_empty() {
+        return Ok(());
+    }
     // SAFETY: the caller vouches for the views.
     let (target, source) = unsafe { (Block::input(geometry, grad_input), Block::output(geometry, grad_output)) };
     let (isa, axes, frame) = (execution.isa, &geometry.axes, Frame::of(&target, &[source.strides()]));

@@ -24,6 +24,9 @@ pub unsafe fn lp(
     grad_output: View,
     input: View,
 ) -> Result<()> {
+    if geometry.is_empty() {
+        return Ok(());
+    }
     // SAFETY: the caller vouches for the views.
     let blocks = unsafe {
         [Block::input(geometry, grad_input), Block::output(geometry, grad_output), Block::input(geometry, input)]

@@ -1,5 +1,6 @@
 //! Average and sum pooling.
 
+use super::bands::Bands;
 use super::limbs;
 use crate::element::{Dtype, Element};
 use crate::error::Result;
@@ -28,6 +29,22 @@ fn summed_as(dtype: Dtype, geometry: &Geometry) -> Option<Dtype> {
 }
 
 pub unsafe fn average(execution: Execution, geometry: &Geometry, output: View, input: View) -> Result<()> {
+    if geometry.is_empty() {
+        return Ok(());
+    }
+    if matches!(input.dtype.real(), Dtype::Float32 | Dtype::Float64)
+        && let Some(bands) = Bands::of(geometry, input.dtype.size())?
+    {
+        let sums = bands.results(&input);
+        // SAFETY: the caller vouches for its views, and the bands' results are scratch of the right size.
+        unsafe {
+            average(execution, &bands.each, sums, input)?;
+            // If a band's sum overflowed, only the whole window can be mended.
+            if are_finite(&Block::output(&bands.each, sums).as_reals()) {
+                return average(execution, &bands.together, output, sums);
+            }
+        }
+    }
     // SAFETY: the caller vouches for the views.
     let (output, input) = unsafe { (Block::output(geometry, output), Block::input(geometry, input)) };
     let (isa, axes, divisor) = (execution.isa, &geometry.axes, geometry.divisor);
@@ -61,6 +78,13 @@ pub unsafe fn average(execution: Execution, geometry: &Geometry, output: View, i
             }
         });
     })
+}
+
+fn are_finite(sums: &Block) -> bool {
+    let is_finite = |at| {
+        if sums.dtype() == Dtype::Float32 { sums.get::<f32>(at).is_finite() } else { sums.get::<f64>(at).is_finite() }
+    };
+    indices(sums.sizes()).all(is_finite)
 }
 
 /// Works out again, in units too large to overflow, each mean that is not finite.

@@ -1,5 +1,6 @@
 //! Max and min pooling.
 
+use super::bands::Bands;
 use super::indexed::extreme_with_indices;
 use crate::error::Result;
 use crate::parallel::Execution;
@@ -19,6 +20,18 @@ pub unsafe fn extreme(
     indices: Option<View>,
     input: View,
 ) -> Result<()> {
+    if geometry.is_empty() {
+        return Ok(());
+    }
+    if indices.is_none()
+        && let Some(bands) = Bands::of(geometry, input.dtype.size())?
+    {
+        // SAFETY: the caller vouches for its views, and the bands' results are scratch of the right size.
+        unsafe {
+            extreme(execution, &bands.each, extremum, bands.results(&input), None, input)?;
+            return extreme(execution, &bands.together, extremum, output, None, bands.results(&input));
+        }
+    }
     // SAFETY: the caller vouches for the views.
     let (output, indices, input) = unsafe {
         let indices = indices.map(|indices| Block::output(geometry, indices));

@@ -10,6 +10,9 @@ use crate::tensor::View;
 
 /// The dtype is a real float, and `p` is positive.
 pub unsafe fn lp(execution: Execution, geometry: &Geometry, p: f64, output: View, input: View) -> Result<()> {
+    if geometry.is_empty() {
+        return Ok(());
+    }
     // SAFETY: the caller vouches for the views.
     let (output, input) = unsafe { (Block::output(geometry, output), Block::input(geometry, input)) };
     let (isa, axes, frame) = (execution.isa, &geometry.axes, Frame::of(&input, &[output.strides()]));

@@ -7,6 +7,7 @@
 #![allow(clippy::missing_safety_doc, reason = "the one contract is stated above")]
 
 mod average;
+mod bands;
 mod extreme;
 mod indexed;
 mod limbs;

@@ -100,6 +100,12 @@ impl Geometry {
         std::array::from_fn(|axis| strides.get(self.places[axis]).copied().unwrap_or(0))
     }
 
+    /// With no batch or no channels there is nothing to do, however large the other axes are.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.batch == 0 || self.channels == 0
+    }
+
     /// The elements in one channel of one input of the batch.
     pub fn plane(&self) -> usize {
         self.axes.iter().map(Axis::inputs).product()
