@@ -12,11 +12,16 @@ static int is_fuzzed(const Export *export) { return !has(export->name, "device")
 
 // Pooling is few of the exports and most of the code, so it gets more than its share.
 static const Export *draw_export(void) {
-    const char *topics[] = {"", "", "", "_pool", "_pool", "pool_", "expr_to_tensor", "tensor_copy"};
-    const char *topic = topics[between(0, COUNT_OF(topics) - 1)];
+    const char *topics[] = {"", "", "", "_pool", "_pool", "expr_to_tensor", "tensor_copy"};
+    const char *topic = topics[between(0, COUNT_OF(topics) - 1)], *family = "";
+    // A flat function suits one dtype and one rank.
+    if (scene.dtype <= NDPOOL_COMPLEX64 && scene.window.rank > 1 && !scene.window.layout && one_in(2)) {
+        topic = (const char *[]){"float32", "float64", "complex32", "complex64"}[scene.dtype];
+        family = scene.window.rank == 2 ? "spatial" : "cuboid";
+    }
     for (;;) {
         const Export *export = &EXPORTS[between(0, COUNT_OF(EXPORTS) - 1)];
-        if (is_fuzzed(export) && has(export->name + strlen("ndpool") * (*topic == 'p'), topic)) return export;
+        if (is_fuzzed(export) && has(export->name, topic) && has(export->name, family)) return export;
     }
 }
 

@@ -24,7 +24,7 @@ static inline void watch_calls(void) {
     const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGALRM};
     for (int fault = 0; fault < COUNT_OF(faults); fault++) signal(faults[fault], report_signal);
     is_traced = getenv("NDPOOL_TEST_TRACE") != NULL;
-    large_bytes = 1 << 19;
+    large_bytes = 2 << 20;
 }
 
 static inline void require(int holds, const char *rule, ndpool_state *state) {
@@ -190,4 +190,5 @@ static inline void begin_watched_scene(uint64_t seed) {
     ndpool_clear_error(NULL);
     CHECK_OK(ndpool_state_set_threads(NULL, 0));
     begin_scene(seed);
+    require(ndpool_last_status(NULL) != NDPOOL_ERROR_INTERNAL, "an internal fault", NULL);
 }
