@@ -1,6 +1,6 @@
 //! What Lp pooling's two directions share: sums of powers in float64, and a slow way for those out of its range.
 
-use super::kernels::Reduction;
+use super::kernels::{Extremum, Reduction};
 use super::memory::{Block, Workspace, real_taps, room_for};
 use super::reduce::{Plan, Windows};
 use super::shape::{Axes, Divisor};
@@ -8,8 +8,17 @@ use crate::element::Dtype;
 use crate::math::{Function, Kernel, Precision, Source};
 use crate::simd::Isa;
 
-/// Powers within this range can be summed, and multiplied with each other's reciprocals.
-pub const SAFE_RANGE: std::ops::RangeInclusive<f64> = 1e-100..=1e100;
+/// Whether a sum of powers is too small or too large to trust, or to multiply with another's reciprocal.
+#[inline]
+pub fn is_out_of_range(sum: f64) -> bool {
+    (sum > 0.0) & (sum < 1e-100) | (sum > 1e100)
+}
+
+/// Whether that holds for any in a dense block of scratch.
+pub fn any_out_of_range(sums: &Block) -> bool {
+    // SAFETY: the block holds float64, and nothing writes it now.
+    unsafe { sums.shared_elements::<f64>() }.iter().fold(false, |any, &sum| any | is_out_of_range(sum))
+}
 
 pub struct Norm {
     pub p: f64,
@@ -17,8 +26,19 @@ pub struct Norm {
 }
 
 impl Norm {
+    /// An infinite `p` takes the largest magnitude instead of a sum. As integers, magnitudes order with NaN on top.
     pub fn new(isa: Isa, p: f64, channels: usize, axes: &Axes) -> Norm {
-        Norm { p, plan: Plan::new(isa, Reduction::Sum, Dtype::Float64, channels, axes, Divisor::Fixed(1)) }
+        let (reduction, lane) = if p.is_finite() {
+            (Reduction::Sum, Dtype::Float64)
+        } else {
+            (Reduction::Extreme(Extremum::Max), Dtype::Int64)
+        };
+        Norm { p, plan: Plan::new(isa, reduction, lane, channels, axes, Divisor::Fixed(1)) }
+    }
+
+    /// What [`Self::sums`] raises magnitudes to.
+    pub fn exponent(&self) -> f64 {
+        if self.p.is_finite() { self.p } else { 1.0 }
     }
 
     pub fn scratch(&self, axes: &Axes, inputs: [usize; 5], outputs: [usize; 5]) -> usize {
@@ -26,20 +46,19 @@ impl Norm {
         blocks.saturating_add(self.plan.scratch(axes, inputs, outputs))
     }
 
-    /// Each window's sum of powers of `values`, a dense block of scratch, and whether all powers were in range.
-    pub fn sums(&self, workspace: &mut Workspace, axes: &Axes, values: &Block, outputs: [usize; 5]) -> (Block, bool) {
-        let sums = workspace.block(Dtype::Float64, outputs);
+    /// Each window's sum of powers of `values`, a dense block of scratch. Only a window of zeros has the sum 0.
+    pub fn sums(&self, workspace: &mut Workspace, axes: &Axes, values: &Block, outputs: [usize; 5]) -> Block {
+        let sums = workspace.block(self.plan.lane, outputs);
         let mut workspace = *workspace;
-        let powers = workspace.block(Dtype::Float64, values.sizes());
-        raise_magnitudes(workspace.isa, &powers, values, self.p);
+        let powers = workspace.block(self.plan.lane, values.sizes());
+        raise_magnitudes(workspace.isa, &powers, values, self.exponent());
+        // SAFETY: both blocks are this task's scratch, and hold float64.
+        for (power, &value) in unsafe { powers.elements::<f64>().iter_mut().zip(values.shared_elements::<f64>()) } {
+            *power = if (*power == 0.0) & (value != 0.0) { f64::MIN_POSITIVE } else { *power };
+        }
         self.plan.run(workspace, &Windows::new(axes), &powers, &sums);
         sums.fill_empty_windows(workspace.isa, axes, 0.0);
-
-        // SAFETY: both blocks are this task's scratch, of this type.
-        let pairs = unsafe { values.elements::<f64>().iter().zip(&*powers.elements::<f64>()) };
-        let strays =
-            |(&value, power): (&f64, &f64)| (value != 0.0) & (power < SAFE_RANGE.start()) | (power > SAFE_RANGE.end());
-        (sums, self.p.is_finite() && !pairs.fold(false, |any, pair| any | strays(pair)))
+        sums
     }
 
     /// One window's largest magnitude, and its sum of powers in units of that, which cannot leave the range.

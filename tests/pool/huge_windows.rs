@@ -89,3 +89,19 @@ fn the_flat_functions_take_the_largest_kernel_that_an_int_holds() {
     Flat::AvgSpatial.call(F32, &[x.handle, y.handle], &ints).unwrap();
     assert_eq!(y.values(), F32.of_reals(&[3.0; 4]));
 }
+
+/// Window by window, each of these would take minutes.
+#[test]
+fn long_windows_of_ties_and_of_tiny_powers() {
+    let (length, taps) = (100_000, 25_000);
+    let signs: Vec<f64> = (0..length).map(|at| if at % 3 == 0 { -1.0 } else { 1.0 }).collect();
+    let first_negatives = (0..=length - taps).map(|at| (at as u64).next_multiple_of(3) as i64).collect::<Vec<_>>();
+    let window = sliding(taps, 1, [0, 0]);
+    assert_eq!(pool_reals(Op::Max, C32, window, &signs), (vec![-1.0; first_negatives.len()], first_negatives));
+    assert!(pool_reals(Op::Lp(f64::INFINITY), F32, window, &signs).0.iter().all(|&norm| norm == 1.0));
+
+    let mut speck = vec![0.0; length as usize];
+    speck[0] = 2.0_f64.powi(-100);
+    let norms = pool_reals(Op::Lp(4.0), F32, window, &speck).0;
+    assert!(norms[0] == speck[0] && norms[1..].iter().all(|&norm| norm == 0.0));
+}

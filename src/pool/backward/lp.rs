@@ -9,7 +9,7 @@ use crate::parallel::Execution;
 use crate::pool::memory::{
     Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, Workspace, indices, real_taps, room_for,
 };
-use crate::pool::norm::{Norm, raise_magnitudes};
+use crate::pool::norm::{Norm, any_out_of_range, raise_magnitudes};
 use crate::pool::shape::{Axes, Geometry};
 use crate::tensor::View;
 
@@ -57,8 +57,8 @@ pub unsafe fn lp(
             let (read, read_axes) = outputs.inputs_under(axes);
             let (values, gradient) =
                 (input.read(&mut workspace, item, &read), source.read(&mut workspace, item, &outputs));
-            let (sums, in_range) = norm.sums(&mut workspace, &read_axes, &values, outputs.sizes);
-            if in_range {
+            let sums = norm.sums(&mut workspace, &read_axes, &values, outputs.sizes);
+            if p.is_finite() && !any_out_of_range(&sums) {
                 let own_values = input.read(&mut workspace, item, inputs);
                 let axes = outputs.windows_on(inputs, axes);
                 return target.write(workspace, item, inputs, |workspace, target| {

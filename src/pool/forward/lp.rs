@@ -4,7 +4,7 @@ use crate::element::Dtype;
 use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, indices};
-use crate::pool::norm::{Norm, SAFE_RANGE, raise_magnitudes};
+use crate::pool::norm::{Norm, any_out_of_range, is_out_of_range, raise_magnitudes};
 use crate::pool::shape::Geometry;
 use crate::tensor::View;
 
@@ -30,13 +30,11 @@ pub unsafe fn lp(execution: Execution, geometry: &Geometry, p: f64, output: View
         |mut workspace, item, outputs| {
             let (inputs, axes) = outputs.inputs_under(axes);
             let values = input.read(&mut workspace, item, &inputs);
-            let (sums, in_range) = norm.sums(&mut workspace, &axes, &values, outputs.sizes);
+            let sums = norm.sums(&mut workspace, &axes, &values, outputs.sizes);
             output.write(workspace, item, outputs, |_, norms| {
-                raise_magnitudes(isa, norms, &sums, 1.0 / p);
-                if !in_range {
-                    for output in
-                        indices(outputs.sizes).filter(|&at| p.is_infinite() || !SAFE_RANGE.contains(&sums.get(at)))
-                    {
+                raise_magnitudes(isa, norms, &sums, 1.0 / norm.exponent());
+                if p.is_finite() && any_out_of_range(&sums) {
+                    for output in indices(outputs.sizes).filter(|&at| is_out_of_range(sums.get(at))) {
                         let (largest, sum) = norm.scaled_sum(&axes, &values, output);
                         norms.set(output, largest * sum.powf(1.0 / p));
                     }

@@ -41,7 +41,7 @@ impl Needs {
         Needs { weight, scratch, mirrored: false, keeps_channels: false }
     }
 
-    /// With more scratch, which is seldom weigh.
+    /// With more scratch, which is seldom touched.
     #[inline]
     pub fn reserving(self, bytes: usize) -> Needs {
         Needs { scratch: self.scratch.saturating_add(bytes), ..self }

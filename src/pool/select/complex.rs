@@ -2,7 +2,7 @@
 //!
 //! Each number gets two float64 keys: its squared modulus, with its position in place of the low bits, counted up in
 //! one key and down in the other. If both keys name the same tap, no other modulus is close, and it has won. The
-//! other windows are settled one by one, exactly.
+//! other windows are settled exactly: one by one, or if that would take too long, by sorting the whole tile.
 
 use std::marker::PhantomData;
 
@@ -12,7 +12,7 @@ use super::Selector;
 use super::complex_order::beats;
 use crate::element::{Dtype, Element};
 use crate::pool::kernels::Extremum;
-use crate::pool::memory::{Block, CHANNELS, Workspace, for_each_line, real_taps};
+use crate::pool::memory::{Block, CHANNELS, Workspace, for_each_line, indices, real_taps, volume};
 use crate::pool::reduce::Windows;
 use crate::pool::shape::{Axes, Axis};
 use crate::simd::{Float, Kernel, Simd, dispatch};
@@ -25,6 +25,8 @@ const MOST: f64 = 1e300;
 const NAN_RANK: f64 = 1e303;
 /// More than the rounding errors of two squared moduli, in their last places.
 const DOUBT: u64 = 16;
+/// Sorting costs each number about as much as comparing this many taps.
+const SORTING_TAPS: usize = 16;
 
 pub fn key_sizes(mut sizes: [usize; 5]) -> [usize; 5] {
     sizes[CHANNELS] *= KEYS;
@@ -96,18 +98,29 @@ fn select_as<T: Float>(
     // Keys that disagree send an empty window the slow way, where it has no winner.
     best_keys.fill_empty_windows(workspace.isa, axes, 0.0);
 
-    // SAFETY: the block is this task's scratch, of this type.
-    let mut best_keys = unsafe { best_keys.elements::<u64>() }.as_chunks::<KEYS>().0.iter();
+    // SAFETY: the block is this task's scratch, of this type, and is not written while it is read.
+    let best_pairs = || unsafe { best_keys.shared_elements::<u64>() }.as_chunks::<KEYS>().0.iter();
+    let tied = best_pairs().filter(|&&[up, down]| up ^ down != keys.low_bits).count();
+    let (taps, count) = (axes.iter().map(Axis::most_taps).product::<usize>(), volume(source.sizes()));
+    let is_sorted =
+        tied.saturating_mul(taps) / SORTING_TAPS > count && (count as u64) < (1 << 61) / (keys.low_bits + 1);
+    if is_sorted {
+        write_exact_keys::<T>(&keys, source, &all_keys);
+        selector.plan.run(workspace, &Windows::new(axes), &all_keys, &best_keys);
+        best_keys.fill_empty_windows(workspace.isa, axes, 0.0);
+    }
+    let mut best_keys = best_pairs();
     let wants_codes = windows.code_steps != [0; 3];
     for_each_line([values, codes], axes, [0; 5], |line| {
         // SAFETY: both blocks are this task's to write, and of these types.
         let results = unsafe { line.of::<Complex<T>>(values).iter_mut().zip(line.of::<i64>(codes)) };
         for (element, ((value, code), &[up, down])) in results.zip(&mut best_keys).enumerate() {
             let output = line.index_of(element);
-            let mut winner = keys.index(up & keys.low_bits, output);
-            let is_certain = up ^ down == keys.low_bits && {
+            // Among equals, the position that is counted down is the first.
+            let mut winner = keys.index(!down & keys.low_bits, output);
+            let is_certain = (if is_sorted { down != 0 } else { up ^ down == keys.low_bits }) && {
                 *value = source.get(winner);
-                keys.rank(*value) & keys.low_bits >= DOUBT
+                is_sorted || keys.rank(*value) & keys.low_bits >= DOUBT
             };
             if !is_certain {
                 let Some(exact) = exact_winner::<T>(keys.extremum, axes, source, output) else { continue };
@@ -118,6 +131,34 @@ fn select_as<T: Float>(
             }
         }
     });
+}
+
+/// Keys with each number's exact rank in the tile, in place of its modulus.
+#[cold]
+fn write_exact_keys<T>(keys: &Keys, source: &Block, target: &Block)
+where
+    Complex<T>: Element,
+{
+    // SAFETY: the block is this task's scratch, of this type.
+    let pairs = unsafe { target.elements::<u64>() }.as_chunks_mut::<KEYS>().0;
+    // Each pair is first a number's distance from the start of the source, then its rank, beside its place in the tile.
+    for ((place, index), pair) in (0..).zip(indices(source.sizes())).zip(&mut *pairs) {
+        *pair = [(source.address(index).addr() - source.data().addr()) as u64, place];
+    }
+    // SAFETY: each distance is that of an element, which has this type.
+    let number = |distance: u64| unsafe { source.data().add(distance as usize).cast::<Complex<T>>().read() }.convert();
+    let is_better = |a: u64, b: u64| beats(keys.extremum, number(a), number(b));
+    pairs.sort_unstable_by(|a, b| is_better(a[0], b[0]).cmp(&is_better(b[0], a[0])));
+    let (mut rank, mut last) = (1, pairs[0][0]);
+    for pair in &mut *pairs {
+        rank += u64::from(is_better(pair[0], last));
+        last = std::mem::replace(&mut pair[0], rank);
+    }
+    pairs.sort_unstable_by_key(|pair| pair[1]);
+    for ([_, depth, height, width, _], pair) in indices(source.sizes()).zip(pairs) {
+        let up = pair[0] * (keys.low_bits + 1) + (depth << keys.shifts[0] | height << keys.shifts[1] | width) as u64;
+        *pair = [up, up ^ keys.low_bits];
+    }
 }
 
 #[inline(never)]
