@@ -11,11 +11,11 @@ use crate::pool::shape::{Axes, Axis};
 pub fn windows_tile(axes: &Axes) -> bool {
     let tiles = |axis: &Axis| {
         let window = &axis.window;
-        let covers = window.pad >= 0 && window.position(window.output - 1, window.kernel) >= window.input;
+        let covers = || window.pad >= 0 && window.position(window.output - 1, window.kernel - 1) >= window.input - 1;
         axis.adaptive.is_none()
             && window.dilation == 1
             && (window.kernel == window.stride || window.output == 1)
-            && covers
+            && covers()
     };
     axes.iter().all(tiles)
         && axes.iter().fold(1_i64, |taps, axis| taps.saturating_mul(axis.window.kernel)) <= MAX_TAPS as i64
