@@ -97,3 +97,26 @@ fn a_tile_with_one_of_many_channels() {
         check_backward(case, &x, &dy, rng);
     });
 }
+
+/// Kernels far longer than a row of narrow pixels, where some inputs lie under only some of the windows.
+#[test]
+fn averages_over_long_strided_kernels() {
+    let draw = |rng: &mut Rng| {
+        let (width, stride) = (rng.usize(9..40), rng.i64(2..5));
+        let taps = 3 * width as i64 + rng.i64(3..60);
+        let pad_begin = one_of(rng, &[0, 1, taps / 2, taps - 1]);
+        let pad_end = taps - 1 - rng.i64(0..2);
+        let window = Window {
+            kernel: [taps, 0, 0],
+            stride: [stride, 0, 0],
+            pad_begin: [pad_begin, 0, 0],
+            pad_end: [pad_end, 0, 0],
+            ..Window::default()
+        };
+        Case::new(Op::Avg, one_of(rng, &[F64, COMPLEXES[0], REALS[0]]), rng.usize(1..4), &[width], window)
+    };
+    for_random_cases(100, draw, |case, rng| {
+        let (x, dy) = (case.input(rng), case.source(&case.output_sizes(), case.flavour, rng));
+        check_backward(case, &x, &dy, rng);
+    });
+}

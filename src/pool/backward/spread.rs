@@ -66,7 +66,10 @@ fn along(mut workspace: Workspace, pooled: usize, axis: &Axis, source: &Block, t
 }
 
 fn sum(workspace: Workspace, pooled: usize, gather: Axis, source: &Block, target: &Block) {
-    let sizes = source.sizes();
+    // A plan expects only what its windows reach, and a phase may miss the outputs at either end.
+    let reached = gather.inputs_of(0..gather.outputs());
+    let source = &source.narrow(pooled + 1, reached.start, reached.len());
+    let (gather, sizes) = (gather.crop(0..gather.outputs(), reached), source.sizes());
     let axes = std::array::from_fn(|axis| if axis == pooled { gather } else { Axis::identity(sizes[axis + 1]) });
     let plan = Plan::new(workspace.isa, Reduction::Sum, source.dtype(), sizes[CHANNELS], &axes, Divisor::Fixed(1));
     plan.run(workspace, &Windows::new(&axes), source, target);
