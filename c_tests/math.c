@@ -5,10 +5,13 @@
 #include "math/samples.h"
 #include "math/worst_cases.h"
 
+// Valgrind computes long double as double, which is no reference. There the calls run for its own checks alone.
+static int has_reference(void) { return getenv("NDPOOL_TEST_NO_LONG_DOUBLE") == NULL; }
+
 static void check_within_bound(const function *f, const format *type, trial worst) {
     // The reference has an error of its own: a few of its last places.
     double slack = ldexp(f->bound == 0.5 ? 1 : 4, type->digits - LDBL_MANT_DIG);
-    if (worst.error > f->bound + slack) {
+    if (worst.error > f->bound + slack && has_reference()) {
         fprintf(stderr, "%s of %s %a, %a is off by %g ULP\n", f->name, type->name, worst.x, worst.y, worst.error);
         exit(1);
     }
@@ -30,7 +33,7 @@ static void check_exact(const format *type, const char *name, double x, double y
     const function *f = named(name);
     trial at = {x, y, 0};
     // An exact value may be a last place of long double away from the reference.
-    if (measure(f, type, &at, 1).error > ldexp(2, type->digits - LDBL_MANT_DIG)) {
+    if (measure(f, type, &at, 1).error > ldexp(2, type->digits - LDBL_MANT_DIG) && has_reference()) {
         fprintf(stderr, "%s of %s %g, %g is not exact\n", name, type->name, x, y);
         exit(1);
     }

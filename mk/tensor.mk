@@ -10,8 +10,11 @@ BENCH += bench-copy
 test-header-cpp:
 	$(CARGO) test --release --test abi cpp17 -- --ignored
 
+# With no OpenCL driver in sight: valgrind reports on its loader and its compiler, which are not ours.
 test-valgrind:
-	C_TEST_RUNNER="$(VALGRIND)" $(CARGO) test --release --test abi c_tests
+	@echo 'under valgrind: no OpenCL device, and math is checked for its memory only; make test covers both'
+	OCL_ICD_VENDORS=/dev/null NDPOOL_TEST_NO_LONG_DOUBLE=1 C_TEST_RUNNER="$(VALGRIND)" \
+		$(CARGO) test --release --test abi c_tests
 
 # PyTorch ships the header of DLPack 1.x. Debian's is older.
 DLPACK_CFLAGS = -std=c99 $(C_WARNINGS) -Iinclude -Ic_tests -isystem $(PEERS)/conda/include/ATen
