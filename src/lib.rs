@@ -15,4 +15,5 @@ pub mod parallel;
 pub mod pool;
 pub mod simd;
 pub mod storage;
+mod sys;
 pub mod tensor;

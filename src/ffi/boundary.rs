@@ -3,7 +3,7 @@
 use super::state::{Settings, ndpool_last_status, ndpool_state, record};
 use super::{constants::NDPOOL_OK, ndpool_status};
 use crate::error::{Result, Status, catch};
-use crate::parallel::StandardFloatMode;
+use crate::sys::StandardFloatMode;
 
 /// A body's result, and how C sees it and its failure.
 pub(super) trait Outcome {

@@ -9,8 +9,8 @@ use std::{hint, thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::signals::with_signals_blocked;
-use super::{StandardFloatMode, allowed_cpus};
+use super::allowed_cpus;
+use crate::sys::{StandardFloatMode, in_forked_children, with_signals_blocked};
 
 /// How long a helper spins for the next offer.
 const LINGER: Duration = Duration::from_micros(200);
@@ -60,7 +60,6 @@ impl Crew {
 
     #[cold]
     fn found() -> &'static Crew {
-        #[cfg(unix)]
         forget_in_forked_children();
         let mailboxes = (1..allowed_cpus()).map(|_| Mailbox::default()).collect();
         let crew = Crew { mailboxes, pool: Mutex::new(None), born: Instant::now(), last_call_end: AtomicU64::new(0) };
@@ -183,7 +182,6 @@ fn spin_for(condition: impl Fn() -> bool) -> bool {
 }
 
 /// A forked child has none of the threads, and maybe a lock that is held for ever. It founds a crew of its own.
-#[cfg(unix)]
 fn forget_in_forked_children() {
     extern "C" fn forget() {
         CURRENT.store(null_mut(), Relaxed);
@@ -191,6 +189,6 @@ fn forget_in_forked_children() {
     static REGISTERED: AtomicBool = AtomicBool::new(false);
     if !REGISTERED.swap(true, Relaxed) {
         // SAFETY: the handler is one atomic store, which is safe in a forked child.
-        unsafe { libc::pthread_atfork(None, None, Some(forget)) };
+        unsafe { in_forked_children(forget) };
     }
 }

@@ -4,15 +4,12 @@
 //! for those that took one up. So a helper that is asleep, busy, lost in a fork or never started costs no waiting.
 
 mod crew;
-mod float_mode;
 mod job;
-mod signals;
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crew::Crew;
-pub use float_mode::{StandardFloatMode, watch_overflow};
 
 use crate::simd::Isa;
 

@@ -11,8 +11,9 @@ use super::shape::{CallerSizes, Divisor, FlatAxis, Geometry, Window};
 use crate::element::Dtype;
 use crate::error::Result;
 use crate::layout::PerAxis;
-use crate::parallel::{Execution, watch_overflow};
+use crate::parallel::Execution;
 use crate::simd::Isa;
+use crate::sys::watch_overflow;
 use crate::tensor::View;
 
 const REMEMBERED: usize = 8;

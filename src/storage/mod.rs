@@ -1,6 +1,6 @@
 //! Counted memory.
 
-mod block;
+mod allocation;
 mod scratch;
 
 use std::cell::Cell;
@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub use block::{ALIGNMENT, Block};
+pub use allocation::{ALIGNMENT, Allocation};
 pub use scratch::Scratch;
 
 use crate::element::Dtype;
@@ -24,7 +24,7 @@ pub struct Storage {
     dtype: Dtype,
     read_only: bool,
     /// Holds `data`, unless that is borrowed.
-    block: Cell<Option<Block>>,
+    allocation: Cell<Option<Allocation>>,
     /// The elements that fit at `data`.
     capacity: Cell<usize>,
     loan: Option<Loan>,
@@ -52,11 +52,11 @@ pub fn byte_size(dtype: Dtype, count: usize) -> Result<usize> {
 
 impl Storage {
     pub fn zeroed(dtype: Dtype, size: usize) -> Result<Arc<Storage>> {
-        Ok(Self::owning(dtype, Block::zeroed(byte_size(dtype, size)?)?))
+        Ok(Self::owning(dtype, Allocation::zeroed(byte_size(dtype, size)?)?))
     }
 
-    pub fn owning(dtype: Dtype, block: Block) -> Arc<Storage> {
-        Self::over(dtype, block.data(), block.bytes() / dtype.size(), Some(block), None)
+    pub fn owning(dtype: Dtype, allocation: Allocation) -> Arc<Storage> {
+        Self::over(dtype, allocation.data(), allocation.bytes() / dtype.size(), Some(allocation), None)
     }
 
     /// A refusal does not run the deleter.
@@ -78,13 +78,19 @@ impl Storage {
         Ok(Self::over(dtype, data, size, None, Some(loan)))
     }
 
-    fn over(dtype: Dtype, data: *mut u8, size: usize, block: Option<Block>, loan: Option<Loan>) -> Arc<Storage> {
+    fn over(
+        dtype: Dtype,
+        data: *mut u8,
+        size: usize,
+        allocation: Option<Allocation>,
+        loan: Option<Loan>,
+    ) -> Arc<Storage> {
         Arc::new(Storage {
             data: data.into(),
             size: size.into(),
             dtype,
             read_only: loan.as_ref().is_some_and(|loan| loan.read_only),
-            block: block.into(),
+            allocation: allocation.into(),
             capacity: size.into(),
             loan,
             pins: AtomicUsize::new(0),
@@ -134,12 +140,12 @@ impl Storage {
         self.loan.as_ref().map(|_| "borrowed").or_else(exported)
     }
 
-    /// A block for `capacity` elements that starts with our first `kept`.
-    fn moved_to(&self, capacity: usize, kept: usize) -> Result<Block> {
-        let block = Block::zeroed(byte_size(self.dtype, capacity)?)?;
-        // SAFETY: callers keep no more than both hold, and the block is new.
-        unsafe { block.data().copy_from_nonoverlapping(self.data(), kept * self.dtype.size()) };
-        Ok(block)
+    /// An allocation for `capacity` elements that starts with our first `kept`.
+    fn moved_to(&self, capacity: usize, kept: usize) -> Result<Allocation> {
+        let allocation = Allocation::zeroed(byte_size(self.dtype, capacity)?)?;
+        // SAFETY: callers keep no more than both hold, and the allocation is new.
+        unsafe { allocation.data().copy_from_nonoverlapping(self.data(), kept * self.dtype.size()) };
+        Ok(allocation)
     }
 
     /// Does all that can fail in growing to `size`, which is more than now, and changes nothing that a view can see.
@@ -155,27 +161,27 @@ impl Storage {
             let width = self.dtype.size();
             // SAFETY: these elements are within the capacity and past every view.
             unsafe { self.data().add(old_size * width).write_bytes(0, (size - old_size) * width) };
-            return Ok(Growth { size, data: self.data(), block: None });
+            return Ok(Growth { size, data: self.data(), allocation: None });
         }
         // Spare room keeps growth by small steps linear in time.
         let roomy = self.moved_to(size.max(old_size + old_size / 2), old_size);
-        let block = roomy.or_else(|_| self.moved_to(size, old_size))?;
-        Ok(Growth { size, data: block.data(), block: Some(block) })
+        let allocation = roomy.or_else(|_| self.moved_to(size, old_size))?;
+        Ok(Growth { size, data: allocation.data(), allocation: Some(allocation) })
     }
 
     /// # Safety
     /// `growth` is this storage's latest, and nothing holds a pointer into the storage.
     pub unsafe fn grow(&self, growth: Growth) {
         self.size.set(growth.size);
-        if let Some(block) = growth.block {
-            self.replace_block(block);
+        if let Some(allocation) = growth.allocation {
+            self.replace_allocation(allocation);
         }
     }
 
-    fn replace_block(&self, block: Block) {
-        self.data.set(block.data());
-        self.capacity.set(block.bytes() / self.dtype.size());
-        self.block.set(Some(block));
+    fn replace_allocation(&self, allocation: Allocation) {
+        self.data.set(allocation.data());
+        self.capacity.set(allocation.bytes() / self.dtype.size());
+        self.allocation.set(Some(allocation));
     }
 
     /// Keeps the values that both sizes hold, and zeroes any more.
@@ -192,9 +198,9 @@ impl Storage {
         // Giving memory back is optional, so a failure to move is none of the caller's.
         if size < self.capacity.get() / 2
             && self.fixed_because().is_none()
-            && let Ok(block) = self.moved_to(size, size)
+            && let Ok(allocation) = self.moved_to(size, size)
         {
-            self.replace_block(block);
+            self.replace_allocation(allocation);
         }
         Ok(())
     }
@@ -213,7 +219,7 @@ impl Drop for Storage {
 pub struct Growth {
     size: usize,
     data: *mut u8,
-    block: Option<Block>,
+    allocation: Option<Allocation>,
 }
 
 impl Growth {

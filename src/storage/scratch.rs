@@ -1,56 +1,82 @@
 //! Working memory for kernels, kept by each thread between calls.
 
 use std::cell::RefCell;
+use std::slice;
 
-use super::Block;
+use bytemuck::Pod;
+
+use super::{ALIGNMENT, Allocation};
 use crate::error::Result;
 
-/// The blocks that a thread keeps, and so how deep scratch can nest with no allocation.
-const KEPT_BLOCKS: usize = 6;
+/// The allocations that a thread keeps, and so how deep scratch can nest with no new one.
+const MOST_KEPT: usize = 6;
 const LARGEST_KEPT: usize = 8 << 20;
 
 thread_local! {
-    static KEPT: RefCell<[Option<Block>; KEPT_BLOCKS]> = const { RefCell::new([const { None }; KEPT_BLOCKS]) };
+    static KEPT: RefCell<[Option<Allocation>; MOST_KEPT]> = const { RefCell::new([const { None }; MOST_KEPT]) };
 }
 
 /// Memory aligned to 64 bytes. It is initialised, to zeros or to what an earlier user left.
-pub struct Scratch(Option<Block>);
+pub struct Scratch {
+    /// Absent only while the scratch is dropped.
+    memory: Option<Allocation>,
+    /// As many as were asked for. The allocation may have more.
+    bytes: usize,
+}
 
 impl Scratch {
     pub fn take(bytes: usize) -> Result<Scratch> {
         let fitting = KEPT.try_with(|kept| {
             let mut kept = kept.borrow_mut();
-            let slots = kept.iter_mut().filter(|slot| slot.as_ref().is_some_and(|block| block.bytes() >= bytes));
+            let slots = kept.iter_mut().filter(|slot| capacity(slot) >= Some(bytes));
             slots.min_by_key(|slot| capacity(slot)).and_then(Option::take)
         });
-        match fitting {
-            Ok(Some(block)) => Ok(Scratch(Some(block))),
-            _ => Ok(Scratch(Some(Block::zeroed(bytes)?))),
-        }
+        let memory = fitting.ok().flatten().map_or_else(|| Allocation::zeroed(bytes), Ok)?;
+        Ok(Scratch { memory: Some(memory), bytes })
     }
 
-    /// Valid for the bytes asked for, while `self` lives.
+    /// As many whole values as fit the bytes asked for.
+    #[inline]
+    pub fn slice<T: Pod>(&self) -> &[T] {
+        // SAFETY: the memory is ours, aligned and initialised, and any bits are a `T`.
+        unsafe { slice::from_raw_parts(self.as_ptr(), self.count::<T>()) }
+    }
+
+    /// As many whole values as fit the bytes asked for.
+    #[inline]
+    pub fn slice_mut<T: Pod>(&mut self) -> &mut [T] {
+        // SAFETY: as in `slice`. A `T` has no padding, so the memory stays initialised for the next user.
+        unsafe { slice::from_raw_parts_mut(self.as_ptr(), self.count::<T>()) }
+    }
+
+    #[inline]
+    fn count<T>(&self) -> usize {
+        const { assert!(align_of::<T>() <= ALIGNMENT && size_of::<T>() > 0) };
+        self.bytes / size_of::<T>()
+    }
+
+    /// Valid for the bytes asked for, while `self` lives. Only initialised bytes may be written through it.
     #[inline]
     pub fn as_ptr<T>(&self) -> *mut T {
-        self.0.as_ref().map_or(std::ptr::null_mut(), |block| block.data().cast())
+        self.memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.data().cast())
     }
 }
 
-fn capacity(slot: &Option<Block>) -> Option<usize> {
-    slot.as_ref().map(Block::bytes)
+fn capacity(slot: &Option<Allocation>) -> Option<usize> {
+    slot.as_ref().map(Allocation::bytes)
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if capacity(&self.0) > Some(LARGEST_KEPT) {
+        if capacity(&self.memory) > Some(LARGEST_KEPT) {
             return;
         }
-        // In a thread that is ending the cache may be gone, and the block is simply freed.
+        // In a thread that is ending the cache may be gone, and the memory is simply freed.
         _ = KEPT.try_with(|kept| {
             let mut kept = kept.borrow_mut();
             let smallest = kept.iter_mut().min_by_key(|slot| capacity(slot));
-            if let Some(slot) = smallest.filter(|slot| capacity(slot) < capacity(&self.0)) {
-                std::mem::swap(slot, &mut self.0);
+            if let Some(slot) = smallest.filter(|slot| capacity(slot) < capacity(&self.memory)) {
+                std::mem::swap(slot, &mut self.memory);
             }
         });
     }

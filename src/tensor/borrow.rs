@@ -9,7 +9,7 @@ use super::{Tensor, View, copy_in_parallel};
 use crate::error::{Error, Result, refuse};
 use crate::layout::{Layout, PerAxis};
 use crate::parallel::Execution;
-use crate::storage::{Block, Growth, Storage, byte_size};
+use crate::storage::{Allocation, Growth, Storage, byte_size};
 
 /// A tensor to write, by its argument's name, and the sizes of the result.
 #[derive(Clone, Copy)]
@@ -193,7 +193,8 @@ fn resized(&Output { name, tensor, sizes }: &Output) -> Result<Option<Tensor>> {
 /// A copy of a tensor that lies within its storage, in the same order in memory. A repeated element is copied once.
 fn packed_copy(execution: Execution, tensor: &Tensor) -> Result<Tensor> {
     let layout = tensor.layout().packed()?;
-    let block = Block::unwritten(byte_size(tensor.dtype, layout.span())?)?;
+    // SAFETY: the copy below writes every element.
+    let block = unsafe { Allocation::uninitialized(byte_size(tensor.dtype, layout.span())?)? };
     let copy = Tensor::of(tensor.dtype, Some(Storage::owning(tensor.dtype, block)), layout);
     let (to, from) = (present(&copy), present(tensor));
     let distinct = |(&size, &stride): (&usize, &usize)| if stride == 0 { 1 } else { size };

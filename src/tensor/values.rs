@@ -5,7 +5,7 @@ use super::{InPlace, Input, Output, Tensor, View, borrow, copy_in_parallel};
 use crate::error::{Result, refuse};
 use crate::layout::Layout;
 use crate::parallel::Execution;
-use crate::storage::{Block, Storage, byte_size};
+use crate::storage::{Allocation, Storage, byte_size};
 
 impl Tensor {
     /// The address of the element at `index`, to read.
@@ -24,7 +24,8 @@ impl Tensor {
     pub fn duplicate(&self, execution: Execution) -> Result<Tensor> {
         let from = self.view("src")?;
         let layout = Layout::contiguous(0, from.sizes)?;
-        let block = Block::unwritten(byte_size(self.dtype, layout.count())?)?;
+        // SAFETY: the copy below writes every element.
+        let block = unsafe { Allocation::uninitialized(byte_size(self.dtype, layout.count())?)? };
         // SAFETY: `from` lies within its storage, and the new block holds exactly the layout.
         unsafe { copy_in_parallel(execution, self.view_of(block.data(), &layout), from) };
         Ok(Tensor::of(self.dtype, Some(Storage::owning(self.dtype, block)), layout))

@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{process, thread};
 
 use crate::error::{Result, catch, fault};
+use crate::sys::SavedHandlers;
 
 /// A driver's compiler needs far more stack than a host's thread may have.
 const STACK_BYTES: usize = 16 << 20;
@@ -31,8 +32,8 @@ pub fn sheltered<T: Send>(body: impl FnOnce() -> Result<T> + Send) -> Result<T> 
     static TURN: Mutex<()> = Mutex::new(());
     LOADED_IN.store(process::id(), SeqCst);
     let _turn = lock(&TURN);
-    #[cfg(unix)]
-    let _handlers = signals::Handlers::save();
+    // pocl takes SIGFPE, and the LLVM inside it takes SIGSEGV, SIGINT and a dozen more.
+    let _handlers = SavedHandlers::save();
     thread::scope(|scope| {
         let helper = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || catch(body));
         let helper = helper.map_err(|cause| fault!(Memory, "cannot start a thread for the OpenCL driver: {cause}"))?;
@@ -65,45 +66,6 @@ impl<T> Drop for Owned<T> {
                 unsafe { ManuallyDrop::drop(&mut self.0) };
                 Ok(())
             });
-        }
-    }
-}
-
-/// pocl takes SIGFPE, and the LLVM inside it takes SIGSEGV, SIGINT and a dozen more.
-#[cfg(unix)]
-mod signals {
-    use std::ffi::c_int;
-    use std::{mem, ptr};
-
-    /// The real-time signals are left out: threading libraries use them.
-    const STANDARD_SIGNALS: usize = 31;
-
-    /// Puts back, when it goes, each handler that has changed.
-    pub struct Handlers([libc::sigaction; STANDARD_SIGNALS]);
-
-    fn action_of(signal: c_int) -> libc::sigaction {
-        // SAFETY: all zeros are a valid action, and with no new one the call changes nothing.
-        unsafe {
-            let mut action = mem::zeroed();
-            libc::sigaction(signal, ptr::null(), &mut action);
-            action
-        }
-    }
-
-    impl Handlers {
-        pub fn save() -> Self {
-            Handlers(std::array::from_fn(|index| action_of(index as c_int + 1)))
-        }
-    }
-
-    impl Drop for Handlers {
-        fn drop(&mut self) {
-            for (signal, saved) in (1..).zip(&self.0) {
-                if action_of(signal).sa_sigaction != saved.sa_sigaction {
-                    // SAFETY: the action is the host's own, from before the call.
-                    unsafe { libc::sigaction(signal, saved, ptr::null_mut()) };
-                }
-            }
         }
     }
 }

@@ -4,12 +4,13 @@ use super::bands::Bands;
 use super::limbs;
 use crate::element::{Dtype, Element};
 use crate::error::Result;
-use crate::parallel::{Execution, watch_overflow};
+use crate::parallel::Execution;
 use crate::pool::kernels::{Reduction, SHRINK};
 use crate::pool::memory::{Block, Frame, Needs, Operand, Region, Tiling, Workspace, indices, room_for};
 use crate::pool::reduce::{Plan, Windows};
 use crate::pool::shape::{Axis, Divisor, Geometry};
 use crate::simd::{Float, Kernel, Simd, Vector, dispatch};
+use crate::sys::watch_overflow;
 use crate::tensor::View;
 
 /// The type that elements are summed in, or `None` if no float holds the integers' sums.
