@@ -55,7 +55,7 @@ impl<'a> Source<'a> {
         let variable = self.new_variable(node);
         let from = self.parameter("global const stored *restrict", Argument::Array(array));
         if array.count() == self.count {
-            self.body += &format!("const real4 {variable} = load_quad({from}, quad);\n");
+            self.body += &format!("const real4 {variable} = load_quad({from}, item);\n");
         } else if array.count() == 1 {
             self.body += &format!("const real4 {variable} = load({from}, 0);\n");
         } else {
@@ -82,13 +82,13 @@ impl<'a> Source<'a> {
 
     pub fn write(&mut self, node: usize, array: &'a Array) {
         let to = self.parameter("global stored *restrict", Argument::Array(array));
-        self.body += &format!("store_quad({to}, quad, {});\n", self.variable(node));
+        self.body += &format!("store_quad({to}, item, {});\n", self.variable(node));
     }
 
     /// Reads the broadcast inputs. Only the first lane divides to find its coordinates, and the others count on from
     /// there. Past the last element they wrap round, so the spare lanes of the last quad read within each array.
     fn gathering(&mut self) -> String {
-        let (mut text, mut next) = (format!("place rest = quad * {QUAD};\n"), String::new());
+        let (mut text, mut next) = (format!("place rest = item * {QUAD};\n"), String::new());
         for (axis, &size) in self.sizes.iter().enumerate() {
             let size = self.size(size);
             text += &match axis + 1 == self.sizes.len() {
@@ -114,7 +114,7 @@ impl<'a> Source<'a> {
             text += &format!("real step_{}(real x, real y) {{ return {}; }}\n", function.name(), function.opencl());
         }
         text += &format!("\nkernel void run({}) {{\n", self.parameters.join(", "));
-        text += &format!("for (place quad = get_global_id(0); quad < {quads}; quad += get_global_size(0)) {{\n");
+        text += &format!("for (place item = get_global_id(0); item < {quads}; item += get_global_size(0)) {{\n");
         (text + &gathering + &self.body + "}\n}\n", self.arguments)
     }
 }
