@@ -95,6 +95,12 @@ impl From<TryReserveError> for Error {
     }
 }
 
+impl From<smallvec::CollectionAllocErr> for Error {
+    fn from(cause: smallvec::CollectionAllocErr) -> Self {
+        Error::new(Status::Memory, format_args!("{cause}"))
+    }
+}
+
 /// An [`Error`] of the named [`Status`], with a formatted message: `fault!(Range, "axis {axis} ...")`.
 #[macro_export]
 macro_rules! fault {

@@ -17,3 +17,4 @@ pub mod simd;
 pub mod storage;
 mod sys;
 pub mod tensor;
+pub mod walk;

@@ -59,7 +59,7 @@ impl Expr {
     }
 
     pub fn of_tensor(tensor: &Arc<Tensor>) -> Result<Expr> {
-        Self::new(tensor.dtype(), tensor.view("tensor")?.sizes, Operation::Tensor(tensor.clone()), &[])
+        Self::new(tensor.dtype(), tensor.view("tensor")?.sizes(), Operation::Tensor(tensor.clone()), &[])
     }
 
     /// A leaf that holds this expression's `values`.

@@ -3,7 +3,7 @@
 use super::listed;
 use crate::error::Result;
 use crate::layout::PerAxis;
-use crate::tensor::View;
+use crate::walk::Shape as View;
 
 /// As few axes as the strides allow, and at least one. The first operand's finest axis comes first.
 pub struct Grid {

@@ -6,6 +6,7 @@ use std::slice;
 use super::arguments::{into_handle, natural, release, required, shared};
 use super::boundary::boundary;
 use super::constants::NDPOOL_OK;
+use super::tensor_values::fill;
 use super::{ndpool_dtype, ndpool_state, ndpool_status, ndpool_storage};
 use crate::layout::Layout;
 use crate::storage::{Loan, Storage};
@@ -117,7 +118,7 @@ pub unsafe extern "C" fn storage_fill(
     boundary(state, "storage_fill", |settings| {
         let storage = shared(storage, "storage")?;
         let layout = Layout::contiguous(0, &[storage.size()])?;
-        Tensor::over(storage, layout)?.fill(settings.execution(), "storage", value)
+        fill(settings.execution(), "storage", &Tensor::over(storage, layout)?, value)
     })
 }
 

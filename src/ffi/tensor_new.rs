@@ -8,6 +8,7 @@ use super::arguments::{Geometry, into_handle, natural, release, required, shared
 use super::boundary::boundary;
 use super::constants::NDPOOL_OK;
 use super::storage::ndpool_deleter;
+use super::tensor_values::copy;
 use super::{ndpool_dtype, ndpool_state, ndpool_status, ndpool_storage, ndpool_tensor};
 use crate::element::Dtype;
 use crate::error::Result;
@@ -289,7 +290,7 @@ pub unsafe extern "C" fn tensor_free_copy_to(
     boundary(state, "tensor_free_copy_to", |settings| {
         let (source, target) = (required(src, "src")?, required(dst, "dst")?);
         if src != dst {
-            target.copy_from(settings.execution(), source)?;
+            copy(settings.execution(), target, source)?;
         }
         tensor_release(src);
         Ok(())

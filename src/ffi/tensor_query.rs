@@ -112,7 +112,9 @@ pub unsafe extern "C" fn tensor_storage_offset(state: *mut ndpool_state, tensor:
 /// NULL, with no error, if there is no storage yet. A view whose storage has shrunk from under it is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tensor_data(state: *mut ndpool_state, tensor: *const ndpool_tensor) -> *mut c_void {
-    boundary(state, "tensor_data", |_| Ok(required(tensor, "tensor")?.view("tensor")?.data.cast::<c_void>()))
+    boundary(state, "tensor_data", |_| {
+        Ok(required(tensor, "tensor")?.view("tensor")?.as_ptr().cast::<c_void>().cast_mut())
+    })
 }
 
 /// 1 if the elements lie in row-major order with no gaps, else 0. The stride of an axis of size 1 does not count.

@@ -7,7 +7,8 @@ use super::arguments::{per_axis, required};
 use super::boundary::boundary;
 use super::{ndpool_state, ndpool_status, ndpool_tensor};
 use crate::error::Result;
-use crate::tensor::Tensor;
+use crate::parallel::Execution;
+use crate::tensor::{Input, InputView, Output, Tensor, borrow, borrow_in_place, copy_reshaping, fill_in_parallel};
 
 unsafe fn get(tensor: *const Tensor, index: &[i64]) -> Result<f64> {
     let tensor = required(tensor, "tensor")?;
@@ -164,7 +165,15 @@ pub unsafe extern "C" fn tensor_fill(
     tensor: *mut ndpool_tensor,
     value: f64,
 ) -> ndpool_status {
-    boundary(state, "tensor_fill", |settings| required(tensor, "tensor")?.fill(settings.execution(), "tensor", value))
+    boundary(state, "tensor_fill", |settings| fill(settings.execution(), "tensor", required(tensor, "tensor")?, value))
+}
+
+/// Sets every element of the argument called `name`.
+pub(super) unsafe fn fill(execution: Execution, name: &str, tensor: &Tensor, value: f64) -> Result<()> {
+    borrow(execution, [Output { name, tensor, sizes: tensor.sizes() }], [], |[to], []| {
+        fill_in_parallel(execution, to, value);
+        Ok(())
+    })
 }
 
 /// Copies the elements of `src` to `dst` in row-major order. They have equal counts, and `dst` is never resized.
@@ -177,7 +186,17 @@ pub unsafe extern "C" fn tensor_copy(
     dst: *mut ndpool_tensor,
     src: *const ndpool_tensor,
 ) -> ndpool_status {
-    boundary(state, "tensor_copy", |settings| {
-        required(dst, "dst")?.copy_from(settings.execution(), required(src, "src")?)
+    boundary(state, "tensor_copy", |settings| copy(settings.execution(), required(dst, "dst")?, required(src, "src")?))
+}
+
+#[inline]
+pub(super) unsafe fn copy(execution: Execution, dst: &Tensor, src: &Tensor) -> Result<()> {
+    dst.check_copy_from(src)?;
+    let output = Output { name: "dst", tensor: dst, sizes: dst.sizes() };
+    borrow_in_place(execution, output, [Input { name: "src", tensor: src }], |to, [from]| {
+        if let InputView::Apart(from) = from {
+            copy_reshaping(execution, to, from);
+        }
+        Ok(())
     })
 }

@@ -9,7 +9,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 pub use overlap::{Footprint, overlaps_itself};
-pub use reshape::broadcast;
+pub use reshape::{broadcast, reshaped_strides};
 
 use crate::error::{Result, fault, refuse};
 
@@ -186,6 +186,30 @@ impl Layout {
         let mut steps = index.iter().zip(self.strides()).enumerate();
         steps.try_fold(self.offset, |place, (axis, (&index, stride))| Ok(place + self.index(axis, index)? * stride))
     }
+}
+
+/// The elements from a view's first to its last, gaps included. It saturates.
+#[inline]
+pub fn span(sizes: &[usize], strides: &[usize]) -> usize {
+    let (mut span, mut is_empty) = (1_usize, sizes.is_empty());
+    for (&size, &stride) in sizes.iter().zip(strides) {
+        is_empty |= size == 0;
+        span = span.saturating_add(size.wrapping_sub(1).saturating_mul(stride));
+    }
+    if is_empty { 0 } else { span }
+}
+
+/// The number of a view's elements, if they lie in row-major order with no gaps.
+#[inline]
+pub fn contiguous_count(sizes: &[usize], strides: &[usize]) -> Option<usize> {
+    let mut count = usize::from(!sizes.is_empty());
+    for (&size, &stride) in sizes.iter().zip(strides).rev() {
+        if size != 1 && stride != count {
+            return sizes.contains(&0).then_some(0);
+        }
+        count = count.wrapping_mul(size);
+    }
+    Some(count)
 }
 
 fn check_rank(rank: usize) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Layout, PerAxis, Sizes};
+use super::{Layout, PerAxis, Sizes, contiguous_count};
 use crate::error::{Result, refuse};
 
 /// The sizes that both lists stretch to, lined up from the last axis as NumPy does.
@@ -22,6 +22,37 @@ pub fn broadcast(first: &[usize], second: &[usize]) -> Result<PerAxis> {
         refuse!(Shape, "sizes {} and {} do not broadcast", Sizes(first), Sizes(second));
     }
     Ok(sizes)
+}
+
+/// The strides under which `sizes` visit the elements of a view in the same order, if there are any.
+pub fn reshaped_strides(old_sizes: &[usize], old_strides: &[usize], sizes: &[usize]) -> Option<PerAxis> {
+    let count =
+        |sizes: &[usize]| sizes.iter().fold(usize::from(!sizes.is_empty()), |all, &size| all.saturating_mul(size));
+    if count(old_sizes) != count(sizes) {
+        return None;
+    }
+    if contiguous_count(old_sizes, old_strides).is_some() {
+        return Layout::contiguous(0, sizes).ok().map(|layout| layout.strides().into());
+    }
+    let mut strides = PerAxis::from_elem(0, sizes.len());
+    let mut old_axes = old_sizes.iter().zip(old_strides).rev().filter(|&(&size, _)| size != 1);
+    // The evenly spaced elements that no new axis has taken yet: how many, and how far apart.
+    let (mut left, mut step) = (1_usize, 1_usize);
+    for (stride, &size) in strides.iter_mut().zip(sizes).rev() {
+        while !left.is_multiple_of(size) {
+            let (&old_size, &old_stride) = old_axes.next()?;
+            if left == 1 {
+                step = old_stride;
+            } else if old_stride != left * step {
+                return None;
+            }
+            left *= old_size;
+        }
+        *stride = step;
+        left /= size;
+        step = step.saturating_mul(size).min(super::LIMIT);
+    }
+    Some(strides)
 }
 
 impl Layout {
@@ -56,36 +87,10 @@ impl Layout {
         if count != self.count {
             refuse!(Shape, "sizes {asked} do not hold the {} elements of {self}", self.count);
         }
-        match self.strides_as(&resolved) {
+        match reshaped_strides(self.sizes(), self.strides(), &resolved) {
             Some(strides) => Layout::strided(self.offset, &resolved, &strides),
             None => refuse!(Shape, "{self} with strides {:?} needs a copy to become {asked}", self.strides()),
         }
-    }
-
-    /// The strides that visit the same elements in the same order under `sizes`, which hold as many, if any do.
-    pub fn strides_as(&self, sizes: &[usize]) -> Option<PerAxis> {
-        if self.contiguous {
-            return Layout::contiguous(0, sizes).ok().map(|layout| layout.strides().into());
-        }
-        let mut strides = PerAxis::from_elem(0, sizes.len());
-        let mut old_axes = (0..self.rank).rev().filter(|&axis| self.sizes[axis] != 1);
-        // The evenly spaced elements that no new axis has taken yet: how many, and how far apart.
-        let (mut left, mut step) = (1_usize, 1_usize);
-        for (stride, &size) in strides.iter_mut().zip(sizes).rev() {
-            while !left.is_multiple_of(size) {
-                let axis = old_axes.next()?;
-                if left == 1 {
-                    step = self.strides[axis];
-                } else if self.strides[axis] != left * step {
-                    return None;
-                }
-                left *= self.sizes[axis];
-            }
-            *stride = step;
-            left /= size;
-            step = step.saturating_mul(size).min(super::LIMIT);
-        }
-        Some(strides)
     }
 
     /// Repeats axes of size 1, and adds axes in front, to reach `sizes`. A size of -1 keeps that axis as it is.

@@ -6,7 +6,9 @@ use crate::element::{Dtype, Element, with_element};
 use crate::error::{Result, refuse};
 use crate::layout::{PerAxis, broadcast};
 use crate::parallel::{self, Execution};
-use crate::tensor::{InPlace, Input, Output, Tensor, View, Walk, borrow};
+use crate::pool::raw::View;
+use crate::tensor::{Input, InputView, Output, Tensor, ViewMut, borrow_in_place};
+use crate::walk::Walk;
 
 /// Shorter rows cost more in calls and tails than a copy into a tile does.
 const SHORT_ROW: usize = 96;
@@ -60,15 +62,19 @@ pub unsafe fn apply(execution: Execution, function: Function, out: &Tensor, x: &
     // `room` holds an element of any dtype.
     unsafe {
         if let Second::Tensor(tensor) = second {
-            let body = |[out]: [View; 1], [x, y]: [View; 2]| run(execution, function, &[out, x, y]);
-            return borrow(execution, [output], [x, Input { name: "y", tensor }], InPlace::IfIdentical, body);
+            let body = |out: ViewMut, [x, y]: [InputView; 2]| {
+                run(execution, function, &[View::of(&out), x.or(out.as_view()).into(), y.or(out.as_view()).into()])
+            };
+            return borrow_in_place(execution, output, [x, Input { name: "y", tensor }], body);
         }
         let mut room = [0u64; 2];
         let scalar = View { data: room.as_mut_ptr().cast(), dtype, sizes: &[1], strides: &[1] };
         if let Second::Scalar(value) = second {
             with_element!(dtype, E => scalar.data.cast::<E>().write(value.convert()));
         }
-        borrow(execution, [output], [x], InPlace::IfIdentical, |[out], [x]| run(execution, function, &[out, x, scalar]))
+        borrow_in_place(execution, output, [x], |out, [x]| {
+            run(execution, function, &[View::of(&out), x.or(out.as_view()).into(), scalar])
+        })
     }
 }
 
@@ -97,15 +103,18 @@ unsafe fn run<T: Precision + Element>(execution: Execution, function: Function, 
         return Ok(());
     }
 
-    let walk = Walk::new(*views);
+    let walk = Walk::new(views.map(|view| view.shape()));
     if !(is_native && suits_rows(kernel, &walk)) {
         // SAFETY: the contracts are the same.
         return unsafe { Tiles::new(kernel, *views, &walk).run(execution, nanoseconds.saturating_mul(2)) };
     }
-    let [_, x_step, y_step] = walk.row().strides;
+    let [_, x_step, y_step] = walk.inner().strides;
     in_shares(workers, count, LONG_ROW, |_, share| {
+        let at = |offsets: [usize; 3]| {
+            [0, 1, 2].map(|operand| views[operand].data.wrapping_add(offsets[operand] * size_of::<T>()))
+        };
         // SAFETY: `suits_rows` has checked the strides, and no two shares have an element in common.
-        walk.rows(share).for_each(|(starts, length)| unsafe { run_row(kernel, starts, [x_step, y_step], length) });
+        walk.runs(share).for_each(|(starts, length)| unsafe { run_row(kernel, at(starts), [x_step, y_step], length) });
     });
     Ok(())
 }
@@ -134,8 +143,8 @@ unsafe fn run_row<T: Copy>(kernel: Kernel<T>, [out, x, y]: [*mut u8; 3], steps: 
 }
 
 /// Whether the kernel can take the rows as they lie, and they are long enough for that to be the faster way.
-fn suits_rows<T>(kernel: Kernel<T>, walk: &Walk<3>) -> bool {
-    let row = walk.row();
+fn suits_rows<T>(kernel: Kernel<T>, walk: &Walk<[usize; 3]>) -> bool {
+    let row = walk.inner();
     let is_dense = match kernel {
         Kernel::Unary(_) => matches!(row.strides, [1, 1, _]),
         Kernel::Binary(_) => matches!(row.strides, [1, 0 | 1, 0 | 1]),

@@ -10,9 +10,10 @@ use crate::element::Element;
 use crate::error::Result;
 use crate::layout::PerAxis;
 use crate::parallel::{self, Execution};
+use crate::pool::raw::{View, copy};
 use crate::simd::Isa;
 use crate::storage::Scratch;
-use crate::tensor::{Axis, View, Walk, copy};
+use crate::walk::{Axis, Walk};
 
 /// Three buffers fit the first cache.
 const BUFFER_BYTES: usize = 8192;
@@ -37,19 +38,20 @@ pub struct Tiles<'a, T> {
     /// `[out, x, y]`.
     views: [View<'a>; 3],
     /// The innermost first.
-    axes: PerAxis<Axis<3>>,
+    axes: PerAxis<Axis<[usize; 3]>>,
     /// A whole box's size along each axis.
     extents: PerAxis,
 }
 
 impl<'a, T: Element> Tiles<'a, T> {
     /// `walk` is that of `views`, which have elements.
-    pub fn new(kernel: Kernel<T>, views: [View<'a>; 3], walk: &Walk<3>) -> Self {
+    pub fn new(kernel: Kernel<T>, views: [View<'a>; 3], walk: &Walk<[usize; 3]>) -> Self {
         let mut axes = PerAxis::from_slice(walk.axes());
         let mut room = BUFFER_BYTES / size_of::<T>();
         // A box also reaches along the axis on which a transposed input is dense, to use its whole cache lines.
         let row = axes[0];
-        let crosses = |axis: &Axis<3>| (1..3).any(|input| (1..row.strides[input]).contains(&axis.strides[input]));
+        let crosses =
+            |axis: &Axis<[usize; 3]>| (1..3).any(|input| (1..row.strides[input]).contains(&axis.strides[input]));
         let crossing = (1..axes.len()).filter(|&place| crosses(&axes[place]));
         let mut reserved = 1;
         if let Some(place) = crossing.min_by_key(|&place| axes[place].strides.into_iter().filter(|&s| s > 0).min()) {

@@ -12,7 +12,7 @@ use crate::error::{Result, refuse};
 use crate::expr::{Evaluator, Expr, Operation, Plan, Resident, Stage};
 use crate::layout::PerAxis;
 use crate::parallel::Execution;
-use crate::tensor::{InPlace, Output, View, borrow, copy_in_parallel};
+use crate::tensor::{Output, View, borrow, copy_in_parallel};
 
 impl Resident for Arc<Array> {
     fn lend(&self, body: &mut dyn FnMut(View) -> Result<()>) -> Result<()> {
@@ -29,9 +29,9 @@ impl Evaluator for &'static Device {
         let evaluation = Evaluation::new(self, execution, plan)?;
         // SAFETY: the caller has `out` alone. It may overlap the leaves, which are all read before it is written.
         unsafe {
-            borrow(execution, [out], [], InPlace::Never, |[out], []| {
+            borrow(execution, [out], [], |[mut out], []| {
                 evaluation.run()?.read(&mut |result| {
-                    copy_in_parallel(execution, out, result);
+                    copy_in_parallel(execution, out.reborrow(), result);
                     Ok(())
                 })
             })
@@ -102,9 +102,7 @@ impl<'a> Evaluation<'a> {
     fn compact(&mut self, node: usize) -> Result<Arc<Array>> {
         if !self.arrays.contains_key(&node) {
             let leaf = self.leaf(node)?;
-            let distinct = |(&size, &stride): (&usize, &usize)| if stride == 0 { 1 } else { size };
-            let sizes: PerAxis = leaf.sizes.iter().zip(leaf.strides).map(distinct).collect();
-            self.hold(node, self.upload(View { sizes: &sizes, ..leaf })?)?;
+            self.hold(node, self.upload(leaf.without_repeats(&mut PerAxis::new()))?)?;
         }
         Ok(self.arrays[&node].clone())
     }
@@ -121,10 +119,8 @@ impl<'a> Evaluation<'a> {
         self.plan.nodes[node].tensor().expect("every other node is computed before it is read").view(Plan::LEAF)
     }
 
-    /// `values` are a leaf's, or are lent by a device.
     fn upload(&self, values: View) -> Result<Arc<Array>> {
-        // SAFETY: both kinds of view are readable throughout an evaluation.
-        unsafe { Array::upload(self.device, self.execution, values) }.map(Arc::new)
+        Array::upload(self.device, self.execution, values).map(Arc::new)
     }
 
     /// Values that are here already, or a copy of another device's.

@@ -10,7 +10,8 @@ use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::layout::{PerAxis, Sizes};
 use crate::parallel::Execution;
-use crate::tensor::{InPlace, Input, Output, Tensor, borrow};
+use crate::pool::raw::borrow;
+use crate::tensor::{InPlace, Input, Output, Tensor};
 
 /// What a flat function does, and its handles.
 #[derive(Clone, Copy)]

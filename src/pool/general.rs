@@ -14,7 +14,8 @@ use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::layout::{Layout, Sizes};
 use crate::parallel::Execution;
-use crate::tensor::{InPlace, Input, Output, Tensor, borrow};
+use crate::pool::raw::borrow;
+use crate::tensor::{InPlace, Input, Output, Tensor};
 
 /// The sizes of the output, one for each axis of the input.
 pub fn sizes(input: &Tensor, window: &Window) -> Result<CallerSizes> {

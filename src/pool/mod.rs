@@ -10,6 +10,7 @@ pub mod general;
 mod kernels;
 mod memory;
 mod norm;
+pub mod raw;
 mod recent;
 mod reduce;
 mod select;

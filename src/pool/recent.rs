@@ -12,9 +12,9 @@ use crate::element::Dtype;
 use crate::error::Result;
 use crate::layout::PerAxis;
 use crate::parallel::Execution;
+use crate::pool::raw::View;
 use crate::simd::Isa;
 use crate::sys::watch_overflow;
-use crate::tensor::View;
 
 const REMEMBERED: usize = 8;
 

@@ -5,11 +5,11 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use super::{Tensor, View, copy_in_parallel};
+use super::{InputView, Tensor, View, ViewMut};
 use crate::error::{Error, Result, refuse};
-use crate::layout::{Layout, PerAxis};
+use crate::layout::Layout;
 use crate::parallel::Execution;
-use crate::storage::{Allocation, Growth, Storage, byte_size};
+use crate::storage::{Growth, Storage};
 
 /// A tensor to write, by its argument's name, and the sizes of the result.
 #[derive(Clone, Copy)]
@@ -26,24 +26,98 @@ pub struct Input<'a> {
     pub tensor: &'a Tensor,
 }
 
-/// Whether the body can cope with an input that is, index for index, the same memory as an output.
+/// Whether the body can take an input that is the output, as [`InputView::InPlace`].
 #[derive(Clone, Copy, PartialEq)]
 pub enum InPlace {
     Never,
     IfIdentical,
 }
 
-/// Runs `body` on raw views of the operands, whose dtypes the caller has checked.
+/// Runs `body` on views of the operands.
 ///
-/// Each output view has the wanted sizes, is writable, and overlaps neither itself, nor another output, nor an input
-/// (but see [`InPlace`]). Each input view has the sizes and values that its tensor had; if it had to be copied, it
-/// keeps its order in memory. Outputs are resized only once `body` has succeeded, so a body that refuses before it
-/// writes leaves everything as it was.
+/// Each output view has the wanted sizes. Each input view has the sizes and values that its tensor had: one that
+/// overlaps an output is a copy, with the same order in memory. Outputs are resized only once `body` has succeeded, so
+/// a body that refuses before it writes leaves everything as it was.
 ///
 /// # Safety
-/// No other thread uses an output or writes an input, and no reference into an output's handle is used afterwards.
+/// No other thread uses an output or writes an input. `body` reaches their elements through its views alone, and no
+/// reference into an output's handle is used afterwards.
 #[inline(always)]
 pub unsafe fn borrow<const O: usize, const I: usize>(
+    execution: Execution,
+    outputs: [Output; O],
+    inputs: [Input; I],
+    body: impl FnOnce([ViewMut; O], [View; I]) -> Result<()>,
+) -> Result<()> {
+    // SAFETY: the contracts are the same, and no output overlaps anything.
+    unsafe {
+        with_views(execution, outputs, inputs, InPlace::Never, |outputs, inputs| {
+            body(from_fn(|index| writable(outputs[index])), inputs)
+        })
+    }
+}
+
+/// [`borrow`], for a body that can work in place: an input that is the output is not copied.
+///
+/// # Safety
+/// As for [`borrow`].
+#[inline(always)]
+pub unsafe fn borrow_in_place<const I: usize>(
+    execution: Execution,
+    output: Output,
+    inputs: [Input; I],
+    body: impl FnOnce(ViewMut, [InputView; I]) -> Result<()>,
+) -> Result<()> {
+    // SAFETY: the contracts are the same, and an input that overlaps the output gets no view.
+    unsafe {
+        with_views(execution, [output], inputs, InPlace::IfIdentical, |[output], inputs| {
+            body(writable(output), from_fn(|index| beside(output, inputs[index])))
+        })
+    }
+}
+
+/// [`borrow`] or [`borrow_in_place`], for any number of inputs.
+///
+/// # Safety
+/// As for [`borrow`].
+pub unsafe fn borrow_many(
+    execution: Execution,
+    output: Output,
+    inputs: &[Input],
+    in_place: InPlace,
+    mut body: impl FnMut(ViewMut, &[InputView]) -> Result<()>,
+) -> Result<()> {
+    // SAFETY: the contracts are the same, and an input that overlaps the output gets no view.
+    unsafe {
+        with_prepared_views(execution, &[output], inputs, in_place, &mut |outputs, inputs| {
+            let mut views = SmallVec::<[InputView; 8]>::new();
+            views.try_reserve_exact(inputs.len())?;
+            views.extend(inputs.iter().map(|&input| beside(outputs[0], input)));
+            body(writable(outputs[0]), &views)
+        })
+    }
+}
+
+/// # Safety
+/// The view is an output's, from [`with_views`], and is made writable once.
+#[inline(always)]
+unsafe fn writable(output: View) -> ViewMut {
+    // SAFETY: the contracts are the same.
+    unsafe { ViewMut::from_raw_parts(output.as_ptr().cast_mut(), output.dtype(), output.sizes(), output.strides()) }
+}
+
+/// Both are from [`with_views`]. They are identical or apart.
+#[inline(always)]
+fn beside<'a>(output: View, input: View<'a>) -> InputView<'a> {
+    if input.is_identical_to(&output) { InputView::InPlace } else { InputView::Apart(input) }
+}
+
+/// Runs `body` on the outputs and the inputs. An output overlaps nothing, but for an input that `in_place` allows.
+///
+/// # Safety
+/// As for [`borrow`].
+#[inline(always)]
+unsafe fn with_views<const O: usize, const I: usize>(
     execution: Execution,
     outputs: [Output; O],
     inputs: [Input; I],
@@ -58,15 +132,17 @@ pub unsafe fn borrow<const O: usize, const I: usize>(
         body.take().expect("the body runs once")(from_fn(|index| outputs[index]), from_fn(|index| inputs[index]))
     };
     // SAFETY: the contracts are the same.
-    unsafe { borrow_many(execution, &outputs, &inputs, in_place, &mut body) }
+    unsafe { with_prepared_views(execution, &outputs, &inputs, in_place, &mut body) }
 }
 
+/// A tensor's view, whether or not its storage has shrunk.
 #[inline(always)]
 fn present(tensor: &Tensor) -> View<'_> {
-    tensor.view_of(tensor.base(), tensor.layout())
+    // SAFETY: this module only compares its address, until it has checked that the view is within the storage.
+    unsafe { tensor.view_at(tensor.base()) }
 }
 
-/// Whether the operands plainly serve as they are. If not, [`borrow_many`] looks closer.
+/// Whether the operands plainly serve as they are. If not, [`with_prepared_views`] looks closer.
 #[inline(always)]
 fn are_ready(outputs: &[Output], inputs: &[Input], in_place: InPlace) -> bool {
     let mut ready = true;
@@ -95,7 +171,7 @@ fn is_whole(tensor: &Tensor) -> bool {
 /// Whether one ends before the other starts.
 #[inline(always)]
 fn are_apart(first: &Tensor, second: &Tensor) -> bool {
-    let (first_start, second_start) = (present(first).data.addr(), present(second).data.addr());
+    let (first_start, second_start) = (present(first).as_ptr().addr(), present(second).as_ptr().addr());
     // The sums can wrap only for a view past its storage, which is refused anyway.
     first_start.wrapping_add(first.layout().span() * first.dtype.size()) <= second_start
         || second_start.wrapping_add(second.layout().span() * second.dtype.size()) <= first_start
@@ -104,12 +180,12 @@ fn are_apart(first: &Tensor, second: &Tensor) -> bool {
 /// What a call does with its outputs and its inputs.
 type Body<'a> = dyn FnMut(&[View], &[View]) -> Result<()> + 'a;
 
-/// [`borrow`], for any number of operands.
+/// [`with_views`], for any number of operands, which may need resizing or copying.
 ///
 /// # Safety
 /// As for [`borrow`].
 #[inline(never)]
-pub unsafe fn borrow_many(
+unsafe fn with_prepared_views(
     execution: Execution,
     outputs: &[Output],
     inputs: &[Input],
@@ -141,7 +217,8 @@ pub unsafe fn borrow_many(
             growths.push((storage, growth.map_err(|error| error.about(outputs[targets.len()].name))?));
         }
         let base = growths.iter().find(is_ours).map_or(storage.data(), |(_, growth)| growth.data());
-        targets.push(tensor.view_of(base, tensor.layout()));
+        // SAFETY: the storage at `base` holds the layout.
+        targets.push(unsafe { tensor.view_at(base) });
     }
     for (second, first) in (0..outputs.len()).flat_map(|second| (0..second).map(move |first| (second, first))) {
         if ptr::eq(outputs[first].tensor, outputs[second].tensor) || targets[first].overlaps(&targets[second]) {
@@ -153,7 +230,8 @@ pub unsafe fn borrow_many(
         let is_tolerated = |target: &View| in_place == InPlace::IfIdentical && target.is_identical_to(source);
         if targets.iter().any(|target| !is_tolerated(target) && target.overlaps(source)) {
             copies.try_reserve(1)?;
-            copies.push((index, packed_copy(execution, inputs[index].tensor)?));
+            let tensor = inputs[index].tensor;
+            copies.push((index, tensor.copied(execution, tensor.layout().packed()?)?));
         }
     }
     for (index, copy) in &copies {
@@ -176,7 +254,7 @@ pub unsafe fn borrow_many(
 fn resized(&Output { name, tensor, sizes }: &Output) -> Result<Option<Tensor>> {
     tensor.check_writable(name)?;
     if tensor.layout().has_sizes(sizes) {
-        let strides = tensor.view(name)?.strides;
+        let strides = tensor.view(name)?.strides();
         if tensor.layout().overlaps_itself() {
             refuse!(Overlap, "{name} overlaps itself: it is {} with strides {strides:?}", tensor.layout());
         }
@@ -188,18 +266,4 @@ fn resized(&Output { name, tensor, sizes }: &Output) -> Result<Option<Tensor>> {
         Ok(Some(Tensor::of(tensor.dtype, Some(storage), layout)))
     };
     resize().map_err(|error: Error| error.about(name))
-}
-
-/// A copy of a tensor that lies within its storage, in the same order in memory. A repeated element is copied once.
-fn packed_copy(execution: Execution, tensor: &Tensor) -> Result<Tensor> {
-    let layout = tensor.layout().packed()?;
-    // SAFETY: the copy below writes every element.
-    let block = unsafe { Allocation::uninitialized(byte_size(tensor.dtype, layout.span())?)? };
-    let copy = Tensor::of(tensor.dtype, Some(Storage::owning(tensor.dtype, block)), layout);
-    let (to, from) = (present(&copy), present(tensor));
-    let distinct = |(&size, &stride): (&usize, &usize)| if stride == 0 { 1 } else { size };
-    let sizes: PerAxis = from.sizes.iter().zip(from.strides).map(distinct).collect();
-    // SAFETY: both views lie within their storages, of which one is new and is covered exactly once.
-    unsafe { copy_in_parallel(execution, View { sizes: &sizes, ..to }, View { sizes: &sizes, ..from }) };
-    Ok(copy)
 }

@@ -86,12 +86,12 @@ impl Tensor {
         let list =
             |values: &[usize], rest| std::array::from_fn(|axis| values.get(axis).map_or(rest, |&value| value as i64));
         let tensor = DLTensor {
-            data: if view.count() == 0 { null_mut() } else { view.data.cast() },
+            data: if view.count() == 0 { null_mut() } else { view.as_ptr().cast_mut().cast() },
             device_type: CPU,
             device_id: 0,
             // No axes would be one element in DLPack, so such a tensor goes as an empty vector.
-            ndim: view.sizes.len().max(1) as i32,
-            dtype: view.dtype.into(),
+            ndim: view.sizes().len().max(1) as i32,
+            dtype: view.dtype().into(),
             shape: null_mut(),
             strides: null_mut(),
             byte_offset: 0,
@@ -105,8 +105,8 @@ impl Tensor {
                 flags: if self.is_read_only() { READ_ONLY } else { 0 },
                 tensor,
             },
-            shape: list(view.sizes, 0),
-            strides: list(view.strides, 1),
+            shape: list(view.sizes(), 0),
+            strides: list(view.strides(), 1),
             memory: self.storage().cloned().map(Pin::new),
         }));
         // SAFETY: the box is ours, and stays where it is until the deleter runs.

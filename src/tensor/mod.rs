@@ -5,21 +5,22 @@ mod copy;
 pub mod dlpack;
 mod values;
 mod view;
-mod walk;
+mod zip;
 
 use std::cell::UnsafeCell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 
-pub use borrow::{InPlace, Input, Output, borrow, borrow_many};
-pub use copy::{copy, copy_in_parallel, fill, with_scalar};
-pub use view::View;
-pub use walk::{Axis, Rows, Walk};
+pub use borrow::{InPlace, Input, Output, borrow, borrow_in_place, borrow_many};
+pub use copy::{copy, copy_in_parallel, copy_reshaping, fill, fill_in_parallel};
+pub use view::{InputView, View, ViewMut};
+pub use zip::{Cursor, Zip};
 
 use crate::element::Dtype;
 use crate::error::{Result, refuse};
-use crate::layout::Layout;
-use crate::storage::{Loan, Storage, byte_size};
+use crate::layout::{Layout, MAX_AXES, PerAxis};
+use crate::parallel::Execution;
+use crate::storage::{Allocation, Loan, Storage, byte_size};
 
 /// The flag without which C's retain and free do nothing.
 pub const REFCOUNTED: u8 = 1;
@@ -110,7 +111,8 @@ impl Tensor {
     #[inline]
     pub fn view(&self, name: &str) -> Result<View<'_>> {
         check_reach(name, self.storage(), self.layout())?;
-        Ok(self.view_of(self.base(), self.layout()))
+        // SAFETY: the layout is within the storage. Only `unsafe` code writes or moves that, and has it alone.
+        Ok(unsafe { self.view_at(self.base()) })
     }
 
     /// The address of the storage.
@@ -119,12 +121,36 @@ impl Tensor {
         self.storage().map_or(std::ptr::null_mut(), |storage| storage.data())
     }
 
+    /// The view, were the storage at `base`.
+    ///
+    /// # Safety
+    /// The elements there are as [`View`] describes them, or the result serves only to compare addresses.
     #[inline]
-    fn view_of<'a>(&self, base: *mut u8, layout: &'a Layout) -> View<'a> {
+    unsafe fn view_at(&self, base: *mut u8) -> View<'_> {
+        let layout = self.layout();
         // With no elements, the offset may lie anywhere.
         let offset = if layout.count() == 0 { 0 } else { layout.offset() };
         let data = base.wrapping_add(offset * self.dtype.size());
-        View { data, dtype: self.dtype, sizes: layout.sizes(), strides: layout.strides() }
+        // SAFETY: the caller vouches for the elements.
+        unsafe { View::from_raw_parts(data, self.dtype, layout.sizes(), layout.strides()) }
+    }
+
+    /// A contiguous copy on a new storage.
+    pub fn duplicate(&self, execution: Execution) -> Result<Tensor> {
+        self.copied(execution, Layout::contiguous(0, self.sizes())?)
+    }
+
+    /// A copy on a new storage. `layout` has these sizes and no gaps, and repeats only along axes that these repeat on.
+    fn copied(&self, execution: Execution, layout: Layout) -> Result<Tensor> {
+        let distinct = |(&size, &stride): (&usize, &usize)| if stride == 0 { size.min(1) } else { size };
+        let sizes: PerAxis = layout.sizes().iter().zip(layout.strides()).map(distinct).collect();
+        let from = self.view("src")?.part(&[0; MAX_AXES][..sizes.len()], &sizes);
+        // SAFETY: `to` covers the memory, so the copy initialises all of it.
+        let memory = unsafe { Allocation::uninitialized(byte_size(self.dtype, layout.span())?)? };
+        // SAFETY: the memory is new, and has an element for each index.
+        let to = unsafe { ViewMut::from_raw_parts(memory.data(), self.dtype, &sizes, layout.strides()) };
+        copy_in_parallel(execution, to, from);
+        Ok(Tensor::of(self.dtype, Some(Storage::owning(self.dtype, memory)), layout))
     }
 
     #[inline]

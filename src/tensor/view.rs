@@ -1,50 +1,259 @@
-//! A call's raw view of some elements.
+//! Strided elements that a call may read, or write: `&[T]` and `&mut [T]` for tensors.
+//!
+//! Strides count elements, and a view with no axes has no elements. The gaps between elements are not part of a view:
+//! they may belong to another one, on another thread.
 
-use crate::element::Dtype;
-use crate::layout::Footprint;
+use std::slice;
 
-/// Elements in memory that someone else keeps alive. Strides count elements. With no axes there are no elements.
+use crate::element::{Dtype, Element};
+use crate::layout::{self, Footprint, PerAxis};
+use crate::walk::Shape;
+
+/// Elements that are aligned and readable, and that nothing writes, for `'a`. Several indices may name the same one.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
     /// The element whose indices are all 0.
-    pub data: *mut u8,
-    pub dtype: Dtype,
-    pub sizes: &'a [usize],
-    pub strides: &'a [usize],
+    data: *const u8,
+    dtype: Dtype,
+    sizes: &'a [usize],
+    /// One for each size.
+    strides: &'a [usize],
 }
 
-// SAFETY: a view is only an address; each use of it is `unsafe`, and argues for itself.
+// SAFETY: a `View` is a shared borrow of plain data, and a `ViewMut`, which wraps one, is an exclusive borrow.
 unsafe impl Send for View<'_> {}
-// SAFETY: as above.
+// SAFETY: nothing is written through a reference to either.
 unsafe impl Sync for View<'_> {}
 
+/// Elements that are aligned, readable and writable for `'a`. Each has one index, and no other live view holds it.
+#[derive(Debug)]
+pub struct ViewMut<'a>(View<'a>);
+
+/// An input of a call that can work in place.
+///
+/// An input that is the output cannot have a [`View`] beside the [`ViewMut`], so it has none: it is read through that.
+#[derive(Clone, Copy, Debug)]
+pub enum InputView<'a> {
+    Apart(View<'a>),
+    /// The output's elements as they are before the call: the same dtype, and the same element at each index.
+    InPlace,
+}
+
+impl<'a> InputView<'a> {
+    /// The elements, given those of the call's output.
+    #[inline]
+    pub fn or(self, output: View<'a>) -> View<'a> {
+        if let InputView::Apart(view) = self { view } else { output }
+    }
+}
+
 impl<'a> View<'a> {
+    /// # Safety
+    /// There is a stride for each size, and the elements are as [`View`] describes them.
+    #[inline]
+    pub unsafe fn from_raw_parts(data: *const u8, dtype: Dtype, sizes: &'a [usize], strides: &'a [usize]) -> Self {
+        debug_assert_eq!(sizes.len(), strides.len());
+        View { data, dtype, sizes, strides }
+    }
+
+    /// Panics if an element lies outside `values`.
+    #[inline]
+    pub fn from_slice<T: Element>(values: &'a [T], sizes: &'a [usize], strides: &'a [usize]) -> Self {
+        Self::within(values, sizes, strides)
+    }
+
+    #[inline]
+    fn within<T: Element>(values: *const [T], sizes: &'a [usize], strides: &'a [usize]) -> Self {
+        assert!(sizes.len() == strides.len() && layout::span(sizes, strides) <= values.len(), "past the slice");
+        View { data: values.cast(), dtype: T::DTYPE, sizes, strides }
+    }
+
+    #[inline]
+    pub fn dtype(&self) -> Dtype {
+        self.dtype
+    }
+
+    #[inline]
+    pub fn sizes(&self) -> &'a [usize] {
+        self.sizes
+    }
+
+    #[inline]
+    pub fn strides(&self) -> &'a [usize] {
+        self.strides
+    }
+
+    #[inline]
+    pub fn shape(&self) -> Shape<'a> {
+        Shape { sizes: self.sizes, strides: self.strides }
+    }
+
     /// The number of elements.
     #[inline]
     pub fn count(&self) -> usize {
         if self.sizes.is_empty() { 0 } else { self.sizes.iter().product() }
     }
 
-    /// Whether both name the same bytes by the same indices.
+    /// The address of the element whose indices are all 0.
     #[inline]
-    pub fn is_identical_to(&self, other: &View) -> bool {
+    pub fn as_ptr(&self) -> *const u8 {
+        self.data
+    }
+
+    /// [`Self::as_ptr`], for a kernel. Panics unless the elements are `T`s.
+    #[inline]
+    pub fn typed_ptr<T: Element>(&self) -> *const T {
+        assert!(self.dtype == T::DTYPE, "the view has another dtype");
+        self.data.cast()
+    }
+
+    /// The elements, if they are `T`s that lie in row-major order with no gaps.
+    #[inline]
+    pub fn as_slice<T: Element>(&self) -> Option<&'a [T]> {
+        // SAFETY: the slice is exactly the elements.
+        self.raw_slice().map(|(data, count)| unsafe { slice::from_raw_parts(data, count) })
+    }
+
+    #[inline]
+    fn raw_slice<T: Element>(&self) -> Option<(*const T, usize)> {
+        let count = layout::contiguous_count(self.sizes, self.strides).filter(|_| self.dtype == T::DTYPE)?;
+        Some((if count == 0 { std::ptr::dangling() } else { self.data.cast() }, count))
+    }
+
+    /// The box of `sizes` that starts at the indices `first`. Panics if it is not within the view.
+    #[inline]
+    pub fn part(self, first: &[usize], sizes: &'a [usize]) -> Self {
+        assert!(first.len() == self.sizes.len() && sizes.len() == self.sizes.len(), "the part has other axes");
+        let mut offset = 0_usize;
+        for (((&first, &size), &whole), &stride) in first.iter().zip(sizes).zip(self.sizes).zip(self.strides) {
+            assert!(size <= whole && first <= whole - size, "the part is outside the view");
+            // Only a part with no elements can wrap.
+            offset = offset.wrapping_add(first.wrapping_mul(stride));
+        }
+        View { data: self.data.wrapping_add(offset.wrapping_mul(self.dtype.size())), sizes, ..self }
+    }
+
+    /// The view with a size of 1 along each axis on which it only repeats itself. `sizes` holds the new sizes.
+    pub fn without_repeats(self, sizes: &'a mut PerAxis) -> Self {
+        let distinct = |(&size, &stride): (&usize, &usize)| if stride == 0 { size.min(1) } else { size };
+        *sizes = self.sizes.iter().zip(self.strides).map(distinct).collect();
+        View { sizes, ..self }
+    }
+
+    /// The same elements in the same order under `sizes`, if any strides give that. `strides` holds them.
+    pub fn reshaped(self, sizes: &'a [usize], strides: &'a mut PerAxis) -> Option<Self> {
+        *strides = layout::reshaped_strides(self.sizes, self.strides, sizes)?;
+        Some(View { sizes, strides, ..self })
+    }
+
+    /// Whether both name the same element by each index.
+    #[inline]
+    pub(super) fn is_identical_to(&self, other: &View) -> bool {
         let same_axis = |axis: usize| {
             self.sizes[axis] == other.sizes[axis]
                 && (self.sizes[axis] == 1 || self.strides[axis] == other.strides[axis])
         };
         self.data == other.data
-            && self.dtype.size() == other.dtype.size()
+            && self.dtype == other.dtype
             && self.sizes.len() == other.sizes.len()
             && (0..self.sizes.len()).all(same_axis)
     }
 
     /// Whether the two have a byte in common.
-    pub fn overlaps(&self, other: &View) -> bool {
+    pub(super) fn overlaps(&self, other: &View) -> bool {
         self.count() > 0 && other.count() > 0 && self.footprint().overlaps(&other.footprint())
     }
 
     fn footprint(&self) -> Footprint<'a> {
         let (sizes, strides) = (self.sizes, self.strides);
         Footprint { address: self.data.addr(), element_size: self.dtype.size(), sizes, strides }
+    }
+}
+
+/// Each method that [`View`] has too means the same here.
+impl<'a> ViewMut<'a> {
+    /// # Safety
+    /// There is a stride for each size, and the elements are as [`ViewMut`] describes them. They may be uninitialised
+    /// if the view serves only as the destination of a copy.
+    #[inline]
+    pub unsafe fn from_raw_parts(data: *mut u8, dtype: Dtype, sizes: &'a [usize], strides: &'a [usize]) -> Self {
+        debug_assert_eq!(sizes.len(), strides.len());
+        ViewMut(View { data, dtype, sizes, strides })
+    }
+
+    /// Panics if an element lies outside `values`, or has two indices.
+    #[inline]
+    pub fn from_slice<T: Element>(values: &'a mut [T], sizes: &'a [usize], strides: &'a [usize]) -> Self {
+        let view = View::within(std::ptr::from_mut(values), sizes, strides);
+        let is_contiguous = layout::contiguous_count(sizes, strides).is_some();
+        assert!(is_contiguous || !layout::overlaps_itself(sizes, strides), "the view overlaps itself");
+        ViewMut(view)
+    }
+
+    /// The same elements, for a shorter time.
+    #[inline]
+    pub fn reborrow(&mut self) -> ViewMut<'_> {
+        ViewMut(self.0)
+    }
+
+    /// The same elements, to read.
+    #[inline]
+    pub fn as_view(&self) -> View<'_> {
+        self.0
+    }
+
+    #[inline]
+    pub fn dtype(&self) -> Dtype {
+        self.0.dtype
+    }
+
+    #[inline]
+    pub fn sizes(&self) -> &'a [usize] {
+        self.0.sizes
+    }
+
+    #[inline]
+    pub fn strides(&self) -> &'a [usize] {
+        self.0.strides
+    }
+
+    #[inline]
+    pub fn shape(&self) -> Shape<'a> {
+        self.0.shape()
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.0.count()
+    }
+
+    #[inline]
+    pub fn as_ptr(&self) -> *const u8 {
+        self.0.data
+    }
+
+    #[inline]
+    pub fn as_mut_ptr(&mut self) -> *mut u8 {
+        self.0.data.cast_mut()
+    }
+
+    #[inline]
+    pub fn typed_mut_ptr<T: Element>(&mut self) -> *mut T {
+        self.0.typed_ptr::<T>().cast_mut()
+    }
+
+    #[inline]
+    pub fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
+        // SAFETY: the slice is exactly the elements, and borrows this view.
+        self.0.raw_slice::<T>().map(|(data, count)| unsafe { slice::from_raw_parts_mut(data.cast_mut(), count) })
+    }
+
+    #[inline]
+    pub fn part(self, first: &[usize], sizes: &'a [usize]) -> Self {
+        ViewMut(self.0.part(first, sizes))
+    }
+
+    pub fn reshaped(self, sizes: &'a [usize], strides: &'a mut PerAxis) -> Option<Self> {
+        self.0.reshaped(sizes, strides).map(ViewMut)
     }
 }

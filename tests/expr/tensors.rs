@@ -6,6 +6,7 @@ use fastrand::Rng;
 use ndpool::element::Dtype;
 use ndpool::error::Result;
 use ndpool::expr::{Evaluator, Expr};
+use ndpool::ffi::tensor_values::tensor_copy;
 use ndpool::layout::Layout;
 use ndpool::parallel::Execution;
 use ndpool::simd::Isa;
@@ -18,9 +19,9 @@ pub fn execution() -> Execution {
 }
 
 pub fn converted(tensor: &Tensor, dtype: Dtype) -> Arc<Tensor> {
-    let copy = Tensor::zeroed(dtype, tensor.sizes()).unwrap();
+    let mut copy = Tensor::zeroed(dtype, tensor.sizes()).unwrap();
     // SAFETY: the copy is new, and no test writes a tensor that another thread reads.
-    unsafe { copy.copy_from(execution(), tensor).unwrap() };
+    assert_eq!(unsafe { tensor_copy(std::ptr::null_mut(), &raw mut copy, tensor) }, 0);
     Arc::new(copy)
 }
 
@@ -29,7 +30,9 @@ pub fn of_bytes<T: bytemuck::Pod>(dtype: Dtype, sizes: &[usize], values: &[T]) -
     let tensor = Tensor::zeroed(dtype, sizes).unwrap();
     assert_eq!(size_of_val(values), tensor.layout().count() * dtype.size());
     // SAFETY: the new tensor has as many bytes.
-    unsafe { tensor.view("tensor").unwrap().data.copy_from(values.as_ptr().cast(), size_of_val(values)) };
+    unsafe {
+        tensor.view("tensor").unwrap().as_ptr().cast_mut().copy_from(values.as_ptr().cast(), size_of_val(values))
+    };
     Arc::new(tensor)
 }
 
@@ -42,7 +45,7 @@ pub fn read<T: bytemuck::Pod>(tensor: &Tensor, dtype: Dtype) -> Vec<T> {
     let copy = converted(tensor, dtype);
     let view = copy.view("tensor").unwrap();
     // SAFETY: the copy is contiguous and aligned.
-    unsafe { std::slice::from_raw_parts(view.data.cast(), view.count() * dtype.size() / size_of::<T>()).to_vec() }
+    unsafe { std::slice::from_raw_parts(view.as_ptr().cast(), view.count() * dtype.size() / size_of::<T>()).to_vec() }
 }
 
 /// A complex element gives two.

@@ -3,7 +3,7 @@
 use ndpool::element::Dtype;
 use ndpool::error::{Result, Status, fault};
 use ndpool::layout::Layout;
-use ndpool::tensor::{InPlace, Input, Output, Tensor, View, borrow, fill};
+use ndpool::tensor::{InPlace, Input, Output, Tensor, View, borrow, borrow_in_place, fill};
 
 use crate::{places, with_threads};
 
@@ -20,7 +20,10 @@ fn part(tensor: &Tensor, offset: usize, sizes: &[usize], strides: &[usize]) -> T
 
 fn read(view: View) -> Vec<u8> {
     // SAFETY: each place is an element of the view.
-    places(0, view.sizes, view.strides).into_iter().map(|place| unsafe { view.data.add(place).read() }).collect()
+    places(0, view.sizes(), view.strides())
+        .into_iter()
+        .map(|place| unsafe { view.as_ptr().add(place).read() })
+        .collect()
 }
 
 fn values(tensor: &Tensor) -> Vec<u8> {
@@ -33,11 +36,20 @@ fn overwrite<const O: usize>(outputs: [(&Tensor, &[usize]); O], input: &Tensor, 
     let (execution, mut seen) = (with_threads(1), Vec::new());
     // SAFETY: the tensors are this thread's, and the views are `borrow`'s.
     unsafe {
-        borrow(execution, outputs, [Input { name: "x", tensor: input }], in_place, |outputs, [input]| {
-            outputs.iter().zip(100..).for_each(|(&output, value)| fill(execution.isa, output, value.into()));
-            seen = read(input);
-            Ok(())
-        })?;
+        let inputs = [Input { name: "x", tensor: input }];
+        if in_place == InPlace::IfIdentical {
+            borrow_in_place(execution, outputs[0], inputs, |mut output, [input]| {
+                fill(execution.isa, output.reborrow(), 100.0);
+                seen = read(input.or(output.as_view()));
+                Ok(())
+            })?;
+        } else {
+            borrow(execution, outputs, inputs, |outputs, [input]| {
+                outputs.into_iter().zip(100..).for_each(|(output, value)| fill(execution.isa, output, value.into()));
+                seen = read(input);
+                Ok(())
+            })?;
+        }
     }
     Ok(seen)
 }
@@ -88,11 +100,11 @@ fn an_output_follows_the_storage_that_another_output_grows() {
 #[test]
 fn a_body_that_refuses_leaves_the_outputs_as_they_were() {
     let (tensor, fresh) = (numbered(4), Tensor::new(Dtype::Uint8));
-    let address = tensor.view("tensor").unwrap().data;
+    let address = tensor.view("tensor").unwrap().as_ptr();
     let outputs = [&tensor, &fresh].map(|tensor| Output { name: "out", tensor, sizes: &[30, 30] });
     // SAFETY: the tensors are this thread's.
-    let outcome = unsafe { borrow(with_threads(1), outputs, [], InPlace::Never, |_, _| Err(fault!(Range, "no"))) };
+    let outcome = unsafe { borrow(with_threads(1), outputs, [], |_, _| Err(fault!(Range, "no"))) };
     assert_eq!(outcome.unwrap_err().status(), Status::Range);
-    assert_eq!((values(&tensor), tensor.view("tensor").unwrap().data), (vec![0, 1, 2, 3], address));
+    assert_eq!((values(&tensor), tensor.view("tensor").unwrap().as_ptr()), (vec![0, 1, 2, 3], address));
     assert!(tensor.storage().unwrap().size() == 4 && fresh.storage().is_none());
 }

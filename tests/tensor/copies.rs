@@ -4,7 +4,8 @@ use fastrand::Rng;
 use ndpool::element::{Dtype, Element, with_element};
 use ndpool::parallel::Execution;
 use ndpool::simd::Isa;
-use ndpool::tensor::{View, Walk, copy_in_parallel, fill};
+use ndpool::tensor::{View, ViewMut, copy_in_parallel, fill};
+use ndpool::walk::Walk;
 
 use crate::places;
 
@@ -41,9 +42,16 @@ impl Array {
         Array::new(rng, dtype, sizes, strides)
     }
 
-    fn view(&mut self) -> View<'_> {
-        let data = self.words.as_mut_ptr().cast::<u8>().wrapping_add(self.offset * self.dtype.size());
-        View { data, dtype: self.dtype, sizes: &self.sizes, strides: &self.strides }
+    fn view(&self) -> View<'_> {
+        let bytes = &bytemuck::cast_slice::<u64, u8>(&self.words)[self.offset * self.dtype.size()..];
+        let bytes = &bytes[..bytes.len() / self.dtype.size() * self.dtype.size()];
+        with_element!(self.dtype, T => View::from_slice::<T>(bytemuck::cast_slice(bytes), &self.sizes, &self.strides))
+    }
+
+    fn view_mut(&mut self) -> ViewMut<'_> {
+        let bytes = &mut bytemuck::cast_slice_mut::<u64, u8>(&mut self.words)[self.offset * self.dtype.size()..];
+        let length = bytes.len() / self.dtype.size() * self.dtype.size();
+        with_element!(self.dtype, T => ViewMut::from_slice::<T>(bytemuck::cast_slice_mut(&mut bytes[..length]), &self.sizes, &self.strides))
     }
 
     fn places(&self) -> Vec<usize> {
@@ -66,9 +74,9 @@ fn is_conversion<To: Element, From: Element>(got: &[u8], source: &[u8]) -> bool 
 }
 
 /// Checks that `write` converts the elements at `sources` into `to`, and changes no other byte.
-fn check(to: &mut Array, from: (&[u64], Dtype), sources: &[usize], what: &str, write: impl FnOnce(View)) {
+fn check(to: &mut Array, from: (&[u64], Dtype), sources: &[usize], what: &str, write: impl FnOnce(ViewMut)) {
     let mut untouched = to.words.clone();
-    write(to.view());
+    write(to.view_mut());
     let agrees = with_element!(to.dtype, To => with_element!(from.1, From => is_conversion::<To, From> as fn(&[u8], &[u8]) -> bool));
     for (target, &source) in to.places().into_iter().zip(sources) {
         let got = bytes_at(&to.words, to.dtype, target);
@@ -83,11 +91,10 @@ fn check(to: &mut Array, from: (&[u64], Dtype), sources: &[usize], what: &str, w
     assert!(untouched == to.words, "{what} into {} by {:?} wrote outside its view", to.dtype, to.strides);
 }
 
-fn check_copy(execution: Execution, mut to: Array, mut from: Array) {
+fn check_copy(execution: Execution, mut to: Array, from: Array) {
     let what = format!("{execution:?}: {} {:?} by {:?}", from.dtype, from.sizes, from.strides);
     let (words, sources) = (from.words.clone(), from.places());
-    // SAFETY: each array holds its view.
-    check(&mut to, (&words, from.dtype), &sources, &what, |to| unsafe { copy_in_parallel(execution, to, from.view()) });
+    check(&mut to, (&words, from.dtype), &sources, &what, |to| copy_in_parallel(execution, to, from.view()));
 }
 
 fn random_sizes(rng: &mut Rng) -> Vec<usize> {
@@ -129,10 +136,7 @@ fn fills() {
             let (sizes, value) = (random_sizes(&mut rng), rng.f64() * 400.0 - 200.0);
             let mut to = Array::random(&mut rng, dtype, &sizes, false);
             let sources = vec![0; sizes.iter().product()];
-            // SAFETY: the array holds its view.
-            check(&mut to, (&[value.to_bits()], Dtype::Float64), &sources, isa.name(), |to| unsafe {
-                fill(isa, to, value)
-            });
+            check(&mut to, (&[value.to_bits()], Dtype::Float64), &sources, isa.name(), |to| fill(isa, to, value));
         }
     }
 }
@@ -142,18 +146,17 @@ fn ranges_of_a_walk_visit_each_element_once_and_in_step() {
     let mut rng = Rng::with_seed(6);
     for _ in 0..300 {
         let sizes = random_sizes(&mut rng);
-        let mut arrays =
-            [false, true, true].map(|may_repeat| Array::random(&mut rng, Dtype::Uint8, &sizes, may_repeat));
-        let views = arrays.each_mut().map(Array::view);
-        let lists = views.map(|view| places(view.data.addr(), view.sizes, view.strides));
+        let arrays = [false, true, true].map(|may_repeat| Array::random(&mut rng, Dtype::Uint8, &sizes, may_repeat));
+        let views = arrays.each_ref().map(|array| array.view().shape());
+        let lists = views.map(|view| places(0, view.sizes, view.strides));
         let mut expected: Vec<_> = (0..lists[0].len()).map(|index| lists.each_ref().map(|list| list[index])).collect();
         expected.sort_unstable();
 
         let walk = Walk::new(views);
-        let (cut, strides) = (rng.usize(0..=walk.count()), walk.row().strides);
-        let rows = walk.rows(0..cut).chain(walk.rows(cut..walk.count()));
-        let along = |(first, length): ([*mut u8; 3], usize)| {
-            (0..length).map(move |index| [0, 1, 2].map(|operand| first[operand].addr() + index * strides[operand]))
+        let (cut, strides) = (rng.usize(0..=walk.count()), walk.inner().strides);
+        let rows = walk.runs(0..cut).chain(walk.runs(cut..walk.count()));
+        let along = |(first, length): ([usize; 3], usize)| {
+            (0..length).map(move |index| [0, 1, 2].map(|operand| first[operand] + index * strides[operand]))
         };
         let mut visited: Vec<_> = rows.flat_map(along).collect();
         visited.sort_unstable();

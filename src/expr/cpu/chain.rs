@@ -11,9 +11,9 @@ use crate::error::Result;
 use crate::expr::{Grid, Plan, Stage, list, listed};
 use crate::math::Precision;
 use crate::parallel::{self, Execution};
+use crate::pool::raw::{View, copy};
 use crate::simd::Isa;
 use crate::storage::Scratch;
-use crate::tensor::{View, copy};
 
 /// Long enough to hide the cost of a call, and short enough for a usual chain's places to fit the first cache.
 const BLOCK_BYTES: usize = 3072;
@@ -62,7 +62,8 @@ pub unsafe fn run<T: Precision + Element>(
     views: &[View],
 ) -> Result<()> {
     let (isa, dtype) = (execution.isa, plan.nodes[chain.start].expr.dtype());
-    let (program, grid) = (Program::<T>::new(isa, plan, chain, inputs)?, Grid::of(views)?);
+    let (program, grid) =
+        (Program::<T>::new(isa, plan, chain, inputs)?, Grid::of(&listed(views.iter().map(View::shape))?)?);
     let bytes = BLOCK_BYTES.min(ALL_PLACES_BYTES / program.places);
     let blocks = Blocks::new(grid, (bytes / size_of::<T>() / GRAIN).max(1) * GRAIN);
     let is_buffered = listed(

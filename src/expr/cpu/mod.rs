@@ -13,9 +13,10 @@ use crate::element::Dtype;
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::parallel::Execution;
+use crate::pool::raw::View;
 use crate::pool::{self, Extremum};
 use crate::storage::Scratch;
-use crate::tensor::{InPlace, Input, Output, Tensor, View, borrow_many, copy_in_parallel};
+use crate::tensor::{InPlace, Input, Output, Tensor, borrow_many, copy_in_parallel};
 
 pub struct Cpu;
 
@@ -34,8 +35,9 @@ impl Evaluator for Cpu {
         let in_place = if plan.root().is_function() { InPlace::IfIdentical } else { InPlace::Never };
         // SAFETY: the caller has the operands as `borrow_many` needs them, and that gives views as `run` does.
         unsafe {
-            borrow_many(execution, &[out], &leaves, in_place, &mut |out, leaves| {
-                Evaluation { execution, plan, leaves, temporaries: HashMap::new() }.run(out[0])
+            borrow_many(execution, out, &leaves, in_place, |out, leaves| {
+                let leaves = &listed(leaves.iter().map(|leaf| leaf.or(out.as_view()).into()))?;
+                Evaluation { execution, plan, leaves, temporaries: HashMap::new() }.run(View::of(&out))
             })
         }
     }
@@ -100,7 +102,7 @@ impl Evaluation<'_> {
             self.temporaries.insert(last, result);
         }
         // SAFETY: the root is no function, so `out` is apart from it.
-        unsafe { copy_in_parallel(self.execution, out, self.view(nodes.len() - 1)) };
+        unsafe { copy_in_parallel(self.execution, out.write(), self.view(nodes.len() - 1).read()) };
         Ok(())
     }
 
@@ -127,7 +129,7 @@ impl Evaluation<'_> {
                     }
                 },
                 Operation::Resident(values) => values.lend(&mut |values| {
-                    copy_in_parallel(execution, out, values);
+                    copy_in_parallel(execution, out.write(), values);
                     Ok(())
                 }),
                 Operation::Tensor(_) => unreachable!("a tensor is in no stage"),

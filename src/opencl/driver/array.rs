@@ -12,7 +12,8 @@ use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::layout::Layout;
 use crate::parallel::Execution;
-use crate::tensor::{View, copy_in_parallel};
+use crate::tensor::{View, ViewMut, copy_in_parallel};
+use crate::walk::Shape;
 
 /// A buffer has room for a whole number of these runs of elements, so that kernels need no code for a tail.
 pub const QUAD: usize = 4;
@@ -58,13 +59,12 @@ impl Array {
         Ok(Array { device, buffer: Some(buffer), bytes, dtype, layout })
     }
 
-    /// # Safety
-    /// The elements of `from` are readable.
-    pub unsafe fn upload(device: &'static Device, execution: Execution, from: View) -> Result<Array> {
-        let array = Array::new(device, from.dtype, from.sizes)?;
-        array.mapped(CL_MAP_WRITE_INVALIDATE_REGION, &mut |to| {
-            // SAFETY: the mapping is new, and has the sizes of `from`.
-            unsafe { copy_in_parallel(execution, to, from) };
+    pub fn upload(device: &'static Device, execution: Execution, from: View) -> Result<Array> {
+        let array = Array::new(device, from.dtype(), from.sizes())?;
+        array.mapped(CL_MAP_WRITE_INVALIDATE_REGION, &mut |data| {
+            let Shape { sizes, strides } = array.shape();
+            // SAFETY: the mapping holds the layout, and nobody else knows the new array.
+            copy_in_parallel(execution, unsafe { ViewMut::from_raw_parts(data, array.dtype, sizes, strides) }, from);
             Ok(())
         })?;
         Ok(array)
@@ -72,26 +72,31 @@ impl Array {
 
     /// Lets `body` read the values from the host.
     pub fn read(&self, body: &mut dyn FnMut(View) -> Result<()>) -> Result<()> {
-        self.mapped(CL_MAP_READ, body)
+        let Shape { sizes, strides } = self.shape();
+        // SAFETY: the mapping holds the layout, and kernels write only arrays that nobody else knows yet.
+        self.mapped(CL_MAP_READ, &mut |data| body(unsafe { View::from_raw_parts(data, self.dtype, sizes, strides) }))
     }
 
-    fn mapped(&self, access: cl_map_flags, body: &mut dyn FnMut(View) -> Result<()>) -> Result<()> {
+    fn mapped(&self, access: cl_map_flags, body: &mut dyn FnMut(*mut u8) -> Result<()>) -> Result<()> {
         let (device, mut data) = (self.device, ptr::null_mut());
         let queue = &device.connection()?.queue;
         // SAFETY: the region is the whole buffer, and the call returns once it is mapped.
         let mapping =
             unsafe { queue.enqueue_map_buffer(self.buffer(), CL_BLOCKING, access, 0, self.bytes, &mut data, &[]) };
         drop(Owned::from(mapping.map_err(device.failed("clEnqueueMapBuffer"))?));
-        let outcome = body(View { data: data.cast(), ..self.shape() });
+        let outcome = body(data.cast());
         // SAFETY: `data` is the mapping from above, whose view has ended.
         let unmapping = unsafe { queue.enqueue_unmap_mem_object(self.handle(), data, &[]) };
         let unmapped = unmapping.and_then(|event| Owned::from(event).wait());
         outcome.and(unmapped.map_err(device.failed("clEnqueueUnmapMemObject")))
     }
 
-    /// The dtype, sizes and strides, with no address.
-    pub fn shape(&self) -> View<'_> {
-        View { data: ptr::null_mut(), dtype: self.dtype, sizes: self.layout.sizes(), strides: self.layout.strides() }
+    pub fn dtype(&self) -> Dtype {
+        self.dtype
+    }
+
+    pub fn shape(&self) -> Shape<'_> {
+        Shape { sizes: self.layout.sizes(), strides: self.layout.strides() }
     }
 
     pub fn count(&self) -> usize {

@@ -11,7 +11,7 @@ use crate::pool::{Axis, Divisor};
 
 /// Pools `input` into a new array of `sizes`, which have elements.
 pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[usize]) -> Result<Array> {
-    let (Pooling { reduction, geometry, channels_first }, dtype) = (pooling, input.shape().dtype);
+    let (Pooling { reduction, geometry, channels_first }, dtype) = (pooling, input.dtype());
     let inner = if *channels_first { 1 } else { geometry.channels };
     let planes = geometry.batch * geometry.channels;
     // A rule's `partial` is `width` elements of this dtype.

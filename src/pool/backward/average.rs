@@ -7,9 +7,9 @@ use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::kernels::Reduction;
 use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, room_for};
+use crate::pool::raw::View;
 use crate::pool::reduce::{Windows, divide, divide_scratch};
 use crate::pool::shape::{Divisor, Geometry};
-use crate::tensor::View;
 
 /// With more windows than this over an input, one pass an axis is faster than one for all.
 const MOST_GATHERED: usize = 4;

@@ -8,8 +8,8 @@ use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::kernels::Extremum;
 use crate::pool::memory::{Block, volume};
+use crate::pool::raw::View;
 use crate::pool::shape::Geometry;
-use crate::tensor::View;
 
 /// Where the winners come from.
 #[derive(Clone, Copy)]

@@ -10,8 +10,8 @@ use crate::pool::memory::{
     Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, Workspace, indices, real_taps, room_for,
 };
 use crate::pool::norm::{Norm, any_out_of_range, raise_magnitudes};
+use crate::pool::raw::View;
 use crate::pool::shape::{Axes, Geometry};
-use crate::tensor::View;
 
 const LANE: Dtype = Dtype::Float64;
 

@@ -5,8 +5,10 @@ use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::parallel::Execution;
 use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, WIDTH, room_for, volume};
+use crate::pool::raw::{self, View};
 use crate::pool::shape::Geometry;
-use crate::tensor::{self, Tensor, View, Walk};
+use crate::tensor::Tensor;
+use crate::walk::Walk;
 
 pub fn scatter(
     execution: Execution,
@@ -95,9 +97,10 @@ impl Tile {
 fn check_offsets(geometry: &Geometry, indices: &Block) -> Result<bool> {
     let is_whole = geometry.index_order.whole_tensor;
     let count = if is_whole { volume(geometry.input_sizes()) } else { geometry.plane() };
-    let walk = Walk::new([indices.view()]);
-    let step = walk.row().strides[0];
-    for ([row], length) in walk.rows(0..walk.count()) {
+    let walk = Walk::new([indices.view().shape()]);
+    let step = walk.inner().strides[0];
+    for ([row], length) in walk.runs(0..walk.count()) {
+        let row = indices.data().wrapping_add(row * size_of::<i64>());
         // SAFETY: the walk stays within the block, which is of int64.
         let mut row = (0..length).map(|element| unsafe { *row.cast::<i64>().add(element * step) });
         if let Some(index) = row.find(|index| index.wrapping_add(1) as usize > count) {
@@ -131,18 +134,18 @@ fn scatter_anywhere(
     let order = if geometry.is_channels_last() { [0, 1, 2, 3, 4] } else { [0, 4, 1, 2, 3] };
     let (source, indices) = (source.permuted(order), indices.permuted(order));
     let (totals, values) = (Tensor::zeroed(dtype, &[volume(target.sizes())])?, Tensor::zeroed(dtype, &source.sizes())?);
-    let (totals, values) = (totals.view("output")?, values.view("input")?);
+    let (totals, values) = (View::from(totals.view("output")?), View::from(values.view("input")?));
     let offsets = crate::pool::memory::indices(indices.sizes()).map(|at| usize::try_from(indices.get::<i64>(at)));
     let moves = offsets.enumerate().filter_map(|(from, to)| Some((from, to.ok()?)));
     // SAFETY: the two new tensors are ours alone and have this dtype, and the indices were checked against their size.
     unsafe {
-        tensor::copy(execution.isa, values, source.view());
+        raw::copy(execution.isa, values, source.view());
         let element = |view: View, index: usize| view.data.add(index * dtype.size());
         with_landing!(landing, dtype, land => for (from, to) in moves {
             land(&mut *element(totals, to).cast(), *element(values, from).cast());
         });
         let (sizes, strides) = (target.sizes(), geometry.index_strides());
-        tensor::copy(execution.isa, target.view(), View { sizes: &sizes, strides: &strides, ..totals });
+        raw::copy(execution.isa, target.view(), View { sizes: &sizes, strides: &strides, ..totals });
     }
     Ok(())
 }

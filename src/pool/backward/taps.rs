@@ -5,7 +5,7 @@ use crate::pool::memory::{Block, indices};
 use crate::pool::select::NO_TAP;
 use crate::pool::shape::{Geometry, Run};
 use crate::simd::{Isa, Kernel, Simd, dispatch};
-use crate::tensor::Walk;
+use crate::walk::Walk;
 
 /// Each must be a real tap of its own window, or [`NO_TAP`].
 pub fn check_taps(isa: Isa, geometry: &Geometry, taps: &Block) -> Result<()> {
@@ -81,10 +81,11 @@ impl Kernel for AllAllowed<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, _: S) -> bool {
-        let (real, walk) = (*self.real, Walk::new([self.taps.view()]));
-        let (step, taps) = (walk.row().strides[0], real.kernel.iter().product::<u16>() as u8);
+        let (real, walk) = (*self.real, Walk::new([self.taps.view().shape()]));
+        let (step, taps) = (walk.inner().strides[0], real.kernel.iter().product::<u16>() as u8);
         let mut allowed = true;
-        for ([row], length) in walk.rows(0..walk.count()) {
+        for ([row], length) in walk.runs(0..walk.count()) {
+            let row = self.taps.data().wrapping_add(row);
             if step != 1 {
                 for element in 0..length {
                     // SAFETY: the walk stays within the block.

@@ -7,11 +7,11 @@ use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::kernels::{Reduction, SHRINK};
 use crate::pool::memory::{Block, Frame, Needs, Operand, Region, Tiling, Workspace, indices, room_for};
+use crate::pool::raw::View;
 use crate::pool::reduce::{Plan, Windows};
 use crate::pool::shape::{Axis, Divisor, Geometry};
 use crate::simd::{Float, Kernel, Simd, Vector, dispatch};
 use crate::sys::watch_overflow;
-use crate::tensor::View;
 
 /// The type that elements are summed in, or `None` if no float holds the integers' sums.
 ///

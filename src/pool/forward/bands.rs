@@ -3,9 +3,9 @@
 use crate::addressing::window::WindowAxis;
 use crate::error::Result;
 use crate::pool::memory::volume;
+use crate::pool::raw::View;
 use crate::pool::shape::{Axis, Divisor, Geometry};
 use crate::storage::Scratch;
-use crate::tensor::View;
 
 const BANDS: i64 = 16;
 const LEAST_INPUT_BYTES: usize = 1 << 20;

@@ -6,10 +6,10 @@ use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::kernels::{Extremum, Reduction};
 use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling};
+use crate::pool::raw::View;
 use crate::pool::reduce::{Plan, Windows};
 use crate::pool::select::Selector;
 use crate::pool::shape::{Divisor, Geometry};
-use crate::tensor::View;
 
 /// `indices` is int64, or uint8 for a regular kernel of up to 255 taps.
 pub unsafe fn extreme(

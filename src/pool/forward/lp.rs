@@ -5,8 +5,8 @@ use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::memory::{Block, CHANNELS, Frame, Needs, Operand, Region, Tiling, indices};
 use crate::pool::norm::{Norm, any_out_of_range, is_out_of_range, raise_magnitudes};
+use crate::pool::raw::View;
 use crate::pool::shape::Geometry;
-use crate::tensor::View;
 
 /// The dtype is a real float, and `p` is positive.
 pub unsafe fn lp(execution: Execution, geometry: &Geometry, p: f64, output: View, input: View) -> Result<()> {

@@ -2,9 +2,10 @@
 
 use super::Region;
 use crate::element::{Dtype, Element};
+use crate::pool::raw::{self, View};
 use crate::pool::shape::{Axes, Geometry};
 use crate::simd::Isa;
-use crate::tensor::{self, View};
+use crate::tensor;
 
 pub const PLANES: usize = 0;
 pub const WIDTH: usize = 3;
@@ -252,14 +253,14 @@ impl Block {
         if self.data != source.data {
             assert_eq!(self.sizes, source.sizes);
             // SAFETY: both blocks are valid, and a step never writes what it reads.
-            unsafe { tensor::copy(isa, self.view(), source.view()) }
+            unsafe { raw::copy(isa, self.view(), source.view()) }
         }
     }
 
     /// An infinity becomes an integer type's limit.
     pub fn fill(&self, isa: Isa, value: f64) {
         // SAFETY: the block is valid, and this task's to write.
-        unsafe { tensor::fill(isa, self.view(), value) }
+        unsafe { tensor::fill(isa, self.view().write(), value) }
     }
 
     /// Gives `value` to the outputs whose windows have no real tap.

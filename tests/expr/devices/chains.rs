@@ -85,7 +85,16 @@ fn an_evaluated_leaf_keeps_its_values_and_serves_every_device() {
             let (copied, before) =
                 (x.lazy.evaluate(&device, execution()).unwrap(), converted(&x.eager, Dtype::Float32));
             // SAFETY: this thread has the tensor alone.
-            unsafe { x.eager.fill(execution(), "x", 9.0).unwrap() };
+            unsafe {
+                assert_eq!(
+                    ndpool::ffi::tensor_values::tensor_fill(
+                        std::ptr::null_mut(),
+                        Arc::as_ptr(&x.eager).cast_mut(),
+                        9.0
+                    ),
+                    0
+                )
+            };
 
             let (again, other) =
                 (Expr::unary(Sqr, &kept).unwrap(), &*Box::leak(Box::new(device.held_to(*device.limits()))));

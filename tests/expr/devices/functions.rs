@@ -55,7 +55,12 @@ fn check_every_function(device: &'static Device, dtype: Dtype) {
     let (xs, ys, mut faults) = (values(&x.eager), values(&y.eager), Vec::new());
     for (function, result, switch) in &cases {
         // SAFETY: this thread has the switch alone.
-        let set = |value| unsafe { switch.fill(execution(), "switch", value).unwrap() };
+        let set = |value| unsafe {
+            assert_eq!(
+                ndpool::ffi::tensor_values::tensor_fill(std::ptr::null_mut(), Arc::as_ptr(switch).cast_mut(), value),
+                0
+            )
+        };
         set(f64::NAN);
         let results = values(&computed(&device, &product)).into_iter().zip(values(&result.eager)).enumerate();
         set(1.0);

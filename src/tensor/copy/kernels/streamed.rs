@@ -7,7 +7,7 @@ use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
 
 use super::{CACHE_LINE, Copier, Plane};
 use crate::storage::Scratch;
-use crate::tensor::Axis;
+use crate::walk::Axis;
 
 /// A smaller destination may still be in cache when the caller reads it.
 pub const LEAST_BYTES: usize = 16 << 20;
@@ -18,7 +18,7 @@ const TILE_ROWS: usize = 256;
 /// Copies the plane and returns true, unless it is no transpose, is under a tile, or there is no memory for a buffer.
 ///
 /// # Safety
-/// As for [`super::copy`].
+/// As for [`super::Copier::plane`].
 pub unsafe fn plane(copier: Copier, plane: &Plane) -> bool {
     let (Plane { rows, columns, .. }, width) = (*plane, copier.to.size());
     if !plane.is_transpose() || rows.size * columns.size * width < TILE_BYTES {

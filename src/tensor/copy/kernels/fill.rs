@@ -6,7 +6,7 @@ use super::{LONG_ROW, Plane};
 use crate::simd::{Isa, Kernel, Lane, Simd, Vector, dispatch};
 
 /// # Safety
-/// As for [`super::copy`]. The rows are as above, and no shorter than a vector.
+/// As for [`super::Copier::plane`]. The rows are as above, and no shorter than a vector.
 pub unsafe fn rows<T: Lane>(isa: Isa, plane: &Plane) {
     #[cfg(target_arch = "x86_64")]
     if plane.columns.size * T::BYTES >= LONG_ROW {

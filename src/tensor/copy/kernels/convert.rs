@@ -36,7 +36,7 @@ impl Buffer {
 }
 
 /// # Safety
-/// As for [`super::copy`].
+/// As for [`super::Copier::plane`].
 pub unsafe fn plane(copier: Copier, plane: &Plane) {
     let is_dense = plane.columns.strides == [1, 1] && (plane.columns.size >= SHORT_ROW || plane.rows.size == 1);
     // SAFETY: the contracts are the same.
@@ -46,7 +46,7 @@ pub unsafe fn plane(copier: Copier, plane: &Plane) {
 /// Gathers a tile, converts it and scatters it. A side whose rows are long and dense needs no buffer.
 ///
 /// # Safety
-/// As for [`super::copy`].
+/// As for [`super::Copier::plane`].
 #[inline(never)]
 unsafe fn through_buffers(copier: Copier, plane: &Plane) {
     let Plane { rows, columns, .. } = *plane;
@@ -81,7 +81,7 @@ unsafe fn through_buffers(copier: Copier, plane: &Plane) {
 }
 
 /// # Safety
-/// As for [`super::copy`], and the rows are dense on both sides.
+/// As for [`super::Copier::plane`], and the rows are dense on both sides.
 unsafe fn dense(copier: Copier, plane: &Plane) {
     let Plane { mut to, mut from, rows, columns } = *plane;
     let convert = with_element!(copier.to, To => with_element!(copier.from, From => run::<To, From> as Run));

@@ -8,7 +8,7 @@ use crate::simd::{Isa, Kernel, Lane, Simd, dispatch};
 const TILE: usize = 32;
 
 /// # Safety
-/// As for [`super::copy`].
+/// As for [`super::Copier::plane`].
 #[inline]
 pub unsafe fn plane(isa: Isa, dtype: Dtype, plane: &Plane) {
     // SAFETY: each type has the width of `dtype`, and is read and written unaligned.
@@ -26,7 +26,7 @@ pub unsafe fn plane(isa: Isa, dtype: Dtype, plane: &Plane) {
 }
 
 /// # Safety
-/// As for [`super::copy`].
+/// As for [`super::Copier::plane`].
 unsafe fn of_lanes<T: Lane>(isa: Isa, plane: &Plane) {
     // SAFETY: the contracts are the same, and each branch has the strides that its kernel needs.
     unsafe {
@@ -39,7 +39,7 @@ unsafe fn of_lanes<T: Lane>(isa: Isa, plane: &Plane) {
 }
 
 /// # Safety
-/// As for [`super::copy`].
+/// As for [`super::Copier::plane`].
 unsafe fn one_by_one<T: Copy>(plane: &Plane) {
     let Plane { rows, columns, .. } = *plane;
     // A loop over a handful of columns costs more than it copies, so it goes outside.

@@ -15,7 +15,7 @@ const TILE_ROW_BYTES: usize = 256;
 /// Copies the plane and returns true, unless its shape suits no vector kernel.
 ///
 /// # Safety
-/// As for [`super::copy`], and the plane has the strides above.
+/// As for [`super::Copier::plane`], and the plane has the strides above.
 pub unsafe fn plane<T: Lane>(isa: Isa, plane: &Plane) -> bool {
     let Plane { rows, columns, .. } = *plane;
     let lane = PhantomData::<T>;

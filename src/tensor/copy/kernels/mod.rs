@@ -1,0 +1,156 @@
+//! The loops of a copy.
+//!
+//! A kernel copies a plane: the axis along which the destination is finest, and the one for the source. The walk
+//! visits the planes.
+
+mod convert;
+mod fill;
+mod moves;
+#[cfg(target_arch = "x86_64")]
+mod streamed;
+mod transpose;
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use crate::element::Dtype;
+use crate::simd::Isa;
+use crate::tensor::{View, ViewMut};
+use crate::walk::{Axis, Walk};
+
+const CACHE_LINE: usize = 64;
+
+/// From this many bytes on, `memcpy` and string instructions are worth their start.
+const LONG_ROW: usize = 2048;
+
+/// Two axes of a copy. Each axis holds the destination's stride, then the source's.
+#[derive(Clone, Copy)]
+struct Plane {
+    to: *mut u8,
+    from: *const u8,
+    rows: Axis<[usize; 2]>,
+    columns: Axis<[usize; 2]>,
+}
+
+impl Plane {
+    /// Whether the destination is dense along the columns, and the source only along the rows.
+    fn is_transpose(&self) -> bool {
+        self.columns.strides[0] == 1 && self.columns.strides[1] > 1 && self.rows.strides[1] == 1 && self.rows.size > 1
+    }
+
+    fn part(&self, copier: Copier, rows: Range<usize>, columns: Range<usize>) -> Plane {
+        let offset = |side: usize| rows.start * self.rows.strides[side] + columns.start * self.columns.strides[side];
+        Plane {
+            to: self.to.wrapping_add(offset(0) * copier.to.size()),
+            from: self.from.wrapping_add(offset(1) * copier.from.size()),
+            rows: Axis { size: rows.len(), ..self.rows },
+            columns: Axis { size: columns.len(), ..self.columns },
+        }
+    }
+
+    /// The destination's and the source's element at a row and a column.
+    #[inline(always)]
+    fn at<To, From>(&self, row: usize, column: usize) -> (*mut To, *const From) {
+        let offset = |side: usize| row * self.rows.strides[side] + column * self.columns.strides[side];
+        (self.to.cast::<To>().wrapping_add(offset(0)), self.from.cast::<From>().wrapping_add(offset(1)))
+    }
+}
+
+/// What stays the same for every plane of a copy.
+#[derive(Clone, Copy)]
+struct Copier {
+    isa: Isa,
+    to: Dtype,
+    from: Dtype,
+}
+
+impl Copier {
+    /// # Safety
+    /// The plane's elements are aligned, those of the source readable, and those of the destination writable. Nothing
+    /// else uses the destination, which is apart from the source.
+    #[inline]
+    unsafe fn plane(self, plane: &Plane) {
+        // SAFETY: the contracts are the same.
+        unsafe {
+            if self.to == self.from { moves::plane(self.isa, self.to, plane) } else { convert::plane(self, plane) }
+        }
+    }
+}
+
+/// A copy between two views, with their axes merged.
+pub struct Transfer<'a> {
+    copier: Copier,
+    to: *mut u8,
+    from: *const u8,
+    walk: Walk<[usize; 2]>,
+    views: PhantomData<(ViewMut<'a>, View<'a>)>,
+}
+
+impl<'a> Transfer<'a> {
+    /// Lends `body` the copy, which is too large to return cheaply. Panics unless `from` broadcasts to `to`.
+    #[inline(always)]
+    pub fn with<R>(isa: Isa, mut to: ViewMut<'a>, from: View<'a>, body: impl FnOnce(&mut Self) -> R) -> R {
+        let copier = Copier { isa, to: to.dtype(), from: from.dtype() };
+        let (shapes, to, from) = ([to.shape(), from.shape()], to.as_mut_ptr(), from.as_ptr());
+        body(&mut Transfer { copier, to, from, walk: Walk::new(shapes), views: PhantomData })
+    }
+
+    /// The destination is the first operand.
+    #[inline]
+    pub fn walk(&self) -> &Walk<[usize; 2]> {
+        &self.walk
+    }
+
+    /// Copies, and uses the walk up. `whole_bytes` are those of the destination that this one is a part of, or 0.
+    pub fn run(&mut self, whole_bytes: usize) {
+        let Transfer { copier, to, from, ref mut walk, .. } = *self;
+        if let [columns] = *walk.axes() {
+            // SAFETY: the one run is all of both views.
+            return unsafe { copier.plane(&Plane { to, from, rows: Axis::SINGLE, columns }) };
+        }
+        #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86-64 has streamed stores"))]
+        let bytes = whole_bytes.max(walk.count() * copier.to.size());
+        let columns = walk.take_axis(0);
+        let source_strides = walk.axes().iter().map(|axis| axis.strides[1]).enumerate();
+        let finer = source_strides.filter(|(_, stride)| (1..columns.strides[1]).contains(stride));
+        let rows = walk.take_axis(finer.min_by_key(|&(_, stride)| stride).map_or(0, |(axis, _)| axis));
+        let [to_step, from_step] = walk.inner().strides;
+        for ([to_offset, from_offset], planes) in walk.runs(0..walk.count()) {
+            for index in 0..planes {
+                let to = to.wrapping_add((to_offset + index * to_step) * copier.to.size());
+                let from = from.wrapping_add((from_offset + index * from_step) * copier.from.size());
+                let plane = Plane { to, from, rows, columns };
+                #[cfg(target_arch = "x86_64")]
+                // SAFETY: each plane is part of the views.
+                if bytes >= streamed::LEAST_BYTES && unsafe { streamed::plane(copier, &plane) } {
+                    continue;
+                }
+                // SAFETY: as above.
+                unsafe { copier.plane(&plane) };
+            }
+        }
+    }
+}
+
+/// Copies between views with equal counts and unrelated sizes, each in row-major order.
+pub fn in_row_major_order(isa: Isa, mut to: ViewMut, from: View) {
+    let copier = Copier { isa, to: to.dtype(), from: from.dtype() };
+    let [to_walk, from_walk] = [to.shape(), from.shape()].map(|shape| Walk::keeping_rows([shape], shape.sizes.len()));
+    let strides = [to_walk.inner().strides[0], from_walk.inner().strides[0]];
+    let mut sources = from_walk.runs(0..from_walk.count());
+    let ([mut source], mut unread) = ([0], 0);
+    for ([mut target], mut unwritten) in to_walk.runs(0..to_walk.count()) {
+        while unwritten > 0 {
+            if unread == 0 {
+                ([source], unread) = sources.next().expect("the counts are equal");
+            }
+            let size = unread.min(unwritten);
+            let to = to.as_mut_ptr().wrapping_add(target * copier.to.size());
+            let from = from.as_ptr().wrapping_add(source * copier.from.size());
+            // SAFETY: these elements are within a run of each view.
+            unsafe { copier.plane(&Plane { to, from, rows: Axis::SINGLE, columns: Axis { size, strides } }) };
+            (target, source) = (target + size * strides[0], source + size * strides[1]);
+            (unread, unwritten) = (unread - size, unwritten - size);
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! A walk cut into blocks: boxes of elements, each of which is a strided view of every operand.
+
+use smallvec::SmallVec;
+
+use super::{Axis, Strides, Walk};
+use crate::error::Result;
+use crate::layout::PerAxis;
+
+/// Runs of a multiple of this many elements fill whole cache lines and whole vectors, in any dtype.
+const GRAIN: usize = 64;
+
+/// How large the blocks are. Either way, a row that the walk keeps whole is never divided.
+#[derive(Clone, Copy, Debug)]
+pub enum Cut {
+    /// For a cache: at most this many elements in each, or one row if that is more.
+    Elements(usize),
+    /// For threads: at most this many blocks, cut along one axis.
+    Slabs(usize),
+}
+
+/// The blocks of a walk. They hold each element once. Axes are listed the outermost first, as a view lists them.
+pub struct Blocks {
+    sizes: PerAxis,
+    /// The size of a block along each axis. The last one along an axis may be smaller.
+    extents: PerAxis,
+    /// Those of the first operand, then those of the second, and so on.
+    strides: SmallVec<[usize; 16]>,
+}
+
+/// One of [`Blocks`].
+pub struct Block {
+    first: PerAxis,
+    sizes: PerAxis,
+    count: usize,
+}
+
+impl Blocks {
+    /// The walk has elements.
+    #[inline]
+    pub fn new<S: Strides>(walk: &Walk<S>, cut: Cut) -> Result<Blocks> {
+        let (axes, operands) = (walk.axes(), walk.inner().strides.operands());
+        assert!(axes[0].size > 0, "there is nothing to cut");
+        let mut blocks = Blocks { sizes: PerAxis::new(), extents: PerAxis::new(), strides: SmallVec::new() };
+        blocks.strides.try_reserve_exact(operands * axes.len())?;
+        for operand in 0..operands {
+            axes.iter().rev().for_each(|axis| blocks.strides.push(axis.strides.of(operand)));
+        }
+        for &Axis { size, .. } in axes.iter().rev() {
+            blocks.sizes.push(size);
+            blocks.extents.push(size);
+        }
+        let divisible = axes.len() - walk.row_axes;
+        match cut {
+            Cut::Elements(most) if walk.count() <= most => {}
+            Cut::Elements(most) => blocks.cut_to_fit(divisible, most),
+            Cut::Slabs(most) => blocks.cut_into_slabs(divisible, most),
+        }
+        Ok(blocks)
+    }
+
+    /// Fills a block from the innermost axis outwards. Only the first `divisible` axes are cut.
+    fn cut_to_fit(&mut self, divisible: usize, most: usize) {
+        let (sizes, extents) = (&self.sizes[..], &mut self.extents[..]);
+        extents[..divisible].fill(1);
+        let mut inner: usize = extents.iter().product();
+        // A transposed operand is read along another axis than the innermost. So that whole cache lines of it are
+        // used, that axis is first given about the side of a square block.
+        let finest_axis = |strides: &[usize]| {
+            let innermost = strides[strides.len() - 1];
+            (0..divisible).filter(|&axis| (1..innermost).contains(&strides[axis])).min_by_key(|&axis| strides[axis])
+        };
+        let crossing = self.strides.chunks_exact(sizes.len()).find_map(finest_axis);
+        let mut reserved = crossing.map_or(1, |axis| sizes[axis].min(1 << ((most / inner).max(1).ilog2() / 2)));
+        for axis in (0..divisible).rev() {
+            if crossing == Some(axis) {
+                reserved = 1;
+            }
+            let (size, room) = (sizes[axis], (most / (inner * reserved)).max(1));
+            extents[axis] = if size <= room {
+                size
+            } else {
+                // Equal shares, rounded to as much of the grain as wastes under a quarter of the room.
+                let unit = (GRAIN >> inner.trailing_zeros().min(GRAIN.ilog2())).min(1 << (room / 4).max(1).ilog2());
+                size.div_ceil(size.div_ceil(room / unit * unit)).next_multiple_of(unit)
+            };
+            inner *= extents[axis];
+        }
+    }
+
+    /// Cuts the outermost of the axes that give the most slabs.
+    fn cut_into_slabs(&mut self, divisible: usize, most: usize) {
+        let is_dense = |axis: usize| self.strides.chunks_exact(self.sizes.len()).any(|strides| strides[axis] == 1);
+        let grain = |axis: usize| if is_dense(axis) { GRAIN } else { 1 };
+        let slabs = |axis: usize| self.sizes[axis].div_ceil(grain(axis)).min(most);
+        if let Some(axis) = (0..divisible).rev().max_by_key(|&axis| slabs(axis)) {
+            let size = self.sizes[axis];
+            self.extents[axis] = size.div_ceil(slabs(axis)).next_multiple_of(grain(axis)).min(size);
+        }
+    }
+
+    /// The number of blocks.
+    #[inline]
+    pub fn count(&self) -> usize {
+        let along = |(&size, &extent): (&usize, &usize)| if size == extent { 1 } else { size.div_ceil(extent) };
+        self.sizes.iter().zip(&self.extents).map(along).product()
+    }
+
+    /// The elements in the largest block.
+    #[inline]
+    pub fn capacity(&self) -> usize {
+        self.extents.iter().product()
+    }
+
+    /// An operand's strides, which are those of each of its blocks.
+    #[inline]
+    pub fn strides(&self, operand: usize) -> &[usize] {
+        &self.strides[operand * self.sizes.len()..][..self.sizes.len()]
+    }
+
+    /// Whether each block of an operand lies in memory in row-major order, with no gaps.
+    #[inline]
+    pub fn is_contiguous(&self, operand: usize) -> bool {
+        let (mut inner, mut is_whole) = (1, true);
+        self.sizes.iter().zip(&self.extents).zip(self.strides(operand)).rev().all(|((&size, &extent), &stride)| {
+            let continues = extent == 1 || is_whole && stride == inner;
+            inner *= extent;
+            // The last block along an axis that is cut may be shorter, and then falls short of the next stride.
+            is_whole &= extent == 1 || extent == size;
+            continues
+        })
+    }
+
+    /// The block with a number under [`Self::count`]. They are numbered in row-major order.
+    #[inline]
+    pub fn block(&self, mut number: usize) -> Block {
+        let zeros = PerAxis::from_elem(0, self.sizes.len());
+        let mut block = Block { first: zeros, sizes: PerAxis::from_slice(&self.extents), count: 0 };
+        for (axis, (&size, &extent)) in self.sizes.iter().zip(&self.extents).enumerate().rev() {
+            if number == 0 {
+                break;
+            }
+            let along = size.div_ceil(extent);
+            (block.first[axis], number) = (number % along * extent, number / along);
+            block.sizes[axis] = extent.min(size - block.first[axis]);
+        }
+        block.count = block.sizes.iter().product();
+        block
+    }
+
+    /// Makes `block` the next one, with no division, and tells whether that has other sizes.
+    #[inline]
+    pub fn advance(&self, block: &mut Block) -> bool {
+        let mut is_reshaped = false;
+        let own = block.first.iter_mut().zip(&mut block.sizes);
+        for ((first, size), (&whole, &extent)) in own.zip(self.sizes.iter().zip(&self.extents)).rev() {
+            *first = if *first + extent < whole { *first + extent } else { 0 };
+            is_reshaped |= std::mem::replace(size, extent.min(whole - *first)) != *size;
+            if *first > 0 {
+                break;
+            }
+        }
+        if is_reshaped {
+            block.count = block.sizes.iter().product();
+        }
+        is_reshaped
+    }
+}
+
+impl Block {
+    #[inline]
+    pub fn sizes(&self) -> &[usize] {
+        &self.sizes
+    }
+
+    /// The number of elements.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Where the block starts in an operand that has these of [`Blocks::strides`].
+    #[inline]
+    pub fn offset(&self, strides: &[usize]) -> usize {
+        self.first.iter().zip(strides).map(|(index, stride)| index * stride).sum()
+    }
+}
