@@ -44,6 +44,20 @@ static void maxima_and_their_indices(void) {
     tensor_release(taps);
 }
 
+static void an_overwritten_index_gets_no_gradient(void) {
+    ndpool_tensor *taps = tensor_new(NULL, NDPOOL_UINT8);
+    CHECK_OK(tensor_min_pool(NULL, y, taps, x, &square));
+    CHECK_OK(tensor_min_pool(NULL, y, indices, x, &square));
+    CHECK_OK(tensor_fill(NULL, y, 1));
+    CHECK_OK(tensor_max_unpool(NULL, dx, y, indices, &square));
+    CHECK(HOLDS(indices, 0, 2, 1, 1) && HOLDS(dx, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0));
+    CHECK_OK(tensor_max_unpool_backward(NULL, y, dx, indices, &square));
+    CHECK(HOLDS(y, 1, 1, 0, 1));
+    CHECK_OK(tensor_max_unpool_backward(NULL, y, dx, taps, &square));
+    CHECK(HOLDS(y, 1, 1, 0, 1));
+    tensor_release(taps);
+}
+
 static void averages_and_norms(void) {
     ndpool_window window = {.rank = 1, .layout = NDPOOL_CHANNELS_FIRST, .kernel = {2}, .mode = NDPOOL_SAME_LOWER};
     CHECK_OK(tensor_avg_pool(NULL, y, x, &window));
@@ -102,6 +116,7 @@ int main(void) {
     x = tensor_new_with_data(NULL, NDPOOL_FLOAT32, values, 3, INT64S(2, 2, 3), NULL, NULL, NULL);
     y = tensor_new(NULL, NDPOOL_FLOAT32), dx = tensor_new(NULL, NDPOOL_FLOAT32), indices = tensor_new(NULL, NDPOOL_INT64);
     maxima_and_their_indices();
+    an_overwritten_index_gets_no_gradient();
     averages_and_norms();
     rows_of_every_length(NDPOOL_FLOAT32, 4);
     rows_of_every_length(NDPOOL_UINT8, 1);

@@ -585,6 +585,12 @@ ndpool_status tensor_lp_pool_backward(struct ndpool_state *state, ndpool_tensor 
 // The caller sizes `output`. For uint8 indices, `window` must pool those sizes to the sizes of `input`.
 ndpool_status tensor_max_unpool(struct ndpool_state *state, ndpool_tensor *output, const ndpool_tensor *input, const ndpool_tensor *indices, const struct ndpool_window *window);
 
+// Overwrites `grad_input` with the gradient of tensor_max_unpool, for a floating or complex dtype.
+//
+// It gets the sizes of `indices`, and for each index the element of `grad_output` there. An index that names no
+// element, or that a later equal index overwrote, gets 0.
+ndpool_status tensor_max_unpool_backward(struct ndpool_state *state, ndpool_tensor *grad_input, const ndpool_tensor *grad_output, const ndpool_tensor *indices, const struct ndpool_window *window);
+
 // Writes `array_rows * array_cols` pointers to `dest`, row-major: each position's address, or `pad_buffer`.
 //
 // Position (i, j) is valid when `0 <= i - pad_top < valid_rows` and `0 <= j - pad_left < valid_cols`. It then lies

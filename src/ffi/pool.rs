@@ -292,3 +292,22 @@ pub unsafe extern "C" fn tensor_max_unpool(
         general::unpool(settings.execution(), output, input, required(indices, "indices")?, &window_of(window)?)
     })
 }
+
+/// Overwrites `grad_input` with the gradient of tensor_max_unpool, for a floating or complex dtype.
+///
+/// It gets the sizes of `indices`, and for each index the element of `grad_output` there. An index that names no
+/// element, or that a later equal index overwrote, gets 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tensor_max_unpool_backward(
+    state: *mut ndpool_state,
+    grad_input: *mut ndpool_tensor,
+    grad_output: *const ndpool_tensor,
+    indices: *const ndpool_tensor,
+    window: *const ndpool_window,
+) -> ndpool_status {
+    boundary(state, "tensor_max_unpool_backward", |settings| {
+        let (grad_input, grad_output) = (required(grad_input, "grad_input")?, required(grad_output, "grad_output")?);
+        let indices = required(indices, "indices")?;
+        general::unpool_backward(settings.execution(), grad_input, grad_output, indices, &window_of(window)?)
+    })
+}

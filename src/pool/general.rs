@@ -206,6 +206,39 @@ pub unsafe fn unpool(
     }
 }
 
+/// `grad_output` has the sizes that were unpooled to.
+pub unsafe fn unpool_backward(
+    execution: Execution,
+    grad_input: &Tensor,
+    grad_output: &Tensor,
+    indices: &Tensor,
+    window: &Window,
+) -> Result<()> {
+    if grad_output.sizes().len() != indices.sizes().len() {
+        refuse!(
+            Shape,
+            "grad_output is {}, but must have as many axes as indices {}",
+            grad_output.layout(),
+            indices.layout()
+        );
+    }
+    if grad_output.dtype().is_integer() {
+        refuse!(Dtype, "grad_output is {}, but a gradient must be floating or complex", grad_output.dtype());
+    }
+    let (whole, is_tapped) = (grad_output.sizes(), indices.dtype() == Dtype::Uint8);
+    let geometry = &if is_tapped { window.over(whole)? } else { window.between(whole, indices.sizes())? };
+    check_index_type(indices, window, geometry)?;
+    let inputs = [Input { name: "grad_output", tensor: grad_output }, pooled("indices", indices, geometry)?];
+    let sizes = output_sizes(geometry);
+    let output = like("grad_input", grad_input, &sizes, ("grad_output", grad_output))?;
+    // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
+    unsafe {
+        borrow(execution, [output], inputs, InPlace::Never, |[target], [source, indices]| {
+            backward::unpool_backward(execution, geometry, target, source, indices)
+        })
+    }
+}
+
 #[inline]
 fn output_sizes(geometry: &Geometry) -> CallerSizes {
     geometry.for_caller(geometry.output_sizes())

@@ -14,10 +14,12 @@ mod router;
 mod scatter;
 mod spread;
 mod taps;
+mod unpool;
 
 pub use average::average;
 pub use extreme::{Winners, extreme, unpool};
 pub use lp::lp;
+pub use unpool::unpool_backward;
 
 use super::shape::Axes;
 

@@ -94,7 +94,7 @@ impl Tile {
 }
 
 /// Refuses an index that is out of range. Returns whether each is in the plane of its own output.
-fn check_offsets(geometry: &Geometry, indices: &Block) -> Result<bool> {
+pub fn check_offsets(geometry: &Geometry, indices: &Block) -> Result<bool> {
     let is_whole = geometry.index_order.whole_tensor;
     let count = if is_whole { volume(geometry.input_sizes()) } else { geometry.plane() };
     let walk = Walk::new([indices.view().shape()]);
