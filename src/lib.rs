@@ -17,4 +17,5 @@ pub mod simd;
 pub mod storage;
 mod sys;
 pub mod tensor;
+pub mod trace;
 pub mod walk;

@@ -60,6 +60,7 @@ pub(super) unsafe fn boundary<T: Outcome>(
     body: impl FnOnce(&Settings) -> Result<T>,
 ) -> T::C {
     let _mode = StandardFloatMode::enter();
+    let _span = crate::trace::Span::of(function);
     match catch(|| body(Settings::of(state))) {
         Ok(value) => value.success(),
         Err(error) => T::failure(record(state, function, error)),
