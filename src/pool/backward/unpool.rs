@@ -6,9 +6,9 @@ use crate::element::{Dtype, with_element};
 use crate::error::Result;
 use crate::parallel::Execution;
 use crate::pool::memory::{Block, indices};
+use crate::pool::raw::View;
 use crate::pool::select::NO_TAP;
 use crate::pool::shape::Geometry;
-use crate::tensor::View;
 
 pub unsafe fn unpool_backward(
     execution: Execution,
