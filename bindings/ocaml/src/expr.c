@@ -1,10 +1,12 @@
 // Lazy expressions.
 //
 // An expression is a block that holds its handle and its operands. So the collector itself keeps each lent Bigarray for
-// as long as it can be read, with no global root, and no deleter that would need the runtime lock.
+// as long as it can be read, with no global root, and no deleter that would need the runtime lock. A number is a
+// block that holds a float: it has no dtype until it meets an array.
 
 #include <caml/custom.h>
 #include <caml/threads.h>
+#include <stdbool.h>
 
 #include "common.h"
 
@@ -33,16 +35,17 @@ static value node(ndpool_expr *handle, size_t element_bytes, value first, value 
     CAMLreturn(result);
 }
 
-static ndpool_expr *handle_of(const char *function, value x) {
-    if (Tag_val(x) != NODE)
-        ndpool_ml_raise(NDPOOL_ERROR_ARGUMENT, "%s: got the result of of_float, needs an array", function);
-    return Handle_val(Field(x, 0));
-}
+static bool is_number(value x) { return Tag_val(x) == NUMBER; }
+static double number_of(value x) { return Double_val(Field(x, 0)); }
+static ndpool_expr *handle_of(value x) { return Handle_val(Field(x, 0)); }
 
-static double number_of(const char *function, value a) {
-    if (Tag_val(a) != NUMBER)
-        ndpool_ml_raise(NDPOOL_ERROR_ARGUMENT, "%s: the second operand is an array, needs of_float", function);
-    return Double_val(Field(a, 0));
+// A leaf of one element, which broadcasts. NULL after an error.
+static ndpool_expr *constant(ndpool_dtype dtype, double number) {
+    ndpool_tensor *tensor = tensor_new_with_size1d(NULL, dtype, 1);
+    bool filled = tensor && tensor_fill(NULL, tensor, number) == NDPOOL_OK;
+    ndpool_expr *leaf = filled ? ndpool_expr_of_tensor(NULL, tensor) : NULL;
+    tensor_release(tensor);
+    return leaf;
 }
 
 value ndpool_ml_of_float(value number) {
@@ -67,7 +70,7 @@ static int read_sizes(int64_t *sizes, ndpool_expr *handle) {
 
 value ndpool_ml_expr_dims(value x) {
     int64_t sizes[NDPOOL_MAX_AXES];
-    int ndim = read_sizes(sizes, handle_of("shape", x));
+    int ndim = is_number(x) ? 0 : read_sizes(sizes, handle_of(x));
     return ndpool_ml_int_array(sizes, ndim);
 }
 
@@ -75,15 +78,21 @@ static ndpool_status to_tensor(ndpool_tensor *const *tensors, const void *handle
     return ndpool_expr_to_tensor(NULL, tensors[0], handle);
 }
 
+static ndpool_status fill(ndpool_tensor *const *tensors, const void *number) {
+    return tensor_fill(NULL, tensors[0], *(const double *)number);
+}
+
 value ndpool_ml_expr_to_bigarray(value out, value x) {
     CAMLparam1(x);
-    ndpool_ml_run(to_tensor, handle_of("to_ndarray", x), 1, &out);
+    if (is_number(x)) ndpool_ml_run(fill, &(double){number_of(x)}, 1, &out);
+    else ndpool_ml_run(to_tensor, handle_of(x), 1, &out);
     CAMLreturn(Val_unit);
 }
 
 value ndpool_ml_eval(value x) {
     CAMLparam1(x);
-    ndpool_expr *handle = handle_of("eval", x);
+    if (is_number(x)) CAMLreturn(x);
+    ndpool_expr *handle = handle_of(x);
     caml_release_runtime_system();
     ndpool_expr *leaf = ndpool_expr_eval(NULL, handle);
     caml_acquire_runtime_system();
@@ -94,21 +103,74 @@ value ndpool_ml_eval(value x) {
     CAMLreturn(node(leaf, bytes, Val_unit, Val_unit));
 }
 
-#define POOL(name)                                                                         \
-    value ndpool_ml_expr_##name(value window, value x) {                                   \
-        const ndpool_window copy = ndpool_ml_window_of(window);                            \
-        return node(ndpool_expr_##name(NULL, handle_of(#name, x), &copy), 0, x, Val_unit); \
+static value pool(const char *name, ndpool_expr *(*build)(ndpool_state *, const ndpool_expr *, const ndpool_window *),
+                  value window, value x) {
+    if (is_number(x)) ndpool_ml_raise(NDPOOL_ERROR_ARGUMENT, "%s: got the result of of_float, needs an array", name);
+    const ndpool_window copy = ndpool_ml_window_of(window);
+    return node(build(NULL, handle_of(x), &copy), 0, x, Val_unit);
+}
+
+// The C functions of one operation. `eager` serves for numbers alone, and `scalar` may be NULL.
+typedef struct {
+    ndpool_status (*eager)(ndpool_state *, ndpool_tensor *, const ndpool_tensor *);
+    ndpool_expr *(*lazy)(ndpool_state *, const ndpool_expr *);
+} unary_forms;
+
+typedef struct {
+    ndpool_status (*eager)(ndpool_state *, ndpool_tensor *, const ndpool_tensor *, const ndpool_tensor *);
+    ndpool_expr *(*lazy)(ndpool_state *, const ndpool_expr *, const ndpool_expr *);
+    ndpool_expr *(*scalar)(ndpool_state *, const ndpool_expr *, double);
+} binary_forms;
+
+static ndpool_tensor *tensor_on_number(double *number) {
+    return tensor_new_with_data(NULL, NDPOOL_FLOAT64, number, 1, (const int64_t[]){1}, NULL, NULL, NULL);
+}
+
+static value number_or_raise(bool succeeded, double number) {
+    if (!succeeded) ndpool_ml_raise_last();
+    return ndpool_ml_of_float(caml_copy_double(number));
+}
+
+static value unary(unary_forms forms, value x) {
+    if (!is_number(x)) return node(forms.lazy(NULL, handle_of(x)), 0, x, Val_unit);
+    double result = number_of(x);
+    ndpool_tensor *in_place = tensor_on_number(&result);
+    bool succeeded = in_place && forms.eager(NULL, in_place, in_place) == NDPOOL_OK;
+    tensor_release(in_place);
+    return number_or_raise(succeeded, result);
+}
+
+static value binary_of_numbers(binary_forms forms, double result, double second) {
+    ndpool_tensor *in_place = tensor_on_number(&result), *operand = tensor_on_number(&second);
+    bool succeeded = in_place && operand && forms.eager(NULL, in_place, in_place, operand) == NDPOOL_OK;
+    tensor_release(in_place);
+    tensor_release(operand);
+    return number_or_raise(succeeded, result);
+}
+
+static value binary(binary_forms forms, value x, value y) {
+    if (is_number(x) && is_number(y)) return binary_of_numbers(forms, number_of(x), number_of(y));
+    if (!is_number(x) && !is_number(y)) return node(forms.lazy(NULL, handle_of(x), handle_of(y)), 0, x, y);
+    if (is_number(y) && forms.scalar) return node(forms.scalar(NULL, handle_of(x), number_of(y)), 0, x, Val_unit);
+
+    ndpool_expr *array = handle_of(is_number(x) ? y : x);
+    ndpool_expr *number = constant(ndpool_expr_dtype(NULL, array), number_of(is_number(x) ? x : y));
+    if (!number) ndpool_ml_raise_last();
+    ndpool_expr *result = is_number(x) ? forms.lazy(NULL, number, array) : forms.lazy(NULL, array, number);
+    ndpool_expr_release(number);
+    return node(result, 0, x, y);
+}
+
+#define POOL(name) \
+    value ndpool_ml_expr_##name(value window, value x) { return pool(#name, ndpool_expr_##name, window, x); }
+#define UNARY(name) \
+    value ndpool_ml_expr_##name(value x) { return unary((unary_forms){tensor_##name, ndpool_expr_##name}, x); }
+#define BINARY_WITH(name, scalar)                                                       \
+    value ndpool_ml_expr_##name(value x, value y) {                                     \
+        return binary((binary_forms){tensor_##name, ndpool_expr_##name, scalar}, x, y); \
     }
-#define UNARY(name)                                                                 \
-    value ndpool_ml_expr_##name(value x) {                                          \
-        return node(ndpool_expr_##name(NULL, handle_of(#name, x)), 0, x, Val_unit); \
-    }
-#define WITH_SECOND(name, read_second)                                                              \
-    value ndpool_ml_expr_##name(value x, value y) {                                                 \
-        return node(ndpool_expr_##name(NULL, handle_of(#name, x), read_second(#name, y)), 0, x, y); \
-    }
-#define BINARY(name) WITH_SECOND(name, handle_of)
-#define SCALAR(name) BINARY(name) WITH_SECOND(name##_scalar, number_of)
+#define BINARY(name) BINARY_WITH(name, NULL)
+#define SCALAR(name) BINARY_WITH(name, ndpool_expr_##name##_scalar)
 
 POOL(max_pool) POOL(avg_pool)
 UNARY(erf) UNARY(erfc) UNARY(abs) UNARY(neg) UNARY(sqr) UNARY(sqrt) UNARY(cbrt) UNARY(reci) UNARY(sin) UNARY(cos)

@@ -62,9 +62,35 @@ let expressions () =
   expect "eval has its own values" (to_ndarray float32 frozen) [ 1.; 4.; 16. ];
 
   refused "ndpool_expr_add" (fun () -> add x (of_ndarray (floats [| 2 |] [ 1.; 2. ])));
-  refused "needs of_float" (fun () -> add_scalar x x);
-  refused "needs an array" (fun () -> exp (of_float 1.));
+  refused "needs an array" (fun () -> max_pool (Ndpool.window ~kernel:[| 1 |] ()) (of_float 1.));
   refused "needs [3]" (fun () -> to_ndarray_into (floats [| 4 |] [ 0.; 0.; 0.; 0. ]) x)
+
+(* A number in any place gives what an array of that number would. *)
+let numbers () =
+  let open Lazy_math in
+  let binary =
+    [ add; sub; mul; div; pow; min2; max2; fmod; hypot; atan2; atan2pi; add_scalar; sub_scalar; mul_scalar; div_scalar;
+      pow_scalar; fmod_scalar; atan2_scalar; atan2pi_scalar ]
+  in
+  let computed x = values (to_ndarray float64 x) in
+  let of_kind kind =
+    let leaf list = of_ndarray (array kind [| List.length list |] list) in
+    let x = leaf [ 0.5; 4. ] in
+    expect "1 - x" (to_ndarray kind (sub (of_float 1.) x)) [ 0.5; -3. ];
+    expect "a computed number" (to_ndarray kind (div (sqrt (add (of_float 3.) (of_float 1.))) x)) [ 4.; 0.5 ];
+    binary |> List.iter (fun f ->
+        check "a number on the left" (computed (f (of_float 0.7) x) = computed (f (leaf [ 0.7 ]) x));
+        check "a number on the right" (computed (f x (of_float 0.7)) = computed (f x (leaf [ 0.7 ]))))
+  in
+  of_kind float32;
+  of_kind float64;
+  let wide number = of_ndarray (array float64 [| 1 |] [ number ]) in
+  binary |> List.iter (fun f ->
+      check "two numbers" (computed (f (of_float 0.7) (of_float 3.)) = computed (f (wide 0.7) (wide 3.))));
+  [ erf; neg; sinpi; log1p; softplus ]
+  |> List.iter (fun f -> check "one number" (computed (f (of_float 0.7)) = computed (f (wide 0.7))));
+  let number = eval (neg (of_float 2.5)) in
+  check "a number has no dimensions" (shape number = [||] && Genarray.get (to_ndarray int32 number) [||] = -2l)
 
 let an_expression_keeps_its_array_and_then_lets_go () =
   let freed = ref false in
@@ -83,11 +109,11 @@ let an_expression_keeps_its_array_and_then_lets_go () =
   Gc.full_major ();
   check "let go" !freed
 
-let resident_pages () =
-  let file = open_in "/proc/self/statm" in
-  let line = input_line file in
-  close_in file;
-  Scanf.sscanf line "%_d %d" Fun.id
+let resident_kibibytes () =
+  let ps = Unix.open_process_in (Printf.sprintf "ps -o rss= -p %d" (Unix.getpid ())) in
+  let line = input_line ps in
+  check "ps" (Unix.close_process_in ps = WEXITED 0);
+  int_of_string (String.trim line)
 
 (* Each thread must also see its own error. *)
 let churn rounds =
@@ -113,10 +139,11 @@ let () =
   Flat.run ();
   general_pooling ();
   expressions ();
+  numbers ();
   an_expression_keeps_its_array_and_then_lets_go ();
   churn 5_000;
-  let before = resident_pages () in
+  let before = resident_kibibytes () in
   churn 25_000;
-  let growth = resident_pages () - before in
-  check (Printf.sprintf "memory grew by %d pages" growth) (growth < 1024);
+  let growth = resident_kibibytes () - before in
+  check (Printf.sprintf "memory grew by %d KiB" growth) (growth < 4096);
   Printf.printf "OCaml, %s: passed\n" (if Sys.backend_type = Native then "native" else "bytecode")

@@ -1,4 +1,4 @@
-(** Lazy elementwise math on Bigarrays of floats, with the interface of Owl's module of this name.
+(** Lazy elementwise math on Bigarrays of floats, with the interface of Owl's [Owl_opencl_ndarray].
 
     Building an expression checks its shapes and raises {!Ndpool.Error}. Nothing is computed until {!to_ndarray} or
     {!eval}, which fuse the steps and run on the device that {!Ndpool.set_device} chose. *)
@@ -8,10 +8,11 @@ type t
 (** The array itself, not a copy: its values are read at each evaluation. *)
 external of_ndarray : ('a, 'b) Ndpool.arr -> t = "ndpool_ml_of_ndarray"
 
-(** The second operand of a [_scalar] function. *)
+(** A number, which may be any operand of an elementwise function. It takes the kind of the array beside it. A function
+    of numbers alone is computed at once, in float64, and is again a number. *)
 external of_float : float -> t = "ndpool_ml_of_float"
 
-(** The dimensions of the result. *)
+(** The dimensions of the result. A number has none. *)
 external shape : t -> int array = "ndpool_ml_expr_dims"
 
 open struct
@@ -91,13 +92,15 @@ external hypot : t -> t -> t = "ndpool_ml_expr_hypot"
 external atan2 : t -> t -> t = "ndpool_ml_expr_atan2"
 external atan2pi : t -> t -> t = "ndpool_ml_expr_atan2pi"
 
-(** {1 With a number from {!of_float} as the second operand} *)
+(** {1 Owl's names for a number as the second operand}
 
-external add_scalar : t -> t -> t = "ndpool_ml_expr_add_scalar"
-external sub_scalar : t -> t -> t = "ndpool_ml_expr_sub_scalar"
-external mul_scalar : t -> t -> t = "ndpool_ml_expr_mul_scalar"
-external div_scalar : t -> t -> t = "ndpool_ml_expr_div_scalar"
-external pow_scalar : t -> t -> t = "ndpool_ml_expr_pow_scalar"
-external fmod_scalar : t -> t -> t = "ndpool_ml_expr_fmod_scalar"
-external atan2_scalar : t -> t -> t = "ndpool_ml_expr_atan2_scalar"
-external atan2pi_scalar : t -> t -> t = "ndpool_ml_expr_atan2pi_scalar"
+    Each is the same function as the one without [_scalar]. *)
+
+external add_scalar : t -> t -> t = "ndpool_ml_expr_add"
+external sub_scalar : t -> t -> t = "ndpool_ml_expr_sub"
+external mul_scalar : t -> t -> t = "ndpool_ml_expr_mul"
+external div_scalar : t -> t -> t = "ndpool_ml_expr_div"
+external pow_scalar : t -> t -> t = "ndpool_ml_expr_pow"
+external fmod_scalar : t -> t -> t = "ndpool_ml_expr_fmod"
+external atan2_scalar : t -> t -> t = "ndpool_ml_expr_atan2"
+external atan2pi_scalar : t -> t -> t = "ndpool_ml_expr_atan2pi"

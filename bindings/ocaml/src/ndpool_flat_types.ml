@@ -1,4 +1,4 @@
-(** The types of {!Owl_ndarray_pool}, under Owl's names.
+(** The types of {!Ndpool_flat}, under Owl's names.
 
     Arrays are [batches, cols, rows, channels], or for a cuboid [batches, cols, rows, dpts, channels]. After the arrays
     come those dimensions of the input, the kernel's, the output's, and then what each type lists. A [padding] is 0 for

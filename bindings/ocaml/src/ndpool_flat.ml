@@ -1,8 +1,8 @@
-(** Owl's module of this name, on the arrays' own memory. {!Owl_core_types} describes the arguments.
+(** The values of Owl's [Owl_ndarray_pool], on the arrays' own memory. {!Ndpool_flat_types} describes the arguments.
 
     A wrong argument, or an array of another kind than the function's name says, raises {!Ndpool.Error}. *)
 
-open Owl_core_types
+open Ndpool_flat_types
 
 open struct
   (* The kind chooses the C function. An external's arity is that of its written type, so none is abbreviated. *)

@@ -1,0 +1,3 @@
+(** {!Ndpool_flat} under the name of Owl's module. *)
+
+include Ndpool_flat

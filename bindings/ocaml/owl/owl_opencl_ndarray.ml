@@ -1,0 +1,3 @@
+(** {!Ndpool_expr} under the name of Owl's module. *)
+
+include Ndpool_expr

@@ -1,0 +1,1 @@
+let origin = __MODULE__
