@@ -15,14 +15,15 @@ cpp)
     ;;
 ocaml)
     src=bindings/ocaml/src
-    same "$builders" "$(sed -n 's/^external \(\w*\) : .* = "ndpool_ml_expr_\1"$/\1/p' $src/owl_opencl_ndarray.ml)"
+    same "$builders" "$(sed -nE 's/^external (\w*)(_scalar)? : .* = "ndpool_ml_expr_\1"$/\1\2/p' $src/ndpool_expr.ml)"
     same "$(sed -nE 's/^ndpool_status ((float|complex)(32|64)_\w*)\(.*/\1/p' include/ndpool.h)" \
-        "$(sed -n 's/^let owl_\(\w*\)_ndarray_\(\w*\) x = \2 Bigarray.\1 x$/\1_\2/p' $src/owl_ndarray_pool.ml)"
-    test "$(grep -cE '^let _?owl_' $src/owl_ndarray_pool.ml)" = 53
+        "$(sed -n 's/^let owl_\(\w*\)_ndarray_\(\w*\) x = \2 Bigarray.\1 x$/\1_\2/p' $src/ndpool_flat.ml)"
+    test "$(grep -cE '^let _?owl_' $src/ndpool_flat.ml)" = 53
     ;;
 haskell)
     cd bindings/haskell
-    same "$elementwise" "$(sed -nE 's/^SCALAR\((.*)\)/\1_scalar/p; s/^[A-Z]*ARY\((.*)\)/\1/p' include/functions.inc)"
+    same "$elementwise" "$(sed -nE 's/^SCALAR\((\w+)Scalar, tensor_\1_scalar, ndpool_expr_\1_scalar\)$/\1_scalar/p
+        s/^[A-Z]*ARY\((\w+), tensor_\1, ndpool_expr_\1\)$/\1/p' include/functions.inc)"
     # TH has 71 functions, and the tests call each.
     exported=$(sed '/) where/q' include/th_tensor.inc | grep -oE '\bc_\w+')
     test "$(wc -l <<<"$exported")" = 71

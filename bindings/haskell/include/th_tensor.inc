@@ -16,6 +16,7 @@ import Control.Monad (void, when)
 import Foreign hiding (void)
 import Foreign.C.Types
 
+import Ndpool.Internal.Exit (gated)
 import Ndpool.Internal.Indexing
 import Ndpool.Internal.Types
 import Ndpool.TH
@@ -80,11 +81,6 @@ foreign import capi unsafe "ndpool.h tensor_unsqueeze1d" c_unsqueeze1d
 
 -- Calls that may copy, clear or free much memory, while other threads run.
 foreign import capi safe "ndpool.h tensor_free" c_free :: Ptr CState -> Ptr CTensor -> IO ()
-foreign import capi safe "ndpool.h tensor_free_copy_to" c_freeCopyTo
-  :: Ptr CState -> Ptr CTensor -> Ptr CTensor -> IO ()
-foreign import capi safe "ndpool.h tensor_new_clone" c_newClone :: Ptr CState -> Ptr CTensor -> IO (Ptr CTensor)
-foreign import capi safe "ndpool.h tensor_new_contiguous" c_newContiguous
-  :: Ptr CState -> Ptr CTensor -> IO (Ptr CTensor)
 foreign import capi safe "ndpool.h tensor_new_with_storage" c_newWithStorage
   :: Ptr CState -> Ptr CStorage -> CPtrdiff -> Ptr C'THLongStorage -> Ptr C'THLongStorage -> IO (Ptr CTensor)
 foreign import capi safe "ndpool.h tensor_new_with_storage1d" c_newWithStorage1d
@@ -120,6 +116,19 @@ foreign import capi safe "ndpool.h tensor_set_storage3d" c_setStorage3d
 foreign import capi safe "ndpool.h tensor_set_storage4d" c_setStorage4d
   :: Ptr CState -> Ptr CTensor -> Ptr CStorage -> CPtrdiff -> CLLong -> CLLong -> CLLong -> CLLong -> CLLong
   -> CLLong -> CLLong -> CLLong -> IO ()
+
+-- The calls that may read or write a borrowed buffer.
+foreign import capi safe "exit_gate.h" gated_tensor_free_copy_to :: Ptr CState -> Ptr CTensor -> Ptr CTensor -> IO ()
+c_freeCopyTo :: Ptr CState -> Ptr CTensor -> Ptr CTensor -> IO ()
+c_freeCopyTo state tensor destination = gated (gated_tensor_free_copy_to state tensor destination)
+
+foreign import capi safe "exit_gate.h" gated_tensor_new_clone :: Ptr CState -> Ptr CTensor -> IO (Ptr CTensor)
+c_newClone :: Ptr CState -> Ptr CTensor -> IO (Ptr CTensor)
+c_newClone state = gated . gated_tensor_new_clone state
+
+foreign import capi safe "exit_gate.h" gated_tensor_new_contiguous :: Ptr CState -> Ptr CTensor -> IO (Ptr CTensor)
+c_newContiguous :: Ptr CState -> Ptr CTensor -> IO (Ptr CTensor)
+c_newContiguous state = gated . gated_tensor_new_contiguous state
 
 -- The constructors, which in C take the dtype.
 real :: Int32

@@ -4,6 +4,7 @@ import Control.Concurrent
 import Control.Exception (SomeException, evaluate, throwIO, try)
 import Control.Monad
 import Foreign (mallocForeignPtrArray)
+import Foreign.C.Types (CLong (..))
 import System.Mem (performMajorGC)
 
 import Check
@@ -13,11 +14,7 @@ import qualified Ndpool.Math as Math
 import qualified Raw
 import qualified Safe
 
--- A field of /proc/self/status, in KiB.
-memory :: String -> IO Int
-memory field = do
-  status <- readFile "/proc/self/status"
-  evaluate (sum [read size | name : size : _ <- map words (lines status), name == field])
+foreign import ccall unsafe "peak_kibibytes" peakKibibytes :: IO CLong
 
 -- Eight green threads on two OS threads. Each must see its own error, and a buffer that only a tensor holds.
 churn :: Int -> IO ()
@@ -45,7 +42,7 @@ largeResultsAreCollected :: IO ()
 largeResultsAreCollected = do
   x <- zeros [1024, 1024] :: IO (Tensor Double)
   replicateM_ 256 (Math.addScalar x 1)
-  peak <- memory "VmHWM:"
+  peak <- peakKibibytes
   check ("the peak was " ++ show peak ++ " KiB") (peak < 300 * 1024)
 
 main :: IO ()
@@ -53,9 +50,9 @@ main = do
   Raw.run
   Safe.run
   churn 2500
-  before <- memory "VmRSS:"
+  before <- peakKibibytes
   churn 12500
-  growth <- subtract before <$> memory "VmRSS:"
+  growth <- subtract before <$> peakKibibytes
   check ("memory grew by " ++ show growth ++ " KiB") (growth < 8192)
   largeResultsAreCollected
   putStrLn "Haskell: passed"

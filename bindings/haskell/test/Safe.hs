@@ -1,9 +1,14 @@
+{-# LANGUAGE RankNTypes #-}
+
 -- | The safe layer against known values and real errors.
 module Safe (run) where
 
 import Control.Exception (evaluate)
+import Control.Monad (forM_)
 import Data.Complex (Complex ((:+)))
 import Foreign
+import GHC.Float (double2Float, float2Double)
+import Numeric (expm1, log1mexp, log1p, log1pexp)
 
 import Check
 import Ndpool
@@ -95,5 +100,43 @@ math = do
   refused "ndpool_expr_add" (evaluate (lazyX + Expr.fromTensor two))
   refused "the output is [2], needs [3]" (Expr.toTensorInto two lazyX)
 
+-- The methods that have defaults, at both signs of every binade of the type and at the special values, against Double's.
+floating :: (Element a, Enum a, RealFloat a, Show a) => (a -> Double) -> (Double -> a) -> IO ()
+floating widen nearest = do
+  let (lowest, highest) = floatRange (nearest 0)
+      digits = floatDigits (nearest 0)
+      magnitudes = [scaleFloat e m | e <- [lowest - digits .. highest - 1], m <- [1, 1.3, 2 * log 2]] ++ [1 .. 750]
+      inputs = 0 / 0 : [sign * m | m <- 0 : 1 / 0 : magnitudes, sign <- [1, -1]]
+      unit y = scaleFloat (max lowest (exponent y) - digits) 1
+      close got wanted
+        | isNaN wanted = isNaN got
+        | isInfinite wanted || wanted == 0 = got == wanted
+        | otherwise = abs (got - wanted) <= 4 * unit wanted
+  x <- Expr.fromTensor <$> fromList [length inputs] inputs
+  let method :: String -> (forall b. Floating b => b -> b) -> IO ()
+      method name function = do
+        results <- Expr.toTensor (function x) >>= toList
+        forM_ (zip inputs results) $ \(input, got) ->
+          check (unwords [name, show input, "is", show got]) (close got (nearest (function (widen input))))
+  method "log1pexp" log1pexp
+  method "log1mexp" log1mexp
+  method "log1p" log1p
+  method "expm1" expm1
+  method "recip" recip
+  method "negate" negate
+  method "logBase 2" (logBase 2)
+  method "** 0.5" (** 0.5)
+  method "2 **" (2 **)
+
+-- The first two lie just above a tie between two Floats, and the nearest Double is the tie itself.
+literals :: IO ()
+literals = do
+  let value expression = Expr.toTensor expression >>= toList
+  value 16777217.0000000001 `gives` [16777218 :: Float]
+  value 1152921573326323713 `gives` [2 ^ (60 :: Int) + 2 ^ (37 :: Int) :: Float]
+  value 18446744073709555711 `gives` [2 ^ (64 :: Int) + 4096 :: Double]
+  value pi `gives` [pi :: Float]
+  value (recip (-0)) `gives` [-1 / 0 :: Double]
+
 run :: IO ()
-run = tensors >> pooling >> math
+run = tensors >> pooling >> math >> floating float2Double double2Float >> floating id id >> literals

@@ -1,8 +1,8 @@
-{-# LANGUAGE BangPatterns, CApiFFI, CPP, RoleAnnotations #-}
+{-# LANGUAGE BangPatterns, CApiFFI, CPP, RoleAnnotations, ScopedTypeVariables #-}
 
-#define UNARY(name) name,
-#define BINARY(name) name,
-#define SCALAR(name) name/**/Scalar,
+#define UNARY(name, eager, lazy) name,
+#define BINARY(name, eager, lazy) name,
+#define SCALAR(name, eager, lazy) name,
 
 -- | Lazy expressions over 'Float' and 'Double' tensors, which are evaluated fused, on the CPU or another device.
 --
@@ -17,11 +17,14 @@ import Control.Exception (mask_)
 import Control.Monad (forM, void, when, (>>=))
 import Foreign (FinalizerPtr, ForeignPtr, Int64, Ptr, newForeignPtr, nullPtr, withForeignPtr)
 import Foreign.C.Types (CInt (..))
-import Prelude (Double, IO, Int, fmap, fromIntegral, show, ($), (++), (-), (.), (/=))
+import GHC.Float (float2Double)
+import qualified Numeric as P (Floating (..))
+import Prelude (Double, Float, IO, Int, Rational, fmap, fromIntegral, show, ($), (++), (-), (.), (/=), (==))
 import qualified Prelude as P
 import System.IO.Unsafe (unsafePerformIO)
 
 import Ndpool.Internal.Call
+import Ndpool.Internal.Exit
 import Ndpool.Internal.Tensor (Tensor, account, computed, fill, withTensor, zeros)
 import qualified Ndpool.Internal.Tensor as Tensor
 import Ndpool.Internal.Types
@@ -34,16 +37,21 @@ type role Expr nominal
 type Node a = Ptr (C'Expr a)
 
 foreign import ccall "&ndpool_expr_release" release :: FinalizerPtr (C'Expr a)
+foreign import capi unsafe "ndpool.h" ndpool_expr_retain :: Ptr CState -> Node a -> IO Status
+foreign import capi unsafe "ndpool.h" ndpool_expr_release :: Node a -> IO ()
 foreign import capi unsafe "ndpool.h" ndpool_expr_of_tensor :: Ptr CState -> Handle a -> IO (Node a)
 foreign import capi unsafe "ndpool.h" ndpool_expr_n_dimension :: Ptr CState -> Node a -> IO CInt
 foreign import capi unsafe "ndpool.h" ndpool_expr_size :: Ptr CState -> Node a -> CInt -> IO Int64
 foreign import capi unsafe "ndpool.h" ndpool_expr_max_pool :: Ptr CState -> Node a -> Ptr CWindow -> IO (Node a)
 foreign import capi unsafe "ndpool.h" ndpool_expr_avg_pool :: Ptr CState -> Node a -> Ptr CWindow -> IO (Node a)
-foreign import capi safe "ndpool.h" ndpool_expr_eval :: Ptr CState -> Node a -> IO (Node a)
-foreign import capi safe "ndpool.h" ndpool_expr_to_tensor :: Ptr CState -> Handle b -> Node a -> IO Status
+foreign import capi safe "exit_gate.h gated_ndpool_expr_eval" ndpool_expr_eval :: Ptr CState -> Node a -> IO (Node a)
+foreign import capi safe "exit_gate.h gated_ndpool_expr_to_tensor" ndpool_expr_to_tensor
+  :: Ptr CState -> Handle b -> Node a -> IO Status
 
-withExpr :: Expr a -> (Node a -> IO b) -> IO b
+-- The first is for unsafe calls, which exit waits for, and the second for safe ones.
+withExpr, withRetained :: Expr a -> (Node a -> IO b) -> IO b
 withExpr (Expr node) = withForeignPtr node
+withRetained (Expr node) = retaining (ndpool_expr_retain nullPtr) ndpool_expr_release node
 
 own :: (Ptr CState -> IO (Node a)) -> IO (Expr a)
 own builder = mask_ (call builder >>= fmap Expr . newForeignPtr release)
@@ -61,6 +69,12 @@ constant value = unsafePerformIO $ do
   tensor <- zeros [1]
   fromTensor tensor P.<$ fill tensor value
 
+-- Rounds once, to the element type. By way of a 'Double', a 'Float' would be rounded twice.
+literal :: forall a. Element a => Rational -> Expr a
+literal value
+  | dtype ([] :: [a]) == dtype ([] :: [Float]) = constant (float2Double (P.fromRational value))
+  | P.otherwise = constant (P.fromRational value)
+
 -- | The sizes of the result.
 shape :: Expr a -> [Int]
 shape x = unsafePerformIO $ withExpr x $ \node -> do
@@ -69,18 +83,18 @@ shape x = unsafePerformIO $ withExpr x $ \node -> do
 
 -- | Computes the values into a new tensor.
 toTensor :: Element a => Expr a -> IO (Tensor a)
-toTensor x = withExpr x $ \node -> computed $ \state out -> ndpool_expr_to_tensor state out node
+toTensor x = withRetained x $ \node -> computed $ \state out -> ndpool_expr_to_tensor state out node
 
 -- | Computes the values into a tensor that has their sizes, converting the type. It may be one of the operands.
 toTensorInto :: Tensor b -> Expr a -> IO ()
 toTensorInto output x = do
   when (Tensor.shape output /= shape x) . refuseShape $
     "toTensorInto: the output is " ++ show (Tensor.shape output) ++ ", needs " ++ show (shape x)
-  withTensor output $ \out -> withExpr x $ \node -> void . call $ \state -> ndpool_expr_to_tensor state out node
+  withTensor output $ \out -> withRetained x $ \node -> void . call $ \state -> ndpool_expr_to_tensor state out node
 
 -- | Computes the values now, and keeps them on the device.
 eval :: Element a => Expr a -> IO (Expr a)
-eval x = withExpr x (\node -> own (`ndpool_expr_eval` node)) P.<* account x (P.product (shape x))
+eval x = withRetained x (\node -> own (`ndpool_expr_eval` node)) P.<* account x (P.product (shape x))
 
 maxPool, avgPool :: Window -> Expr a -> Expr a
 maxPool w x = unsafePerformIO (withWindow w (derive ndpool_expr_max_pool x))
@@ -98,21 +112,20 @@ binary :: (Ptr CState -> Node a -> Node a -> IO (Node a)) -> Expr a -> Expr a ->
 binary builder x y = unsafePerformIO (withExpr y (derive builder x))
 {-# NOINLINE binary #-}
 
-#define UNARY(name) \
-foreign import capi unsafe "ndpool.h" ndpool_expr_/**/name :: Ptr CState -> Node a -> IO (Node a); \
+#define UNARY(name, eager, lazy) \
+foreign import capi unsafe "ndpool.h" lazy :: Ptr CState -> Node a -> IO (Node a); \
 name :: Expr a -> Expr a; \
-name = unary ndpool_expr_/**/name
+name = unary lazy
 
-#define BINARY(name) \
-foreign import capi unsafe "ndpool.h" ndpool_expr_/**/name :: Ptr CState -> Node a -> Node a -> IO (Node a); \
+#define BINARY(name, eager, lazy) \
+foreign import capi unsafe "ndpool.h" lazy :: Ptr CState -> Node a -> Node a -> IO (Node a); \
 name :: Expr a -> Expr a -> Expr a; \
-name = binary ndpool_expr_/**/name
+name = binary lazy
 
-#define SCALAR(name) \
-foreign import capi unsafe "ndpool.h" ndpool_expr_/**/name/**/_scalar \
-  :: Ptr CState -> Node a -> Double -> IO (Node a); \
-name/**/Scalar :: Expr a -> Double -> Expr a; \
-name/**/Scalar = scalar ndpool_expr_/**/name/**/_scalar
+#define SCALAR(name, eager, lazy) \
+foreign import capi unsafe "ndpool.h" lazy :: Ptr CState -> Node a -> Double -> IO (Node a); \
+name :: Expr a -> Double -> Expr a; \
+name = scalar lazy
 
 #include "functions.inc"
 
@@ -123,12 +136,12 @@ instance Element a => P.Num (Expr a) where
   negate = neg
   abs = abs
   signum = signum
-  fromInteger = constant . P.fromInteger
+  fromInteger = literal . P.fromInteger
 
 instance Element a => P.Fractional (Expr a) where
   (/) = div
   recip = reci
-  fromRational = constant . P.fromRational
+  fromRational = literal
 
 instance Element a => P.Floating (Expr a) where
   pi = constant P.pi
@@ -148,3 +161,15 @@ instance Element a => P.Floating (Expr a) where
   asinh = asinh
   acosh = acosh
   atanh = atanh
+  log1p = log1p
+  expm1 = expm1
+  log1pexp = softplus
+
+  -- log (1 - exp x) needs one form near 0 and another far from it. Each is given only its own part of the range, where
+  -- it is finite but for the true pole, so that a weight of 0 removes it exactly.
+  log1mexp x = add (mul isNear near) (mul (addScalar (neg isNear) 1) far)
+    where
+      limit = constant (P.negate (P.log 2))
+      isNear = relu (signum (sub x limit))
+      near = log (neg (expm1 (max2 x limit)))
+      far = log1p (neg (exp (min2 x limit)))

@@ -1,8 +1,8 @@
 {-# LANGUAGE CApiFFI, CPP #-}
 
-#define UNARY(name) name,
-#define BINARY(name) name,
-#define SCALAR(name) name/**/Scalar,
+#define UNARY(name, eager, lazy) name,
+#define BINARY(name, eager, lazy) name,
+#define SCALAR(name, eager, lazy) name,
 
 -- | Elementwise functions of 'Float' and 'Double' tensors, computed at once into a new tensor. Binary ones broadcast.
 -- The names are those of @ndpool.h@, and some are also the Prelude's: import this module qualified.
@@ -10,39 +10,50 @@ module Ndpool.Math (
 #include "functions.inc"
   ) where
 
-import Foreign (Ptr)
+import Foreign (FunPtr, Ptr)
 import Prelude (Double, IO, ($))
 
 import Ndpool.Internal.Tensor
 import Ndpool.Internal.Types
 
 type Call a rest = Ptr CState -> Handle a -> Handle a -> rest
+type Unary a = Call a (IO Status)
+type Binary a = Call a (Handle a -> IO Status)
+type Scalar a = Call a (Double -> IO Status)
 
-unary :: Element a => Call a (IO Status) -> Tensor a -> IO (Tensor a)
-unary run x = withTensor x $ \first -> computed $ \state out -> run state out first
+foreign import capi safe "exit_gate.h" gated_unary :: FunPtr (Unary a) -> Unary a
+foreign import capi safe "exit_gate.h" gated_binary :: FunPtr (Binary a) -> Binary a
+foreign import capi safe "exit_gate.h" gated_scalar :: FunPtr (Scalar a) -> Scalar a
+
+apply :: Element a => Tensor a -> Unary a -> IO (Tensor a)
+apply x run = withTensor x $ \first -> computed $ \state out -> run state out first
+
+unary :: Element a => FunPtr (Unary a) -> Tensor a -> IO (Tensor a)
+unary function x = apply x (gated_unary function)
 {-# NOINLINE unary #-}
 
-scalar :: Element a => Call a (b -> IO Status) -> Tensor a -> b -> IO (Tensor a)
-scalar run x second = unary (\state out first -> run state out first second) x
-{-# NOINLINE scalar #-}
-
-binary :: Element a => Call a (Handle a -> IO Status) -> Tensor a -> Tensor a -> IO (Tensor a)
-binary run x y = withTensor y (scalar run x)
+binary :: Element a => FunPtr (Binary a) -> Tensor a -> Tensor a -> IO (Tensor a)
+binary function x y = withTensor y $ \second ->
+  apply x $ \state out first -> gated_binary function state out first second
 {-# NOINLINE binary #-}
 
-#define UNARY(name) \
-foreign import capi safe "ndpool.h" tensor_/**/name :: Call a (IO Status); \
+scalar :: Element a => FunPtr (Scalar a) -> Tensor a -> Double -> IO (Tensor a)
+scalar function x second = apply x $ \state out first -> gated_scalar function state out first second
+{-# NOINLINE scalar #-}
+
+#define UNARY(name, eager, lazy) \
+foreign import ccall "&" eager :: FunPtr (Unary a); \
 name :: Element a => Tensor a -> IO (Tensor a); \
-name = unary tensor_/**/name
+name = unary eager
 
-#define BINARY(name) \
-foreign import capi safe "ndpool.h" tensor_/**/name :: Call a (Handle a -> IO Status); \
+#define BINARY(name, eager, lazy) \
+foreign import ccall "&" eager :: FunPtr (Binary a); \
 name :: Element a => Tensor a -> Tensor a -> IO (Tensor a); \
-name = binary tensor_/**/name
+name = binary eager
 
-#define SCALAR(name) \
-foreign import capi safe "ndpool.h" tensor_/**/name/**/_scalar :: Call a (Double -> IO Status); \
-name/**/Scalar :: Element a => Tensor a -> Double -> IO (Tensor a); \
-name/**/Scalar = scalar tensor_/**/name/**/_scalar
+#define SCALAR(name, eager, lazy) \
+foreign import ccall "&" eager :: FunPtr (Scalar a); \
+name :: Element a => Tensor a -> Double -> IO (Tensor a); \
+name = scalar eager
 
 #include "functions.inc"

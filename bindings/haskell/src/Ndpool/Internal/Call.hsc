@@ -12,6 +12,7 @@ import Data.Bits (toIntegralSized)
 import Foreign.C
 import Foreign.Ptr (Ptr, nullPtr)
 
+import Ndpool.Internal.Exit
 import Ndpool.Internal.Types
 
 #include <ndpool.h>
@@ -28,8 +29,9 @@ foreign import capi unsafe "ndpool.h ndpool_state_free" c_freeState :: Ptr CStat
 foreign import capi unsafe "ndpool.h" ndpool_last_status :: Ptr CState -> IO Status
 foreign import capi unsafe "ndpool.h" ndpool_clear_error :: Ptr CState -> IO ()
 foreign import capi unsafe "ndpool.h" ndpool_state_set_threads :: Ptr CState -> CInt -> IO Status
-foreign import capi safe "ndpool.h" ndpool_state_set_device :: Ptr CState -> CInt -> IO Status
-foreign import capi safe "ndpool.h" ndpool_device_count :: IO CInt
+foreign import capi safe "exit_gate.h gated_ndpool_state_set_device" ndpool_state_set_device
+  :: Ptr CState -> CInt -> IO Status
+foreign import capi safe "exit_gate.h gated_ndpool_device_count" ndpool_device_count :: IO CInt
 
 -- capi cannot say that a result is const.
 foreign import ccall unsafe ndpool_last_error :: Ptr CState -> IO CString
@@ -56,7 +58,7 @@ checked state action = ndpool_clear_error state >> action <* throwLastError stat
 
 -- | Each call has its own state: a green thread may change its OS thread between a failure and reading the message.
 call :: (Ptr CState -> IO a) -> IO a
-call action = withState $ \state -> action state <* throwLastError state
+call action = withState $ \state -> gated (action state) <* throwLastError state
 {-# INLINE call #-}
 
 refuseShape :: String -> IO a
@@ -72,7 +74,7 @@ cInt function number = maybe (throwIO tooLarge) pure (toIntegralSized number)
 setDefault :: String -> (Ptr CState -> CInt -> IO Status) -> Int -> IO ()
 setDefault function set number = do
   value <- cInt function number
-  void (call (`set` value) >> set nullPtr value)
+  void (call (`set` value) >> gated (set nullPtr value))
 
 -- | The most threads that one call may use, for the whole process. 0 is automatic.
 setThreads :: Int -> IO ()
@@ -80,10 +82,10 @@ setThreads = setDefault "setThreads" ndpool_state_set_threads
 
 -- | Chooses where the process evaluates expressions, by its place in 'devices'.
 setDevice :: Int -> IO ()
-setDevice = setDefault "setDevice" ndpool_state_set_device
+setDevice device = awaitCallsAtExit >> setDefault "setDevice" ndpool_state_set_device device
 
 -- | The names of the devices: the CPU, then those of OpenCL.
 devices :: IO [String]
 devices = do
-  count <- ndpool_device_count
+  count <- awaitCallsAtExit >> gated ndpool_device_count
   forM [0 .. count - 1] $ \device -> ndpool_device_name device >>= peekCString

@@ -16,18 +16,19 @@ import Ndpool.Internal.Window
 type Extreme a = Ptr CState -> Handle a -> Handle Int64 -> Handle a -> Ptr CWindow -> IO Status
 type ExtremeBackward a = Ptr CState -> Handle a -> Handle a -> Handle a -> Handle Int64 -> Ptr CWindow -> IO Status
 
-foreign import capi safe "ndpool.h" tensor_max_pool :: Extreme a
-foreign import capi safe "ndpool.h" tensor_min_pool :: Extreme a
-foreign import capi safe "ndpool.h" tensor_avg_pool :: Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> IO Status
-foreign import capi safe "ndpool.h" tensor_lp_pool
+foreign import capi safe "exit_gate.h gated_tensor_max_pool" tensor_max_pool :: Extreme a
+foreign import capi safe "exit_gate.h gated_tensor_min_pool" tensor_min_pool :: Extreme a
+foreign import capi safe "exit_gate.h gated_tensor_avg_pool" tensor_avg_pool
+  :: Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> IO Status
+foreign import capi safe "exit_gate.h gated_tensor_lp_pool" tensor_lp_pool
   :: Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> Double -> IO Status
-foreign import capi safe "ndpool.h" tensor_max_pool_backward :: ExtremeBackward a
-foreign import capi safe "ndpool.h" tensor_min_pool_backward :: ExtremeBackward a
-foreign import capi safe "ndpool.h" tensor_avg_pool_backward
+foreign import capi safe "exit_gate.h gated_tensor_max_pool_backward" tensor_max_pool_backward :: ExtremeBackward a
+foreign import capi safe "exit_gate.h gated_tensor_min_pool_backward" tensor_min_pool_backward :: ExtremeBackward a
+foreign import capi safe "exit_gate.h gated_tensor_avg_pool_backward" tensor_avg_pool_backward
   :: Ptr CState -> Handle a -> Handle a -> Handle a -> Ptr CWindow -> IO Status
-foreign import capi safe "ndpool.h" tensor_lp_pool_backward
+foreign import capi safe "exit_gate.h gated_tensor_lp_pool_backward" tensor_lp_pool_backward
   :: Ptr CState -> Handle a -> Handle a -> Handle a -> Ptr CWindow -> Double -> IO Status
-foreign import capi safe "ndpool.h" tensor_max_unpool
+foreign import capi safe "exit_gate.h gated_tensor_max_unpool" tensor_max_unpool
   :: Ptr CState -> Handle a -> Handle a -> Handle Int64 -> Ptr CWindow -> IO Status
 
 pool

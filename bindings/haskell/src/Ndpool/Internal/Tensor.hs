@@ -16,6 +16,7 @@ import System.IO.Unsafe (unsafePerformIO)
 import System.Mem (performMajorGC, performMinorGC)
 
 import Ndpool.Internal.Call
+import Ndpool.Internal.Exit
 import Ndpool.Internal.Indexing
 import Ndpool.Internal.Types
 import Ndpool.TH (C'THLongStorage, withLongStorage)
@@ -28,6 +29,8 @@ type role Tensor nominal
 foreign import ccall "&tensor_release" releaseTensor :: FinalizerPtr (C'Tensor a)
 foreign import ccall "&hs_free_stable_ptr" releaseOwner :: FinalizerPtr ()
 
+foreign import capi unsafe "ndpool.h" tensor_retain :: Ptr CState -> Handle a -> IO Status
+foreign import capi unsafe "ndpool.h" tensor_release :: Handle a -> IO ()
 foreign import capi unsafe "ndpool.h" tensor_new :: Ptr CState -> Int32 -> IO (Handle a)
 foreign import capi safe "ndpool.h" tensor_new_with_size_nd
   :: Ptr CState -> Int32 -> CInt -> Ptr Int64 -> Ptr Int64 -> IO (Handle a)
@@ -38,9 +41,10 @@ foreign import capi unsafe "ndpool.h" tensor_n_element :: Ptr CState -> Handle a
 foreign import capi unsafe "ndpool.h" tensor_size :: Ptr CState -> Handle a -> CInt -> IO Int64
 foreign import capi unsafe "ndpool.h" tensor_stride :: Ptr CState -> Handle a -> CInt -> IO Int64
 foreign import capi unsafe "ndpool.h" tensor_data :: Ptr CState -> Handle a -> IO (Ptr a)
-foreign import capi safe "ndpool.h" tensor_fill :: Ptr CState -> Handle a -> Double -> IO Status
-foreign import capi safe "ndpool.h" tensor_copy :: Ptr CState -> Handle a -> Handle b -> IO Status
-foreign import capi safe "ndpool.h" tensor_new_clone :: Ptr CState -> Handle a -> IO (Handle a)
+foreign import capi safe "exit_gate.h gated_tensor_fill" tensor_fill :: Ptr CState -> Handle a -> Double -> IO Status
+foreign import capi safe "exit_gate.h gated_tensor_copy" tensor_copy :: Ptr CState -> Handle a -> Handle b -> IO Status
+foreign import capi safe "exit_gate.h gated_tensor_new_clone" tensor_new_clone
+  :: Ptr CState -> Handle a -> IO (Handle a)
 foreign import capi unsafe "ndpool.h" tensor_is_contiguous :: Ptr CState -> Handle a -> IO CInt
 foreign import capi unsafe "ndpool.h" tensor_new_narrow
   :: Ptr CState -> Handle a -> CInt -> Int64 -> Int64 -> IO (Handle a)
@@ -50,7 +54,7 @@ foreign import capi unsafe "ndpool.h" tensor_new_view :: Ptr CState -> Handle a 
 
 -- | Lends the handle, for a call to the C library that does not change its sizes, strides or storage.
 withTensor :: Tensor a -> (Ptr (C'Tensor a) -> IO b) -> IO b
-withTensor (Tensor handle) = withForeignPtr handle
+withTensor (Tensor handle) = retaining (tensor_retain nullPtr) tensor_release handle
 
 -- Owns the result of a constructor.
 own :: (Ptr CState -> IO (Handle a)) -> IO (Tensor a)
@@ -72,7 +76,7 @@ account _ elements = when (bytes > 4096) $ do
     bytes = elements * sizeOf (undefined :: a)
 
 count :: Tensor a -> IO Int
-count tensor = fromIntegral <$> withTensor tensor (tensor_n_element nullPtr)
+count (Tensor handle) = fromIntegral <$> withForeignPtr handle (tensor_n_element nullPtr)
 
 accounted :: Storable a => Tensor a -> IO (Tensor a)
 accounted tensor = tensor <$ (count tensor >>= account tensor)
@@ -132,6 +136,7 @@ toList tensor = do
 -- view or expression of the tensor.
 fromForeignPtr :: Element a => [Int] -> ForeignPtr a -> IO (Tensor a)
 fromForeignPtr sizes buffer = withSizes "fromForeignPtr" sizes $ \axes list -> mask_ $ do
+  awaitCallsAtExit
   owner <- newStablePtr buffer
   let lend state = withForeignPtr buffer $ \first ->
         tensor_new_with_data state (dtype buffer) first axes list nullPtr releaseOwner (castStablePtrToPtr owner)
@@ -139,9 +144,10 @@ fromForeignPtr sizes buffer = withSizes "fromForeignPtr" sizes $ \axes list -> m
 
 -- | The tensor's own memory from its first element on, laid out by 'strides'. It keeps the tensor alive.
 toForeignPtr :: Tensor a -> IO (ForeignPtr a)
-toForeignPtr (Tensor handle) = do
-  first <- withForeignPtr handle $ \tensor -> call (`tensor_data` tensor)
-  Concurrent.newForeignPtr first (touchForeignPtr handle)
+toForeignPtr tensor = withTensor tensor $ \handle -> mask_ $ do
+  first <- call (`tensor_data` handle)
+  -- A finalizer in Haskell does not run at exit, when another thread may still be using the memory.
+  tensor_retain nullPtr handle >> Concurrent.newForeignPtr first (tensor_release handle)
 
 refuseIndex :: String -> Tensor a -> [Int] -> IO ()
 refuseIndex function tensor index =
