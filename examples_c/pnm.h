@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <ndpool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -15,32 +16,62 @@ typedef struct {
     int white;
 } image;
 
-// The next character of a header. A comment reads as the end of its line, and CR LF as LF.
-static int pnm_next(FILE *file) {
-    int c = getc(file);
+typedef struct {
+    FILE *file;
+    // The character last read, and whether a CR has come without an LF, as from a program that ends lines so.
+    int last, lone_cr;
+} pnm_header;
+
+static int pnm_get(pnm_header *header) {
+    int c = getc(header->file);
+    header->lone_cr |= header->last == '\r' && c != '\n';
+    return header->last = c;
+}
+
+// The next character. A comment reads as the end of its line.
+static int pnm_next(pnm_header *header) {
+    int c = pnm_get(header);
     if (c == '#') {
         while (c != '\n' && c != '\r' && c != EOF) {
-            c = getc(file);
+            c = pnm_get(header);
         }
-    }
-    if (c == '\r' && (c = getc(file)) != '\n') {
-        ungetc(c, file);
-        return '\r';
     }
     return c;
 }
 
-// A number and the one space that ends it; 0 if there is none, or it is above `most`.
-static int pnm_number(FILE *file, int most) {
-    int c = pnm_next(file);
+// A number and the one byte of white space that ends it; 0 if there is none, or it is above `most`.
+static int pnm_number(pnm_header *header, int most) {
+    int c = pnm_next(header);
     while (isspace(c)) {
-        c = pnm_next(file);
+        c = pnm_next(header);
     }
     int64_t number = 0;
-    for (; isdigit(c) && number <= most; c = pnm_next(file)) {
+    for (; isdigit(c) && number <= most; c = pnm_next(header)) {
         number = 10 * number + (c - '0');
     }
     return isspace(c) && number <= most ? (int)number : 0;
+}
+
+// Whether the LF of a CR LF comes before the `size` bytes of pixels in `bytes`. The format has one byte after the
+// maximum value, so the LF is a pixel of 10 if the file is valid that way: if it ends with the pixels, or goes on with
+// another image. Otherwise the header is taken to be from a program that writes CR LF.
+static int pnm_has_extra_lf(const pnm_header *header, const unsigned char *bytes, size_t length, size_t size) {
+    if (header->last != '\r' || header->lone_cr || length <= size || bytes[0] != '\n') {
+        return 0;
+    }
+    return !(length == size + 2 && bytes[size] == 'P' && isdigit(bytes[size + 1]));
+}
+
+static const char *pnm_decode(const unsigned char *bytes, image *into) {
+    float *samples = tensor_data(NULL, into->pixels);
+    for (int64_t i = 0, count = tensor_n_element(NULL, into->pixels); i < count; i++) {
+        int sample = into->white > 255 ? 256 * bytes[2 * i] + bytes[2 * i + 1] : bytes[i];
+        if (sample > into->white) {
+            return "a pixel is above the header's maximum value";
+        }
+        samples[i] = (float)sample;
+    }
+    return NULL;
 }
 
 static const char *pnm_parse(FILE *file, image *into) {
@@ -48,8 +79,9 @@ static const char *pnm_parse(FILE *file, image *into) {
     if (kind != '5' && kind != '6') {
         return ferror(file) ? strerror(errno) : "not a binary PGM or PPM file, which starts with P5 or P6";
     }
-    int columns = pnm_number(file, INT_MAX), rows = pnm_number(file, INT_MAX);
-    into->white = pnm_number(file, 65535);
+    pnm_header header = {file, kind, 0};
+    int columns = pnm_number(&header, INT_MAX), rows = pnm_number(&header, INT_MAX);
+    into->white = pnm_number(&header, 65535);
     if (!columns || !rows || !into->white) {
         return "the header needs a positive width and height, and a maximum value from 1 to 65535";
     }
@@ -57,18 +89,18 @@ static const char *pnm_parse(FILE *file, image *into) {
     if (!into->pixels) {
         return ndpool_last_error(NULL);
     }
-    float *samples = tensor_data(NULL, into->pixels);
-    for (int64_t i = 0, count = tensor_n_element(NULL, into->pixels); i < count; i++) {
-        int high = into->white > 255 ? getc(file) : 0, low = getc(file);
-        if (low == EOF) {
-            return "the file ends before its last pixel";
-        }
-        if (256 * high + low > into->white) {
-            return "a pixel is above the header's maximum value";
-        }
-        samples[i] = (float)(256 * high + low);
+    // Two more bytes show what follows the pixels.
+    size_t size = (size_t)tensor_n_element(NULL, into->pixels) * (into->white > 255 ? 2 : 1);
+    unsigned char *bytes = malloc(size + 2);
+    if (!bytes) {
+        return "there is no memory for the pixels";
     }
-    return NULL;
+    size_t length = fread(bytes, 1, size + 2, file);
+    const char *fault = ferror(file)    ? strerror(errno)
+                        : length < size ? "the file ends before its last pixel"
+                                        : pnm_decode(bytes + pnm_has_extra_lf(&header, bytes, length, size), into);
+    free(bytes);
+    return fault;
 }
 
 // Returns NULL, or what is wrong. Either way the caller releases `into->pixels`.

@@ -29,9 +29,9 @@ static image built_in_picture(void) {
     for (int row = 0; row < ROWS; row++) {
         for (int column = 0; column < COLUMNS; column++) {
             int on_ring = (int)hypot(row - ROWS / 2, column - COLUMNS / 2) % 60 == 0;
-            *sample++ = on_ring ? 255 : 160 * column / COLUMNS;
-            *sample++ = on_ring ? 255 : 160 * row / ROWS;
-            *sample++ = on_ring ? 255 : 110;
+            *sample++ = (float)(on_ring ? 255 : 160 * column / COLUMNS);
+            *sample++ = (float)(on_ring ? 255 : 160 * row / ROWS);
+            *sample++ = on_ring ? 255.0f : 110.0f;
         }
     }
     return picture;
@@ -40,7 +40,7 @@ static image built_in_picture(void) {
 static double milliseconds(void) {
     struct timespec now;
     timespec_get(&now, TIME_UTC);
-    return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
 static void describe(const char *name, const ndpool_tensor *pixels) {

@@ -39,8 +39,24 @@ class Examples(unittest.TestCase):
             b"P5\n# Created by an editor\n#\n5 2\n# 7 7\n255\n",
             b"P5# magic\n5# width\n2\n255# white\n",
             b"P5\r\n# from Windows\r\n5 2\r\n255\r\n",
+            b"P5 5 2 255\r\n",
+            b"P5 5 2 255# white\r\n",
+            b"P5\r5 2\r255\r",
+            b"P5\n5 2\n255\r",
+            b"P5\r\n5 2\r\n255\r",
         ):
             self.assertEqual(self.pool_image(header + GREY), (0, "", expected), header)
+
+    def test_what_follows_the_pixels_does_not_shift_them(self) -> None:
+        for header, rest in (
+            (b"P5 5 2 255\r", b"P5 1 1 255\n\0"),
+            (b"P5 5 2 255\r\n", b"P5 1 1 255\n\0"),
+            (b"P5\r5 2\r255\r", b"\r"),
+            (b"P5\r\n5 2\r\n255\r\n", b"\r\n"),
+            (b"P5\n5 2\n255\n", b"\n"),
+        ):
+            _, _, files = self.pool_image(header + GREY + rest)
+            self.assertEqual(files.get("max.pgm"), b"P5\n2 1\n255\n" + bytes([90, 100]), header)
 
     def test_colour_with_two_bytes_a_sample(self):
         _, _, files = self.pool_image(b"P6 2 1 65535\n" + bytes.fromhex("0100 0002 ffff 0300 0000 ffff"))
