@@ -10,11 +10,15 @@ $(OUTSIDE_TARGETS): outside-prefix
 
 NDPOOL_FLAGS := $$(pkg-config --cflags --libs ndpool)
 OUTSIDE_CXX := $(CXX) -std=c++17 -pthread $(C_WARNINGS) -Wpedantic
+STRICT_CLANG := clang -fsyntax-only -Iinclude $(C_WARNINGS) -pedantic-errors -Wconversion -Wvla -Wmicrosoft
 DUNE_FLAGS := --root bindings/ocaml --build-dir $(OUTSIDE)/dune --no-print-directory
 OUTSIDE_OCAML := OCAMLPATH=$(OUTSIDE_PREFIX)/lib ocamlfind ocamlopt -package ndpool -linkpkg
 # The default configuration would contact a registry, which this package does not need.
 CABAL := cd bindings/haskell && CABAL_DIR=$(OUTSIDE)/cabal-home cabal --config-file=/dev/null
 CABAL_FLAGS := --offline --builddir=$(OUTSIDE)/cabal --enable-tests --ghc-options="-Werror -optc-Werror"
+# The preprocessor as GHC runs it on macOS and Windows.
+CLANG_CPP := clang -E -undef -traditional -Wno-invalid-pp-token -Wno-unicode -Wno-trigraphs
+EXIT_CASES := tensor math expr th handle elements device $(addprefix borrowed-,pool math fill expr th twice)
 OUTSIDE_GHC := $(CABAL) exec $(CABAL_FLAGS) -- ghc -v0 -package ndpool -Wall -Werror -threaded
 
 # $(call fenced,PAGE,LANGUAGE) prints a page's code in that language. Its `text` is what its example prints.
@@ -34,6 +38,8 @@ test-cpp:
 	bash tests/bindings/complete.sh cpp
 	$(OUTSIDE_CXX) tests/cpp/main.cpp -o $(OUTSIDE)/cpp_tests $(NDPOOL_FLAGS)
 	$(OUTSIDE)/cpp_tests
+	$(STRICT_CLANG) -std=c++17 -fms-extensions -fdelayed-template-parsing tests/cpp/windows_macros.cpp
+	$(STRICT_CLANG) -std=c11 examples_c/*.c
 	$(call fenced,docs/cpp.md,cpp) | $(OUTSIDE_CXX) -x c++ - -o $(OUTSIDE)/example $(NDPOOL_FLAGS)
 	$(call check_example,cpp)
 
@@ -44,6 +50,9 @@ ocaml-package:
 test-ocaml: ocaml-package
 	bash tests/bindings/complete.sh ocaml
 	dune runtest $(DUNE_FLAGS) --force
+	@# The stubs have one prefix, so that they cannot clash with Owl's.
+	nm -g --defined-only $(OUTSIDE_PREFIX)/lib/ndpool/core/libndpool_core_stubs.a > $(OUTSIDE)/stubs.txt
+	! awk 'NF == 3' $(OUTSIDE)/stubs.txt | grep -v ' _\?ndpool_ml_'
 	$(call fenced,docs/ocaml.md,ocaml) > $(OUTSIDE)/example.ml
 	$(OUTSIDE_OCAML) $(OUTSIDE)/example.ml -o $(OUTSIDE)/example
 	$(call check_example,ocaml)
@@ -54,6 +63,11 @@ haskell-package:
 test-haskell: haskell-package
 	bash tests/bindings/complete.sh haskell
 	$(CABAL) test $(CABAL_FLAGS) --test-show-details=direct
+	$(CABAL) build --offline --builddir=$(OUTSIDE)/cabal-clang -O0 --disable-shared lib:ndpool \
+		--ghc-option=-Werror --ghc-option="-pgmP $(CLANG_CPP)"
+	$(CC) $(C_WARNINGS) -c tests/bindings/exit.c -o $(OUTSIDE)/exit.o $$(pkg-config --cflags ndpool)
+	$(OUTSIDE_GHC) -outputdir $(OUTSIDE)/exit.d $(CURDIR)/tests/bindings/Exit.hs $(OUTSIDE)/exit.o -o $(OUTSIDE)/exit
+	for case in $(EXIT_CASES); do $(OUTSIDE)/exit $$case || { echo "exit during a call: $$case"; exit 1; }; done
 	$(call fenced,docs/haskell.md,haskell) > $(OUTSIDE)/Example.hs
 	$(OUTSIDE_GHC) $(OUTSIDE)/Example.hs -o $(OUTSIDE)/example
 	$(call check_example,haskell)
