@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <complex>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
@@ -134,17 +135,35 @@ public:
 
     // Zeros. With no sizes it has no axes, and is ready to be an output.
     explicit Tensor(ndpool_dtype dtype, const Sizes &sizes = {})
-        : Handle(tensor_new_with_size_nd(nullptr, dtype, rank(sizes), sizes.data(), nullptr)) {}
+        : Handle(tensor_new_with_size_nd(nullptr, dtype, checked_rank("Tensor", sizes), sizes.data(), nullptr)) {}
+
+    Tensor(const Tensor &) = default;
+    Tensor(Tensor &&) = default;
+
+    // A variable becomes another name for `other`, and no element changes.
+    Tensor &operator=(Tensor other) & noexcept {
+        Handle::operator=(std::move(other));
+        return *this;
+    }
+
+    // A temporary, as in `x.select(0, 1) = row`, takes the elements of `src`: converted as by copy_from, and broadcast
+    // to its own sizes. The two may overlap.
+    Tensor operator=(Tensor src) const && {
+        while (src.n_dimension() > n_dimension() && src.size(0) == 1) src = src.select(0, 0);
+        const Sizes wanted = sizes();
+        copy_from(src.sizes() == wanted ? src : src.expand(wanted));
+        return *this;
+    }
 
     // Views the caller's memory, which must outlive every view and expression of it. No strides means contiguous.
     template <typename T> static Tensor borrow(T *data, const Sizes &sizes, const Sizes &strides = {}) {
-        if (!strides.empty()) require_count("borrow: strides", strides, rank(sizes));
+        const int axes = checked_rank("borrow", sizes);
+        if (!strides.empty()) require_count("borrow: strides", strides, axes);
         const int64_t *steps = strides.empty() ? nullptr : strides.data();
-        return Tensor(
-            tensor_new_with_data(nullptr, dtype_of<T>(), data, rank(sizes), sizes.data(), steps, nullptr, nullptr));
+        return Tensor(tensor_new_with_data(nullptr, dtype_of<T>(), data, axes, sizes.data(), steps, nullptr, nullptr));
     }
 
-    // Owns `values`, in row-major order. Move a vector in, and nothing is copied.
+    // Owns `values`, in row-major order. Move a vector in, and nothing is copied. One size may be -1, as in view.
     template <typename T> static Tensor of(std::vector<T> values, const Sizes &sizes) {
         auto owner = std::make_unique<std::vector<T>>(std::move(values));
         const auto count = static_cast<int64_t>(owner->size());
@@ -176,7 +195,7 @@ public:
         return static_cast<T *>(first);
     }
 
-    // One element, with every index checked.
+    // A copy of one element, with every index checked.
     template <typename T> T at(const Sizes &index) const {
         require_dtype("at", dtype_of<T>());
         require_count("at: index", index, n_dimension());
@@ -219,6 +238,15 @@ public:
 
 private:
     template <typename List> static int rank(const List &list) { return static_cast<int>(list.size()); }
+
+    // The C constructors would take a negative size for the end of the list.
+    static int checked_rank(const char *method, const Sizes &sizes) {
+        const auto negative = std::find_if(sizes.begin(), sizes.end(), [](int64_t size) { return size < 0; });
+        if (negative == sizes.end()) return rank(sizes);
+        throw Error(NDPOOL_ERROR_SHAPE, std::string("Tensor::") + method + ": sizes[" +
+                                            std::to_string(negative - sizes.begin()) + "] is " +
+                                            std::to_string(*negative) + ", but must not be negative");
+    }
 
     static void require_count(const char *list_name, const Sizes &list, int axes) {
         if (rank(list) == axes) return;
@@ -370,6 +398,18 @@ NDPOOL_HPP_LAZY(avg_pool, (const Expr &x, const Window &window), x.get(), window
 inline void max_unpool(const Tensor &out, const Tensor &x, const Tensor &indices, const Window &window,
                        ndpool_state *s = nullptr) {
     check(tensor_max_unpool(s, out.get(), x.get(), indices.get(), window.get()), s);
+}
+
+// The gradient of max_unpool's `x`, with the sizes of `indices`.
+inline void max_unpool_backward(const Tensor &out, const Tensor &grad_output, const Tensor &indices,
+                                const Window &window, ndpool_state *s = nullptr) {
+    check(tensor_max_unpool_backward(s, out.get(), grad_output.get(), indices.get(), window.get()), s);
+}
+[[nodiscard]] inline Tensor max_unpool_backward(const Tensor &grad_output, const Tensor &indices, const Window &window,
+                                                ndpool_state *s = nullptr) {
+    Tensor out(grad_output.dtype());
+    max_unpool_backward(out, grad_output, indices, window, s);
+    return out;
 }
 
 // The elementwise functions: at once on tensors, and lazy on expressions.

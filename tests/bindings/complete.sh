@@ -7,14 +7,18 @@ same() { diff <(sort <<<"$1") <(sort <<<"$2") && test -n "$1"; }
 # The expression builders that have an eager twin: the elementwise functions, and pooling.
 builders=$(sed -n 's/.* \*ndpool_expr_\([a-z0-9_]*\)(.*/\1/p' include/ndpool.h | grep -vxE 'of_tensor|eval')
 elementwise=$(grep -v '_pool$' <<<"$builders")
+pooling=$(sed -nE 's/^ndpool_status (tensor_\w*pool(_backward)?)\(.*/\1/p' include/ndpool.h)
+pooling_calls() { grep -oE 'tensor_\w*pool(_backward)?\b' | sort -u; }
 
 case $1 in
 cpp)
+    same "$pooling" "$(c++ -std=c++17 -E include/ndpool.hpp | grep -oE 'check\(\w+' | pooling_calls)"
     same "$elementwise" "$(grep -E '^NDPOOL_HPP_' include/ndpool.hpp | grep -oE '(UNARY|BINARY|SCALAR)\(\w+\)' |
         sed -E 's/SCALAR\((.*)\)/\1\n\1_scalar/; s/.*ARY\((.*)\)/\1/')"
     ;;
 ocaml)
     src=bindings/ocaml/src
+    same "$pooling" "$(pooling_calls < $src/pool.c)"
     same "$builders" "$(sed -nE 's/^external (\w*)(_scalar)? : .* = "ndpool_ml_expr_\1"$/\1\2/p' $src/ndpool_expr.ml)"
     same "$(sed -nE 's/^ndpool_status ((float|complex)(32|64)_\w*)\(.*/\1/p' include/ndpool.h)" \
         "$(sed -n 's/^let owl_\(\w*\)_ndarray_\(\w*\) x = \2 Bigarray.\1 x$/\1_\2/p' $src/ndpool_flat.ml)"
@@ -22,6 +26,7 @@ ocaml)
     ;;
 haskell)
     cd bindings/haskell
+    same "$pooling" "$(pooling_calls < src/Ndpool/Internal/Pool.hs)"
     same "$elementwise" "$(sed -nE 's/^SCALAR\((\w+)Scalar, tensor_\1_scalar, ndpool_expr_\1_scalar\)$/\1_scalar/p
         s/^[A-Z]*ARY\((\w+), tensor_\1, ndpool_expr_\1\)$/\1/p' include/functions.inc)"
     # TH has 71 functions, and the tests call each.

@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <ndpool.hpp>
 #include <numeric>
+#include <optional>
 #include <thread>
+#include <tuple>
 
 using namespace ndpool;
 using Floats = std::vector<float>;
@@ -84,6 +86,89 @@ static void views_and_elements() {
     REFUSED(NDPOOL_ERROR_SHAPE, "tensor_new_view", Tensor::of(Floats{1, 2, 3}, {2, 2}));
 }
 
+static void negative_sizes() {
+    float memory[6] = {};
+    const Tensor x = counting({2, 3});
+    REFUSED(NDPOOL_ERROR_SHAPE, "Tensor::borrow: sizes[1] is -1", Tensor::borrow(memory, {3, -1}));
+    REFUSED(NDPOOL_ERROR_SHAPE, "Tensor::borrow: sizes[0] is -2", Tensor::borrow(memory, {-2, 3}, {3, 1}));
+    REFUSED(NDPOOL_ERROR_SHAPE, "Tensor::Tensor: sizes[1] is -1", Tensor(NDPOOL_FLOAT32, {3, -1, 2}));
+    REFUSED(NDPOOL_ERROR_RANGE, "negative", Storage(NDPOOL_FLOAT32, -1));
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "negative", Tensor::of(Floats(6), {6, -2}));
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "negative", x.view({-1, -1}));
+    REFUSED(NDPOOL_ERROR_SHAPE, "-2", x.expand({2, -2}));
+    REFUSED(NDPOOL_ERROR_RANGE, "negative", x.narrow(0, 0, -1));
+    REFUSED(NDPOOL_ERROR_RANGE, "-1", x.unfold(0, -1, 1));
+    REFUSED(NDPOOL_ERROR_SHAPE, "-1", x.expand({-1, 2, 3}));
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "-1", max_pool(x, Window({-1})));
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "-1", max_pool(x, Window::adaptive({-1})));
+    CHECK(Tensor::of(Floats(6), {3, -1}).sizes() == Sizes{3, 2} && x.expand({4, -1, -1}).sizes() == Sizes{4, 2, 3});
+}
+
+static void assignment_to_a_temporary_copies() {
+    const Tensor x = counting({3, 2});
+    x.narrow(0, 0, 1) = x.narrow(0, 2, 1);
+    CHECK(values(x) == Floats{4, 5, 2, 3, 4, 5});
+    x.narrow(0, 1, 2) = x.narrow(0, 0, 2);
+    CHECK(values(x) == Floats{4, 5, 4, 5, 2, 3});
+    x.select(1, 1) = Tensor::of(std::vector<int32_t>{7, 8, 9}, {1, 1, 3});
+    CHECK(values(x) == Floats{4, 7, 4, 8, 2, 9});
+    x.narrow(0, 0, 2) = x.select(0, 2);
+    CHECK(values(x) == Floats{2, 9, 2, 9, 2, 9});
+    x.select(0, 0) = x.select(0, 1) = counting({1});
+    CHECK(values(x) == Floats{0, 0, 0, 0, 2, 9});
+    x.narrow(0, 0, 0) = counting({2});
+
+    REFUSED(NDPOOL_ERROR_SHAPE, "[2 x 3] cannot expand to [3 x 2]", x.view({3, 2}) = counting({2, 3}));
+    REFUSED(NDPOOL_ERROR_SHAPE, "[2 x 2]", x.select(0, 0) = counting({2, 2}));
+    REFUSED(NDPOOL_ERROR_OVERLAP, "tensor_copy", x.select(0, 0).expand({3, 2}) = counting({3, 2}));
+    CHECK(values(x) == Floats{0, 0, 0, 0, 2, 9});
+}
+
+static void every_kind_of_view_takes_elements() {
+    const Tensor x = counting({2, 2});
+    x.transpose(0, 1) = x;
+    CHECK(values(x) == Floats{0, 2, 1, 3});
+    x.permute({1, 0}) = counting({2});
+    CHECK(values(x) == Floats{0, 0, 1, 1});
+    x.view({-1}) = counting({4});
+    CHECK(values(x) == Floats{0, 1, 2, 3});
+    x.view({4}).unfold(0, 1, 3) = Tensor::of(Floats{7, 8}, {2, 1});
+    CHECK(values(x) == Floats{7, 1, 2, 8});
+    x.expand({1, 2, 2}) = counting({2, 2});
+    CHECK(values(x) == Floats{0, 1, 2, 3});
+    Tensor::borrow(x.data<float>(), {2}, {2}) = Tensor::of(Floats{5, 6}, {2});
+    CHECK(values(x) == Floats{5, 1, 6, 3});
+    const auto row = [&](int64_t index) -> const Tensor { return x.select(0, index); };
+    row(0) = row(1);
+    CHECK(values(x) == Floats{6, 3, 6, 3});
+}
+
+static void assignment_to_a_variable_rebinds() {
+    static_assert(std::is_nothrow_copy_assignable_v<Tensor> && std::is_nothrow_move_assignable_v<Tensor>);
+    static_assert(std::is_nothrow_copy_constructible_v<Tensor> && std::is_nothrow_move_constructible_v<Tensor>);
+    static_assert(std::is_nothrow_swappable_v<Tensor> && !std::is_assignable_v<const Tensor &, Tensor>);
+
+    const Tensor x = counting({4, 1});
+    Tensor first = x.select(0, 0), second = x.select(0, 1);
+    std::swap(first, second);
+    CHECK(values(first) == Floats{1} && values(second) == Floats{0});
+    std::tie(first, second) = std::pair(x, x.select(0, 2));
+    std::optional<Tensor> held = second;
+    held = first;
+    CHECK(held->get() == x.get() && values(second) == Floats{2});
+    struct Layer {
+        Tensor weights;
+    } layer{second};
+    layer = Layer{x};
+    CHECK(layer.weights.get() == x.get() && values(second) == Floats{2});
+
+    std::vector<Tensor> rows;
+    for (int64_t row : {2, 0, 3, 1}) rows.insert(rows.begin(), x.select(0, row));
+    std::sort(rows.begin(), rows.end(), [](const Tensor &a, const Tensor &b) { return values(a) > values(b); });
+    rows.erase(rows.begin());
+    CHECK(values(rows.front()) == Floats{2} && values(rows.back()) == Floats{0} && values(x) == Floats{0, 1, 2, 3});
+}
+
 static void pooling() {
     const Tensor image = counting({1, 4, 4, 1}), out(NDPOOL_FLOAT32), indices(NDPOOL_INT64);
     const Window two({2, 2});
@@ -112,6 +197,10 @@ static void pooling() {
     CHECK(values(back) == Floats{10, 0});
     max_unpool(back, out, indices, Window({2}));
     CHECK(values(back) == Floats{3, 0});
+    // The last of two equal indices overwrites the first, which so has no gradient.
+    const Tensor places = Tensor::of(Sizes{1, 4, 1}, {3, 1});
+    CHECK(values(max_unpool_backward(counting({6, 1}), places, Window({2}))) == Floats{0, 4, 1});
+    REFUSED(NDPOOL_ERROR_RANGE, "tensor_max_unpool_backward", max_unpool_backward(back, pair, places, Window({2})));
 
     REFUSED(NDPOOL_ERROR_SHAPE, "tensor_max_pool", max_pool(image, Window({5, 5})));
     REFUSED(NDPOOL_ERROR_ARGUMENT, "Window::stride: got 1 axes, needs 2", two.stride({1}));
@@ -160,7 +249,11 @@ static void addressing_templates() {
 static long peak_kibibytes() {
     rusage usage;
     getrusage(RUSAGE_SELF, &usage);
+#ifdef __APPLE__
+    return usage.ru_maxrss / 1024;
+#else
     return usage.ru_maxrss;
+#endif
 }
 
 // Each thread must also see its own error.
@@ -181,6 +274,10 @@ static void churn(int rounds) {
 int main() {
     ownership();
     views_and_elements();
+    negative_sizes();
+    assignment_to_a_temporary_copies();
+    every_kind_of_view_takes_elements();
+    assignment_to_a_variable_rebinds();
     pooling();
     math_and_expressions();
     addressing_templates();

@@ -49,6 +49,7 @@ void ndpool_hs_set_watched(void);
 #define gated_tensor_avg_pool_backward(...) GATED(tensor_avg_pool_backward(__VA_ARGS__))
 #define gated_tensor_lp_pool_backward(...) GATED(tensor_lp_pool_backward(__VA_ARGS__))
 #define gated_tensor_max_unpool(...) GATED(tensor_max_unpool(__VA_ARGS__))
+#define gated_tensor_max_unpool_backward(...) GATED(tensor_max_unpool_backward(__VA_ARGS__))
 
 // The elementwise functions come by their address.
 typedef ndpool_status ndpool_hs_unary(ndpool_state *, ndpool_tensor *, const ndpool_tensor *);

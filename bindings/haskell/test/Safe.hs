@@ -75,6 +75,9 @@ pooling = do
   (avgPoolBackward both pair grad >>= toList) `gives` [5, 5]
   (lpPoolBackward 1 both pair grad >>= toList) `gives` [10, 10]
   (maxUnpool both [2, 1] indices least >>= toList) `gives` [3, 0]
+  places <- fromList [3, 1] [1, 4, 1]
+  (floats [6, 1] [0 .. 5] >>= maxUnpoolBackward both places >>= toList) `gives` [0, 4, 1]
+  refused "tensor_max_unpool_backward" (maxUnpoolBackward both places pair)
 
   refused "tensor_max_pool" (maxPool (window [9]) pair)
   refused "stride is [1,1] for 1 axes" (maxPool both {stride = [1, 1]} pair)

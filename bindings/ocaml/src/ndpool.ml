@@ -79,7 +79,8 @@ let output name ?out kind dims =
   | None -> Genarray.create kind c_layout dims
   | Some out -> require_dims name out dims; out
 
-type operation = Max | Min | Avg | Lp | Max_backward | Min_backward | Avg_backward | Lp_backward | Unpool
+type operation =
+  | Max | Min | Avg | Lp | Max_backward | Min_backward | Avg_backward | Lp_backward | Unpool | Unpool_backward
 
 external pool :
   operation -> window -> float -> ('a, 'b) arr * ('a, 'b) arr * indices option * ('a, 'b) arr option ->
@@ -121,6 +122,9 @@ let min_pool_backward ?out ?indices ~grad_output window input =
 let avg_pool_backward ?out ~grad_output window input = backward Avg_backward ?out grad_output window input
 let lp_pool_backward ?out ~p ~grad_output window input = backward Lp_backward ?out ~p grad_output window input
 let max_unpool ?out ~indices ~dims window input = spread Unpool ?out ~indices ~dims window input
+
+let max_unpool_backward ?out ~indices window grad_output =
+  spread Unpool_backward ?out ~indices ~dims:(Genarray.dims indices) window grad_output
 
 external set_threads : int -> unit = "ndpool_ml_set_threads"
 external devices : unit -> string array = "ndpool_ml_devices"

@@ -59,6 +59,10 @@ val lp_pool_backward :
 (** Puts each value at its index in an array of [dims], with zeros elsewhere. *)
 val max_unpool : ?out:('a, 'b) arr -> indices:indices -> dims:int array -> window -> ('a, 'b) arr -> ('a, 'b) arr
 
+(** The gradient of {!max_unpool}'s values, with the dimensions of [indices], from that of its result. A value that a
+    later equal index overwrote gets 0. *)
+val max_unpool_backward : ?out:('a, 'b) arr -> indices:indices -> window -> ('a, 'b) arr -> ('a, 'b) arr
+
 (** {1 The process's settings} *)
 
 (** The most threads that one call may use. 0 is automatic. *)

@@ -47,7 +47,7 @@ value ndpool_ml_pool_dims(value window, value input) {
 }
 
 // The order of the constructors of Ndpool.operation.
-enum operation { MAX, MIN, AVG, LP, MAX_BACKWARD, MIN_BACKWARD, AVG_BACKWARD, LP_BACKWARD, UNPOOL };
+enum operation { MAX, MIN, AVG, LP, MAX_BACKWARD, MIN_BACKWARD, AVG_BACKWARD, LP_BACKWARD, UNPOOL, UNPOOL_BACKWARD };
 
 typedef struct {
     enum operation operation;
@@ -84,6 +84,7 @@ static ndpool_status pool(ndpool_tensor *const *tensors, const void *context) {
     case MIN_BACKWARD: return tensor_min_pool_backward(NULL, out, grad_output, input, indices, window);
     case AVG_BACKWARD: return tensor_avg_pool_backward(NULL, out, grad_output, input, window);
     case LP_BACKWARD: return tensor_lp_pool_backward(NULL, out, grad_output, input, window, call->p);
+    case UNPOOL_BACKWARD: return tensor_max_unpool_backward(NULL, out, input, indices, window);
     case UNPOOL: break;
     }
     return tensor_max_unpool(NULL, out, input, indices, window);

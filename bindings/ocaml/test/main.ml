@@ -33,6 +33,9 @@ let general_pooling () =
   expect "avg backward" (avg_pool_backward ~grad_output both pair) [ 5.; 5. ];
   expect "lp backward" (lp_pool_backward ~p:1. ~grad_output both pair) [ 10.; 10. ];
   expect "unpool" (max_unpool ~indices ~dims:[| 2; 1 |] both grad_output) [ 10.; 0. ];
+  let repeated = array int64 [| 3; 1 |] [ 1L; 4L; 1L ] and six = floats [| 6; 1 |] (List.init 6 float) in
+  expect "unpool backward" (max_unpool_backward ~indices:repeated both six) [ 0.; 4.; 1. ];
+  refused "out is [2 x 1], needs [3 x 1]" (fun () -> max_unpool_backward ~out:pair ~indices:repeated both six);
   check "out is the result" (avg_pool ~out:grad_output both pair == grad_output && values grad_output = [ 3.5 ]);
 
   refused "out is [3 x 1], needs [1 x 1]" (fun () -> max_pool ~out:row both pair);

@@ -3,7 +3,7 @@
 -- | General pooling.
 module Ndpool.Internal.Pool
   ( maxPool, minPool, avgPool, lpPool, maxPoolWithIndices, minPoolWithIndices, maxUnpool
-  , maxPoolBackward, minPoolBackward, avgPoolBackward, lpPoolBackward
+  , maxPoolBackward, minPoolBackward, avgPoolBackward, lpPoolBackward, maxUnpoolBackward
   ) where
 
 import Foreign (Int64, Ptr, maybeWith, nullPtr)
@@ -29,6 +29,8 @@ foreign import capi safe "exit_gate.h gated_tensor_avg_pool_backward" tensor_avg
 foreign import capi safe "exit_gate.h gated_tensor_lp_pool_backward" tensor_lp_pool_backward
   :: Ptr CState -> Handle a -> Handle a -> Handle a -> Ptr CWindow -> Double -> IO Status
 foreign import capi safe "exit_gate.h gated_tensor_max_unpool" tensor_max_unpool
+  :: Ptr CState -> Handle a -> Handle a -> Handle Int64 -> Ptr CWindow -> IO Status
+foreign import capi safe "exit_gate.h gated_tensor_max_unpool_backward" tensor_max_unpool_backward
   :: Ptr CState -> Handle a -> Handle a -> Handle Int64 -> Ptr CWindow -> IO Status
 
 pool
@@ -62,6 +64,12 @@ maxUnpool w sizes indices values = do
   output <- zeros sizes
   withWindow w $ \c -> withTensor output $ \out -> withTensor values $ \x -> withTensor indices $ \places ->
     output <$ call (\state -> tensor_max_unpool state out x places c)
+
+-- | @maxUnpoolBackward window indices gradOutput@ is the gradient of the values of 'maxUnpool'. One that a later equal
+-- index overwrote gets 0.
+maxUnpoolBackward :: Element a => Window -> Tensor Int64 -> Tensor a -> IO (Tensor a)
+maxUnpoolBackward w indices gradOutput = withTensor indices $ \places ->
+  pool (\state out grad -> tensor_max_unpool_backward state out grad places) w gradOutput
 
 backward
   :: Element a
