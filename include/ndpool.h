@@ -196,7 +196,8 @@ void ndpool_state_free(struct ndpool_state *state);
 
 // Sets the most threads that a call may use, the caller's included. A NULL `state` sets the process's default.
 //
-// 0 is automatic: the process's default, else NDPOOL_NUM_THREADS, else the CPUs that the process may use.
+// 0 is automatic: the process's default, else NDPOOL_NUM_THREADS, else the CPUs that the process may use. A count
+// may exceed the CPUs, and one over 256 is taken as 256.
 ndpool_status ndpool_state_set_threads(struct ndpool_state *state, int threads);
 
 // The most threads that a call may use, with "automatic" worked out. A NULL `state` gives the process's default.

@@ -1,9 +1,38 @@
 //! What every export runs inside: no panic, message or floating-point mode gets past it.
 
-use super::state::{Settings, ndpool_last_status, ndpool_state, record};
+use super::last_error::LastError;
+use super::settings::Settings;
 use super::{constants::NDPOOL_OK, ndpool_status};
-use crate::error::{Result, Status, catch};
+use crate::error::{Error, Result, Status, catch};
 use crate::sys::StandardFloatMode;
+
+/// A thread count, a device and the last error. It serves one thread at a time, and no handle depends on it.
+pub struct ndpool_state {
+    settings: Settings,
+    last_error: LastError,
+}
+
+impl ndpool_state {
+    pub(super) fn new() -> Self {
+        ndpool_state { settings: Settings::unset(), last_error: LastError::new() }
+    }
+}
+
+/// Runs `body` on the last error of `state`, or on this thread's own if that is NULL. Gives `None` if the thread is
+/// ending, and its own is gone.
+pub(super) unsafe fn with_last_error<R>(state: *const ndpool_state, body: impl FnOnce(&LastError) -> R) -> Option<R> {
+    thread_local!(static THREAD_ERROR: LastError = const { LastError::new() });
+    match state.as_ref() {
+        Some(state) => Some(body(&state.last_error)),
+        None => THREAD_ERROR.try_with(body).ok(),
+    }
+}
+
+#[cold]
+unsafe fn record(state: *const ndpool_state, function: &str, error: Error) -> Status {
+    with_last_error(state, |last| last.set(error.status(), &format!("{function}: {error}")));
+    error.status()
+}
 
 /// A body's result, and how C sees it and its failure.
 pub(super) trait Outcome {
@@ -61,7 +90,7 @@ pub(super) unsafe fn boundary<T: Outcome>(
 ) -> T::C {
     let _mode = StandardFloatMode::enter();
     let _span = crate::trace::Span::of(function);
-    match catch(|| body(Settings::of(state))) {
+    match catch(|| body(state.as_ref().map_or(Settings::defaults(), |state| &state.settings))) {
         Ok(value) => value.success(),
         Err(error) => T::failure(record(state, function, error)),
     }
@@ -74,7 +103,7 @@ pub(super) unsafe fn builder_boundary<T>(
     has_null_operand: bool,
     body: impl FnOnce(&Settings) -> Result<*mut T>,
 ) -> *mut T {
-    if has_null_operand && ndpool_last_status(state) != NDPOOL_OK {
+    if has_null_operand && with_last_error(state, LastError::status).is_some_and(|status| status != NDPOOL_OK) {
         return std::ptr::null_mut();
     }
     boundary(state, function, body)

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int};
 use std::ptr::null_mut;
 
 use super::boundary::boundary;
-use super::state::Settings;
+use super::settings::Settings;
 use super::{ndpool_state, ndpool_status};
 use crate::error::{Result, fault};
 use crate::expr::{Cpu, Evaluator};

@@ -40,9 +40,11 @@ pub mod device;
 
 mod arguments;
 mod boundary;
+mod last_error;
+mod settings;
 
+pub use boundary::ndpool_state;
 pub use constants::{ndpool_dtype, ndpool_status};
-pub use state::ndpool_state;
 
 pub use crate::storage::Storage as ndpool_storage;
 pub use crate::tensor::Tensor as ndpool_tensor;

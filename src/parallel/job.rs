@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
 use smallvec::SmallVec;
 
-use super::crew::{Crew, Offer};
+use super::worker_pool::{Offer, WorkerPool};
 use crate::error::{Error, catch};
 
-/// A run of tasks. Its worker takes them from the front and thieves from the back.
+/// A run of tasks. Its worker takes them from the front and other workers steal from the back.
 #[repr(align(64))]
 struct Share {
     first: usize,
@@ -25,7 +25,8 @@ impl Share {
     }
 }
 
-pub fn share_out(crew: &'static Crew, workers: usize, tasks: usize, body: &(dyn Fn(usize, usize) + Sync)) {
+/// Calls `body(worker, task)` for each task, on this thread and on up to `workers - 1` of the pool's helpers.
+pub fn run_on(pool: &'static WorkerPool, workers: usize, tasks: usize, body: &(dyn Fn(usize, usize) + Sync)) {
     let start = |worker: usize| worker * (tasks / workers) + worker.min(tasks % workers);
     let mut shares = SmallVec::<[Share; 64]>::new();
     shares.extend((0..workers).map(|worker| {
@@ -51,7 +52,7 @@ pub fn share_out(crew: &'static Crew, workers: usize, tasks: usize, body: &(dyn 
     };
     let mut offers = SmallVec::<[Offer; 64]>::new();
     offers.extend((1..workers).map(|worker| Offer { work: &work, worker }));
-    crew.with_help(&offers, || work(0));
+    pool.with_help(&offers, || work(0));
     if let Some(error) = panicked.get() {
         panic::resume_unwind(Box::new(error.to_string()));
     }

@@ -1,17 +1,21 @@
-//! The thread pool, and when work is worth splitting.
+//! The worker pool, and when work is worth splitting.
 //!
 //! The caller is always a worker, and can finish any job alone. It offers shares of the job to helpers, and waits only
 //! for those that took one up. So a helper that is asleep, busy, lost in a fork or never started costs no waiting.
 
-mod crew;
 mod job;
+#[cfg(test)]
+mod tests;
+mod worker_pool;
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crew::Crew;
+pub use worker_pool::MOST_THREADS;
+use worker_pool::WorkerPool;
 
 use crate::simd::Isa;
+use crate::sys::usable_cpus;
 
 /// Less work than this for each worker loses more in moving cache lines than it gains.
 const LEAST_NANOSECONDS_A_WORKER: usize = 5_000;
@@ -24,25 +28,26 @@ pub struct Execution {
     pub threads: usize,
 }
 
-/// The CPUs that this process may use, by its affinity and its cgroup.
-fn allowed_cpus() -> usize {
-    std::thread::available_parallelism().map_or(1, NonZero::get)
-}
-
-/// `NDPOOL_NUM_THREADS` if it is a positive number, else the CPUs that the process may use. Read once.
+/// `NDPOOL_NUM_THREADS`, which is read once, if it is a positive number. Else the CPUs that the process may use.
 #[inline]
 pub fn automatic_threads() -> usize {
-    #[cold]
-    fn from_environment() -> usize {
-        let setting = std::env::var("NDPOOL_NUM_THREADS").ok().and_then(|text| text.trim().parse().ok());
-        setting.map_or_else(allowed_cpus, NonZero::get)
-    }
+    const UNREAD: usize = 0;
+    const UNSET: usize = usize::MAX;
     // Not a `OnceLock`: a fork could leave that locked for ever.
-    static THREADS: AtomicUsize = AtomicUsize::new(0);
-    if THREADS.load(Ordering::Relaxed) == 0 {
-        THREADS.store(from_environment(), Ordering::Relaxed);
+    static SETTING: AtomicUsize = AtomicUsize::new(UNREAD);
+
+    #[cold]
+    fn read_setting() -> usize {
+        let setting = std::env::var("NDPOOL_NUM_THREADS").ok().and_then(|text| text.trim().parse().ok());
+        setting.map_or(UNSET, |threads: NonZero<usize>| threads.get().min(MOST_THREADS))
     }
-    THREADS.load(Ordering::Relaxed)
+    if SETTING.load(Ordering::Relaxed) == UNREAD {
+        SETTING.store(read_setting(), Ordering::Relaxed);
+    }
+    match SETTING.load(Ordering::Relaxed) {
+        UNSET => usable_cpus().min(MOST_THREADS),
+        threads => threads,
+    }
 }
 
 /// How many workers pay for `tasks` that would take `estimated_nanoseconds`, in all, on one thread. At least 1.
@@ -51,7 +56,11 @@ pub fn automatic_threads() -> usize {
 #[inline]
 pub fn workers(execution: Execution, tasks: usize, estimated_nanoseconds: usize) -> usize {
     let wanted = execution.threads.min(tasks).min(estimated_nanoseconds / LEAST_NANOSECONDS_A_WORKER);
-    if wanted < 2 { 1 } else { Crew::current().workers(wanted, estimated_nanoseconds) }
+    if wanted > 1 && WorkerPool::current().is_worth_asking(estimated_nanoseconds) {
+        wanted.min(MOST_THREADS)
+    } else {
+        1
+    }
 }
 
 /// Calls `body(worker, task)` once for each task, and returns when all are done. A panic in one goes on from here.
@@ -62,6 +71,6 @@ pub fn workers(execution: Execution, tasks: usize, estimated_nanoseconds: usize)
 pub fn run(workers: usize, tasks: usize, body: &(dyn Fn(usize, usize) + Sync)) {
     match workers.min(tasks) {
         0 | 1 => (0..tasks).for_each(|task| body(0, task)),
-        workers => job::share_out(Crew::current(), workers, tasks, body),
+        workers => job::run_on(WorkerPool::current(), workers, tasks, body),
     }
 }

@@ -2,6 +2,8 @@
 
 mod allocation;
 mod scratch;
+#[cfg(test)]
+mod tests;
 
 use std::cell::Cell;
 use std::ffi::c_void;

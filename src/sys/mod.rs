@@ -1,11 +1,21 @@
 //! Everything that differs between operating systems, and the processor's floating-point mode.
 
+mod affinity;
 mod float_mode;
 mod fork;
+mod library;
 mod memory;
 mod signals;
 
+pub use affinity::usable_cpus;
 pub use float_mode::{StandardFloatMode, watch_overflow};
 pub use fork::in_forked_children;
 pub use memory::{Mapping, advise_huge_pages};
 pub use signals::{SavedHandlers, with_signals_blocked};
+
+/// Runs `start`, which starts threads. They take none of the host's signals, may run on any of the process's CPUs even
+/// if the calling thread is pinned, and cannot have their code unloaded.
+pub fn starting_threads<R>(start: impl FnOnce() -> R) -> R {
+    library::keep_loaded();
+    affinity::with_process_cpus(|| with_signals_blocked(start))
+}

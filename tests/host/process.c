@@ -1,7 +1,6 @@
 // What the helper threads do to a process. Each test runs in a child of a process that has started none.
 #include <dlfcn.h>
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -9,11 +8,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "support/threads.h"
+#include "support/helpers.h"
 #include "support/workload.h"
 
 static uint64_t expected;
-static int cpus;
+static int default_threads;
 static atomic_int refuses_threads, refusals, is_over;
 
 // The library's calls come here too.
@@ -39,7 +38,7 @@ static void in_a_child(void (*test)(void)) {
 static void helpers_start_on_demand(void) {
     CHECK(thread_count() == 1);
     work();
-    CHECK(cpus == 1 ? thread_count() == 1 : thread_count() > 1);
+    CHECK(thread_count() > 1);
 }
 
 static void *keep_working(void *unused) {
@@ -60,19 +59,50 @@ static void a_fork_in_mid_call_leaves_a_child_that_works(void) {
     finish(busy);
 }
 
-static void one_cpu_starts_no_helper(void) {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    CHECK(!sched_setaffinity(0, sizeof one, &one));
+// The parent has counted its own CPUs, which a child must not take for its own.
+static void by_default_one_cpu_starts_no_helper(void) {
+    CHECK_OK(ndpool_state_set_threads(NULL, 0));
+    check_helpers(0, pin_to_one_cpu());
+}
+
+static void three_threads_stay_on_the_one_cpu_of_a_pinned_process(void) {
+    CHECK_OK(ndpool_state_set_threads(NULL, 3));
+    check_helpers(2, pin_to_one_cpu());
     work();
-    CHECK(thread_count() == 1);
+}
+
+static void *call_while_pinned(void *unused) {
+    pin_to_one_cpu();
+    CHECK_OK(ndpool_state_set_threads(NULL, 0));
+    CHECK(ndpool_state_threads(NULL) == default_threads);
+    CHECK_OK(ndpool_state_set_threads(NULL, 8));
+    check_helpers(7, cpus_of(getpid()));
+    work();
+    return unused;
+}
+
+static void eight_threads_spread_out_from_a_pinned_caller(void) { finish(start_small_thread(call_while_pinned, NULL)); }
+
+static void a_huge_count_is_cut_to_the_limit(void) {
+    CHECK(ndpool_state_set_threads(NULL, 256) == NDPOOL_OK && ndpool_state_threads(NULL) == 256);
+    CHECK(ndpool_state_set_threads(NULL, INT32_MAX) == NDPOOL_OK && ndpool_state_threads(NULL) == 256);
+    long_call();
+    CHECK(thread_count() > 8 && thread_count() <= 256);
+}
+
+static void the_variable_sets_the_default(void) {
+    CHECK(!setenv("NDPOOL_NUM_THREADS", "5", 1));
+    check_helpers(4, cpus_of(0));
+}
+
+static void the_variable_is_cut_to_the_limit(void) {
+    CHECK(!setenv("NDPOOL_NUM_THREADS", "100000", 1) && ndpool_state_threads(NULL) == 256);
 }
 
 static void the_caller_works_alone_until_a_thread_can_start(void) {
     refuses_threads = 1;
     work();
-    CHECK(cpus == 1 || refusals > 0);
+    CHECK(refusals > 0);
     refuses_threads = 0;
     helpers_start_on_demand();
 }
@@ -94,9 +124,8 @@ static void idle_helpers_sleep(void) {
     }
 }
 
-static void helpers_take_no_signal(void) {
+static void wait_for_a_signal(void) {
     sigset_t mask, awaited;
-    helpers_start_on_demand();
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGTERM);
     CHECK(!pthread_sigmask(SIG_BLOCK, &awaited, &mask) && !sigismember(&mask, SIGTERM));
@@ -104,10 +133,24 @@ static void helpers_take_no_signal(void) {
     CHECK(!kill(getpid(), SIGTERM) && !usleep(10000) && !sigwait(&awaited, &received));
 }
 
+static void helpers_take_no_signal(void) {
+    helpers_start_on_demand();
+    wait_for_a_signal();
+}
+
+// With whatever driver is installed. driver.c checks each call into one.
+static void a_drivers_threads_take_no_signal(void) {
+    CHECK(ndpool_device_count() >= 1);
+    wait_for_a_signal();
+}
+
 int main(void) {
     CHECK(!unsetenv("NDPOOL_NUM_THREADS"));
-    cpus = ndpool_state_threads(NULL);
-    if (cpus == 1) puts("one CPU: no test here had a helper to look at");
+    in_a_child(the_variable_sets_the_default);
+    in_a_child(the_variable_is_cut_to_the_limit);
+
+    default_threads = ndpool_state_threads(NULL);
+    if (default_threads == 1) puts("one CPU: no test here could tell a pinned helper from a free one");
     fflush(stdout);
     make_workload_inputs();
     CHECK_OK(ndpool_state_set_threads(NULL, 1));
@@ -115,8 +158,12 @@ int main(void) {
     CHECK_OK(ndpool_state_set_threads(NULL, 4));
 
     in_a_child(a_fork_in_mid_call_leaves_a_child_that_works);
-    in_a_child(one_cpu_starts_no_helper);
+    in_a_child(by_default_one_cpu_starts_no_helper);
+    in_a_child(three_threads_stay_on_the_one_cpu_of_a_pinned_process);
+    in_a_child(eight_threads_spread_out_from_a_pinned_caller);
+    in_a_child(a_huge_count_is_cut_to_the_limit);
     in_a_child(the_caller_works_alone_until_a_thread_can_start);
     in_a_child(idle_helpers_sleep);
     in_a_child(helpers_take_no_signal);
+    in_a_child(a_drivers_threads_take_no_signal);
 }

@@ -1,4 +1,5 @@
 // A host loads, uses and closes the library again and again, while its helpers and its thread-locals are alive.
+// An argument names a plugin that holds the library, to be loaded in its place.
 #include <dlfcn.h>
 #include <ndpool.h>
 #include <stdint.h>
@@ -7,10 +8,10 @@
 
 #define CALL(function, ...) ((__typeof__(function) *)dlsym(library, #function))(__VA_ARGS__)
 
-static const char NAME[] = "libndpool.so";
+static const char *name = "libndpool.so";
 
 static void *load_use_and_close(void *unused) {
-    void *library = dlopen(NAME, RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     assert(library);
     ndpool_tensor *input = CALL(tensor_new_with_size3d, NULL, NDPOOL_FLOAT32, 256, 256, 32);
     ndpool_tensor *output = CALL(tensor_new, NULL, NDPOOL_FLOAT32);
@@ -24,11 +25,12 @@ static void *load_use_and_close(void *unused) {
     return unused;
 }
 
-int main(void) {
-    assert(!dlopen(NAME, RTLD_NOW | RTLD_NOLOAD));
+int main(int count, char **arguments) {
+    if (count > 1) name = arguments[1];
+    assert(!dlopen(name, RTLD_NOW | RTLD_NOLOAD));
     // A thread's own locals would keep the library loaded, so each round has a thread that ends.
     finish(start_small_thread(load_use_and_close, NULL));
-    void *kept = dlopen(NAME, RTLD_NOW | RTLD_NOLOAD);
+    void *kept = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
     assert(kept && !dlclose(kept) && "the helpers' code must stay mapped");
     int threads = thread_count();
     for (int round = 0; round < 40; round++) finish(start_small_thread(load_use_and_close, NULL));

@@ -27,7 +27,7 @@ static uint64_t expected[MOST_JOBS];
 static void *host(void *number_as_pointer) {
     int number = (int)(intptr_t)number_as_pointer;
     ndpool_state *state = number < HOSTS - 2 ? ndpool_state_new() : NULL;
-    if (state) CHECK_OK(ndpool_state_set_threads(state, 1 + (number + 1) % 4));
+    if (state) CHECK_OK(ndpool_state_set_threads(state, (int[]){2, 3, 8, 1}[number]));
     // The first host starts the helpers, which inherit its mode.
     if (number % 3 != 1) flush_subnormals();
     if (number % 3 != 2) fesetround(FE_UPWARD);
@@ -53,6 +53,16 @@ static void *count_references(void *tensor) {
         tensor_release(tensor_new_narrow(NULL, tensor, 0, 1, 1));
         ndpool_expr_release(ndpool_expr_of_tensor(NULL, tensor));
         tensor_release(tensor);
+    }
+    return NULL;
+}
+
+// Sharing a state is a mistake, which may cost the message but nothing more.
+static void *fail_on_a_shared_state(void *state) {
+    for (int round = scaled(30000); round > 0; round--) {
+        CHECK(round % 2 ? tensor_size(state, workload_inputs[0], 4 + round) == -1 : !tensor_new(state, -round));
+        CHECK(strlen(ndpool_last_error(state)) < 256);
+        if (round % 16 == 0) ndpool_clear_error(state);
     }
     return NULL;
 }
@@ -90,6 +100,12 @@ int main(void) {
     CHECK(deletions == 0);
     tensor_release(shared);
     CHECK(deletions == 1);
+
+    ndpool_state *state = ndpool_state_new();
+    for (int number = 0; number < HOSTS; number++) hosts[number] = start_small_thread(fail_on_a_shared_state, state);
+    for (int number = 0; number < HOSTS; number++) finish(hosts[number]);
+    CHECK(tensor_size(state, NULL, 0) == -1 && !strcmp(ndpool_last_error(state), "tensor_size: tensor is NULL"));
+    ndpool_state_free(state);
 
     pthread_key_t key;
     CHECK(!pthread_key_create(&key, call_while_ending));

@@ -1,4 +1,4 @@
-//! Tensors, and what they stand on: layouts, memory and threads.
+//! Tensors, and what they stand on: layouts and memory.
 
 mod borrowing;
 mod conversions;
@@ -7,7 +7,6 @@ mod memory;
 mod model;
 mod overlap;
 mod sequences;
-mod threads;
 
 use ndpool::parallel::Execution;
 use ndpool::simd::Isa;

@@ -1,21 +1,25 @@
 //! Values in a device's memory, and their way in and out.
 
 use std::collections::VecDeque;
-use std::ptr;
+use std::ffi::c_void;
+use std::{ptr, result};
 
+use opencl3::command_queue::CommandQueue;
 use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{CL_BLOCKING, cl_map_flags, cl_mem};
 
 use super::Device;
-use super::shelter::{Owned, is_forked, lock};
+use super::call::Failure;
+use super::isolation::{Owned, is_forked, lock};
 use crate::element::Dtype;
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::layout::Layout;
 use crate::parallel::Execution;
 use crate::tensor::{View, ViewMut, copy_in_parallel};
 use crate::walk::Shape;
 
-/// A buffer has room for a whole number of these runs of elements, so that kernels need no code for a tail.
+/// The elements that a work-item of a chain takes at once. A buffer has room for a multiple of this, so that kernels
+/// need no code for a tail.
 pub const QUAD: usize = 4;
 
 /// Allocating on a device is slow, so a few freed buffers are kept, up to a share of its memory.
@@ -51,44 +55,57 @@ impl Array {
         };
         let buffer = match spare {
             Some((_, buffer)) => buffer,
-            // SAFETY: no host memory is given.
-            None => unsafe { Buffer::create(context, CL_MEM_READ_WRITE, bytes, ptr::null_mut()) }
-                .map_err(device.failed("clCreateBuffer"))?
-                .into(),
+            None => {
+                // SAFETY: no host memory is given.
+                let create = || unsafe { Buffer::create(context, CL_MEM_READ_WRITE, bytes, ptr::null_mut()) };
+                device.call("clCreateBuffer", create)?.into()
+            }
         };
         Ok(Array { device, buffer: Some(buffer), bytes, dtype, layout })
     }
 
     pub fn upload(device: &'static Device, execution: Execution, from: View) -> Result<Array> {
         let array = Array::new(device, from.dtype(), from.sizes())?;
-        array.mapped(CL_MAP_WRITE_INVALIDATE_REGION, &mut |data| {
-            let Shape { sizes, strides } = array.shape();
-            // SAFETY: the mapping holds the layout, and nobody else knows the new array.
-            copy_in_parallel(execution, unsafe { ViewMut::from_raw_parts(data, array.dtype, sizes, strides) }, from);
-            Ok(())
+        let (queue, Shape { sizes, strides }) = (&device.connection()?.queue, array.shape());
+        // A driver may take device memory only as it unmaps, and then the values have to be written again.
+        device.retrying(|| {
+            let data = array.map(queue, CL_MAP_WRITE_INVALIDATE_REGION)?;
+            // SAFETY: the mapping holds the layout, nobody else knows the new array, and the view ends with the copy.
+            unsafe {
+                copy_in_parallel(execution, ViewMut::from_raw_parts(data.cast(), array.dtype, sizes, strides), from);
+                array.unmap(queue, data)
+            }
         })?;
         Ok(array)
     }
 
     /// Lets `body` read the values from the host.
     pub fn read(&self, body: &mut dyn FnMut(View) -> Result<()>) -> Result<()> {
-        let Shape { sizes, strides } = self.shape();
+        let (queue, Shape { sizes, strides }) = (&self.device.connection()?.queue, self.shape());
+        let data = self.map(queue, CL_MAP_READ)?;
         // SAFETY: the mapping holds the layout, and kernels write only arrays that nobody else knows yet.
-        self.mapped(CL_MAP_READ, &mut |data| body(unsafe { View::from_raw_parts(data, self.dtype, sizes, strides) }))
+        let outcome = body(unsafe { View::from_raw_parts(data.cast(), self.dtype, sizes, strides) });
+        // SAFETY: `data` is the mapping from above, whose view has ended.
+        let unmapped = unsafe { self.unmap(queue, data) };
+        outcome.and(unmapped.map_err(Error::from))
     }
 
-    fn mapped(&self, access: cl_map_flags, body: &mut dyn FnMut(*mut u8) -> Result<()>) -> Result<()> {
-        let (device, mut data) = (self.device, ptr::null_mut());
-        let queue = &device.connection()?.queue;
+    /// The address of the whole buffer in the host's memory.
+    fn map(&self, queue: &CommandQueue, access: cl_map_flags) -> result::Result<*mut c_void, Failure<'static>> {
+        let (buffer, mut data) = (self.buffer(), ptr::null_mut());
         // SAFETY: the region is the whole buffer, and the call returns once it is mapped.
-        let mapping =
-            unsafe { queue.enqueue_map_buffer(self.buffer(), CL_BLOCKING, access, 0, self.bytes, &mut data, &[]) };
-        drop(Owned::from(mapping.map_err(device.failed("clEnqueueMapBuffer"))?));
-        let outcome = body(data.cast());
-        // SAFETY: `data` is the mapping from above, whose view has ended.
-        let unmapping = unsafe { queue.enqueue_unmap_mem_object(self.handle(), data, &[]) };
-        let unmapped = unmapping.and_then(|event| Owned::from(event).wait());
-        outcome.and(unmapped.map_err(device.failed("clEnqueueUnmapMemObject")))
+        let map = || unsafe { queue.enqueue_map_buffer(buffer, CL_BLOCKING, access, 0, self.bytes, &mut data, &[]) };
+        drop(Owned::from(self.device.call("clEnqueueMapBuffer", map)?));
+        Ok(data)
+    }
+
+    /// # Safety
+    /// `data` is from [`Self::map`], and is not used again.
+    unsafe fn unmap(&self, queue: &CommandQueue, data: *mut c_void) -> result::Result<(), Failure<'static>> {
+        const NAME: &str = "clEnqueueUnmapMemObject";
+        // SAFETY: the caller's promise.
+        let event = self.device.call(NAME, || unsafe { queue.enqueue_unmap_mem_object(self.handle(), data, &[]) })?;
+        self.device.wait(NAME, event)
     }
 
     pub fn dtype(&self) -> Dtype {

@@ -7,13 +7,12 @@ use std::sync::{Mutex, OnceLock};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{self as cl, CL_DEVICE_TYPE_ALL, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT};
-use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
 use opencl3::platform::get_platforms;
 
 use super::array::Spares;
+use super::isolation::{Owned, is_forked, on_driver_thread};
 use super::launch::Kernels;
-use super::shelter::{Owned, is_forked, lock, sheltered};
-use crate::error::{Error, Result, fault, refuse};
+use crate::error::{Result, refuse};
 
 pub struct Device {
     pub(super) id: cl::Device,
@@ -56,7 +55,7 @@ pub fn devices() -> Result<&'static [Device]> {
     match DEVICES.get() {
         _ if is_forked() => Ok(&[]),
         Some(devices) => Ok(devices),
-        None => sheltered(|| Ok(&DEVICES.get_or_init(discover)[..])),
+        None => on_driver_thread(|| Ok(&DEVICES.get_or_init(discover)[..])),
     }
 }
 
@@ -116,24 +115,12 @@ impl Device {
         if let Some(connection) = self.connection.get() {
             return Ok(connection);
         }
-        let connection = sheltered(|| {
-            let context = Owned::from(Context::from_device(&self.id).map_err(self.failed("clCreateContext"))?);
-            let queue = CommandQueue::create_default(&context, 0).map_err(self.failed("clCreateCommandQueue"))?;
+        let connection = on_driver_thread(|| {
+            let context = Owned::from(self.call("clCreateContext", || Context::from_device(&self.id))?);
+            let queue = self.call("clCreateCommandQueue", || CommandQueue::create_default(&context, 0))?;
             Ok(Connection { queue: queue.into(), context })
         })?;
         Ok(self.connection.get_or_init(|| connection))
-    }
-
-    /// Words the failure of the driver's function `call`. The spare buffers go, in case memory was the cause.
-    pub(super) fn failed(&self, call: &str) -> impl FnOnce(ClError) -> Error {
-        move |cause| {
-            lock(&self.spares).clear();
-            let message = format!("{self}: {call} failed with {cause} ({})", cause.0);
-            match cause.0 {
-                CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY => fault!(Memory, "{message}"),
-                _ => fault!(Device, "{message}"),
-            }
-        }
     }
 }
 

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 use opencl3::kernel::Kernel;
 use opencl3::program::Program;
 
-use super::shelter::{Owned, lock, sheltered};
+use super::call::Failure;
+use super::isolation::{Owned, lock, on_driver_thread};
 use super::{Array, Device};
 use crate::error::{Result, refuse};
 
@@ -39,7 +40,8 @@ struct Built {
 }
 
 impl Device {
-    /// Runs the kernel `run` of `source`, which has work for `items` work-items, and waits for it.
+    /// Runs the kernel `run` of `source`, which has work for `items` work-items, and waits for it. It may run
+    /// twice, if memory runs out, so it must not read an array that it writes.
     ///
     /// # Safety
     /// The arguments are the kernel's, and it stays within their arrays. No other thread uses an array that it writes.
@@ -49,25 +51,28 @@ impl Device {
         let group = built.group_items;
         // OpenCL 1.2 refuses an empty launch, and one that ends in a partial group.
         let all = items.clamp(1, self.limits().launch_items).next_multiple_of(group);
-        let kernel = lock(&built.kernel);
-        for (number, argument) in (0..).zip(arguments) {
-            // SAFETY: the driver copies each value, and the caller vouches for its type.
-            let set = unsafe {
-                match argument {
-                    Argument::Array(array) => kernel.set_arg(number, &array.handle()),
-                    Argument::Float(value) => kernel.set_arg(number, value),
-                    Argument::Double(value) => kernel.set_arg(number, value),
-                    Argument::Size(value) => kernel.set_arg(number, &(*value as u64)),
-                    Argument::Long8(values) => kernel.set_arg(number, values),
-                }
+        Ok(self.retrying(|| {
+            let kernel = lock(&built.kernel);
+            let set_arguments = || {
+                // SAFETY: the driver copies each value, and the caller vouches for its type.
+                (0..).zip(arguments).try_for_each(|(number, argument)| unsafe {
+                    match argument {
+                        Argument::Array(array) => kernel.set_arg(number, &array.handle()),
+                        Argument::Float(value) => kernel.set_arg(number, value),
+                        Argument::Double(value) => kernel.set_arg(number, value),
+                        Argument::Size(value) => kernel.set_arg(number, &(*value as u64)),
+                        Argument::Long8(values) => kernel.set_arg(number, values),
+                    }
+                })
             };
-            set.map_err(self.failed("clSetKernelArg"))?;
-        }
-        // SAFETY: the caller vouches for the kernel, and each size has the one dimension that is stated.
-        let event = unsafe { queue.enqueue_nd_range_kernel(kernel.get(), 1, ptr::null(), &all, &group, &[]) };
-        drop(kernel);
-        // Waiting finds a fault where it happens, and lets the inputs' memory serve the next kernel.
-        Owned::from(event.map_err(self.failed("clEnqueueNDRangeKernel"))?).wait().map_err(self.failed("a kernel"))
+            self.call_once("clSetKernelArg", set_arguments)?;
+            // SAFETY: the caller vouches for the kernel, and each size has the one dimension that is stated.
+            let enqueue = || unsafe { queue.enqueue_nd_range_kernel(kernel.get(), 1, ptr::null(), &all, &group, &[]) };
+            let event = self.call_once("clEnqueueNDRangeKernel", enqueue)?;
+            drop(kernel);
+            // Waiting finds a fault where it happens, and lets the inputs' memory serve the next kernel.
+            self.wait("a kernel", event)
+        })?)
     }
 
     /// How many built kernels the device holds.
@@ -80,13 +85,13 @@ impl Device {
             return Ok(built);
         }
         let context = &self.connection()?.context;
-        sheltered(|| {
+        on_driver_thread(|| {
             // Another thread may have built it while this one waited for its turn.
             if let Some(built) = lock(&self.kernels).find(source) {
                 return Ok(built);
             }
-            let program = Program::create_from_source(context, source);
-            let built = Arc::new(self.build(program.map_err(self.failed("clCreateProgramWithSource"))?)?);
+            let program = self.call("clCreateProgramWithSource", || Program::create_from_source(context, source))?;
+            let built = Arc::new(self.build(program)?);
             lock(&self.kernels).add(source, built.clone());
             Ok(built)
         })
@@ -95,15 +100,15 @@ impl Device {
     fn build(&self, mut program: Program) -> Result<Built> {
         // Without `-w`, compilers that are made from Clang print a count of their warnings.
         let options = if self.limits().divides_exactly { "-w -cl-fp32-correctly-rounded-divide-sqrt" } else { "-w" };
-        let outcome = program.build(&[self.id.id()], options);
+        let outcome = self.call("clBuildProgram", || program.build(&[self.id.id()], options));
         let program = Owned::from(program);
-        if let Err(cause) = outcome {
+        if let Err(Failure { cause, .. }) = outcome {
             let log = program.get_build_log(self.id.id()).unwrap_or_else(|cause| format!("none, for {cause}"));
             refuse!(Device, "{self} could not build a kernel: {cause}. Its log: {}", log.trim());
         }
         // A kernel keeps its program alive.
-        let kernel = Owned::from(Kernel::create(&program, "run").map_err(self.failed("clCreateKernel"))?);
-        let most = kernel.get_work_group_size(self.id.id()).map_err(self.failed("clGetKernelWorkGroupInfo"))?;
+        let kernel = Owned::from(self.call("clCreateKernel", || Kernel::create(&program, "run"))?);
+        let most = self.call("clGetKernelWorkGroupInfo", || kernel.get_work_group_size(self.id.id()))?;
         let group_items = GROUP_ITEMS.min(most).min(self.limits().group_items).max(1);
         Ok(Built { kernel: Mutex::new(kernel), group_items })
     }

@@ -1,4 +1,5 @@
-//! Keeps what drivers do to a process away from the host.
+//! Keeps the host safe from a driver: from its use of the stack, its threads and signal handlers, and its state after a
+//! fork.
 
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
@@ -7,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{process, thread};
 
 use crate::error::{Result, catch, fault};
-use crate::sys::SavedHandlers;
+use crate::sys::{SavedHandlers, starting_threads, with_signals_blocked};
 
 /// A driver's compiler needs far more stack than a host's thread may have.
 const STACK_BYTES: usize = 16 << 20;
@@ -25,19 +26,20 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Runs a call that loads the driver or its compiler on a thread of its own, which takes any change of the
-/// floating-point mode with it, and then puts back the host's signal handlers.
-pub fn sheltered<T: Send>(body: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    // A second call must not take the driver's handlers for the host's.
+/// Runs a call that loads the driver or its compiler on a thread of its own. That has a large stack, takes any change
+/// of the floating-point mode with it, and blocks signals, as will the threads that the driver starts from it.
+pub fn on_driver_thread<T: Send>(body: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    // One call at a time, or a second would take the driver's signal handlers for the host's.
     static TURN: Mutex<()> = Mutex::new(());
     LOADED_IN.store(process::id(), SeqCst);
     let _turn = lock(&TURN);
     // pocl takes SIGFPE, and the LLVM inside it takes SIGSEGV, SIGINT and a dozen more.
     let _handlers = SavedHandlers::save();
     thread::scope(|scope| {
-        let helper = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || catch(body));
-        let helper = helper.map_err(|cause| fault!(Memory, "cannot start a thread for the OpenCL driver: {cause}"))?;
-        helper.join().expect("the body's panics are caught")
+        let builder = thread::Builder::new().stack_size(STACK_BYTES);
+        let thread = starting_threads(|| builder.spawn_scoped(scope, || catch(body)));
+        let thread = thread.map_err(|cause| fault!(Memory, "cannot start a thread for the OpenCL driver: {cause}"))?;
+        thread.join().expect("the body's panics are caught")
     })
 }
 
@@ -63,7 +65,7 @@ impl<T> Drop for Owned<T> {
         if !is_forked() {
             _ = catch(|| {
                 // SAFETY: this is the last use of the object.
-                unsafe { ManuallyDrop::drop(&mut self.0) };
+                with_signals_blocked(|| unsafe { ManuallyDrop::drop(&mut self.0) });
                 Ok(())
             });
         }

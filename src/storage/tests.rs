@@ -1,0 +1,14 @@
+use super::{ALIGNMENT, Scratch};
+
+#[test]
+fn scratch_lends_the_bytes_asked_for_and_no_more() {
+    let mut large = Scratch::take(1000).unwrap();
+    assert_eq!(large.slice::<u8>(), [0; 1000]);
+    large.slice_mut::<u16>().fill(0x0101);
+    drop(large);
+
+    let mut small = Scratch::take(30).unwrap();
+    assert_eq!(small.slice_mut::<u64>(), [0x0101_0101_0101_0101; 3], "the larger memory is used again");
+    assert!(small.slice::<u8>().as_ptr().addr().is_multiple_of(ALIGNMENT));
+    assert!(Scratch::take(0).unwrap().slice_mut::<f32>().is_empty());
+}

@@ -1,0 +1,146 @@
+//! The CPUs that the process may use, which are more than a pinned thread's own.
+
+use std::num::NonZero;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::thread;
+
+#[cfg(target_os = "linux")]
+pub use linux::with_process_cpus;
+
+use super::in_forked_children;
+
+/// 0 until it is known. Not a `OnceLock`: a fork could leave that locked for ever.
+static USABLE_CPUS: AtomicUsize = AtomicUsize::new(0);
+
+/// How many CPUs the process may use, by its affinity and its cgroup. Read once, and again in a forked child.
+#[inline]
+pub fn usable_cpus() -> usize {
+    match USABLE_CPUS.load(Relaxed) {
+        0 => count_cpus(),
+        count => count,
+    }
+}
+
+#[cold]
+fn count_cpus() -> usize {
+    extern "C" fn forget() {
+        USABLE_CPUS.store(0, Relaxed);
+    }
+    static FORKS_ARE_WATCHED: AtomicBool = AtomicBool::new(false);
+    if !FORKS_ARE_WATCHED.load(Relaxed) {
+        // SAFETY: the handler is one atomic store.
+        unsafe { in_forked_children(forget) };
+        FORKS_ARE_WATCHED.store(true, Relaxed);
+    }
+    let count = with_process_cpus(thread::available_parallelism).map_or(1, NonZero::get);
+    USABLE_CPUS.store(count, Relaxed);
+    count
+}
+
+/// macOS pins no thread, and on Windows a new thread takes the affinity of the process, not that of its parent.
+#[cfg(not(target_os = "linux"))]
+pub fn with_process_cpus<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
+/// Linux has an affinity for each thread and none for the process, so that has to be pieced together.
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::collections::BTreeSet;
+    use std::ffi::{CStr, CString, c_int, c_void};
+    use std::ptr::NonNull;
+    use std::{env, fs, mem, process};
+
+    use libc::{cpu_set_t, pid_t};
+
+    const THIS_THREAD: pid_t = 0;
+    const MOST_CPUS: usize = 8 * size_of::<cpu_set_t>();
+
+    /// With none of these set, an OpenMP runtime pins no thread.
+    const OPENMP_BINDINGS: [&str; 4] = ["OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"];
+    /// How the file names of GNU's, LLVM's and Intel's runtimes start. Python's wheels add a hash to them.
+    const OPENMP_RUNTIMES: [&str; 6] = ["libgomp.", "libgomp-", "libomp.", "libomp-", "libiomp5.", "libiomp5-"];
+
+    /// Runs `body` with this thread, and so any that it starts, allowed on its own CPUs, on the main thread's, and on
+    /// those over which OpenMP spreads its threads. A `taskset` around the program bounds all three.
+    pub fn with_process_cpus<R>(body: impl FnOnce() -> R) -> R {
+        struct Restore(BTreeSet<usize>);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                set_affinity(&self.0);
+            }
+        }
+
+        let own = affinity_of(THIS_THREAD);
+        // SAFETY: this only reads a number.
+        let online = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
+        if own.is_empty() || own.len() as libc::c_long >= online {
+            return body();
+        }
+        let mut all = &own | &affinity_of(process::id() as pid_t);
+        all.extend(openmp_cpus());
+        // Even if these are the thread's own CPUs: asking may have started a runtime, which then pinned the thread.
+        set_affinity(&all);
+        let _restore = Restore(own);
+        body()
+    }
+
+    /// Empty if the system will not say.
+    fn affinity_of(thread: pid_t) -> BTreeSet<usize> {
+        // SAFETY: a set is plain bits, of which the call writes and we read no more than it has.
+        unsafe {
+            let mut set: cpu_set_t = mem::zeroed();
+            libc::sched_getaffinity(thread, size_of_val(&set), &mut set);
+            (0..MOST_CPUS).filter(|&cpu| libc::CPU_ISSET(cpu, &set)).collect()
+        }
+    }
+
+    fn set_affinity(cpus: &BTreeSet<usize>) {
+        // SAFETY: a set is plain bits, of which we write and the call reads no more than it has.
+        unsafe {
+            let mut set: cpu_set_t = mem::zeroed();
+            cpus.range(..MOST_CPUS).for_each(|&cpu| libc::CPU_SET(cpu, &mut set));
+            libc::sched_setaffinity(THIS_THREAD, size_of_val(&set), &set);
+        }
+    }
+
+    /// The CPUs of the places of each loaded OpenMP runtime. GNU's pins the main thread while it loads, maybe before
+    /// this library does, and then only its places remember what the process was allowed.
+    fn openmp_cpus() -> Vec<usize> {
+        if OPENMP_BINDINGS.iter().all(|name| env::var_os(name).is_none()) {
+            return Vec::new();
+        }
+        let maps = fs::read("/proc/self/maps").unwrap_or_default();
+        let paths = maps.split(|&byte| byte == b'\n').filter_map(|line| {
+            let name = line.rsplit(|&byte| byte == b'/').next()?;
+            OPENMP_RUNTIMES.iter().find(|runtime| name.starts_with(runtime.as_bytes()))?;
+            CString::new(&line[line.iter().position(|&byte| byte == b'/')?..]).ok()
+        });
+        paths.collect::<BTreeSet<_>>().iter().filter_map(|path| cpus_of_places(path)).flatten().collect()
+    }
+
+    fn cpus_of_places(runtime: &CStr) -> Option<Vec<usize>> {
+        type PlaceCount = unsafe extern "C" fn() -> c_int;
+        type CpuCount = unsafe extern "C" fn(place: c_int) -> c_int;
+        type CpuNumbers = unsafe extern "C" fn(place: c_int, numbers: *mut c_int);
+
+        // SAFETY: RTLD_NOLOAD runs nothing new, and the handle, which is never closed, keeps the functions in memory.
+        // Their types are those of OpenMP 4.5, by which the last writes as many numbers as the second counts.
+        unsafe {
+            let library = libc::dlopen(runtime.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+            let library = NonNull::new(library)?.as_ptr();
+            let find = |name: &CStr| Some(libc::dlsym(library, name.as_ptr())).filter(|found| !found.is_null());
+            let place_count = mem::transmute::<*mut c_void, PlaceCount>(find(c"omp_get_num_places")?);
+            let cpu_count = mem::transmute::<*mut c_void, CpuCount>(find(c"omp_get_place_num_procs")?);
+            let cpu_numbers = mem::transmute::<*mut c_void, CpuNumbers>(find(c"omp_get_place_proc_ids")?);
+            let cpus = (0..place_count()).flat_map(|place| {
+                let mut numbers = vec![0; usize::try_from(cpu_count(place)).unwrap_or(0)];
+                cpu_numbers(place, numbers.as_mut_ptr());
+                numbers
+            });
+            Some(cpus.filter_map(|cpu| usize::try_from(cpu).ok()).collect())
+        }
+    }
+}
