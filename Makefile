@@ -2,11 +2,12 @@
 
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
-RELEASE := $(CARGO_TARGET_DIR)/release
+RELEASE := $(CARGO_TARGET_DIR)/$(addsuffix /,$(CARGO_BUILD_TARGET))release
 C_WARNINGS := -Wall -Wextra -Werror
 
-VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-SONAME := libndpool.so.$(shell sed -n 's/^const ABI_VERSION: u32 = \(.*\);/\1/p' build.rs)
+VERSION := $(shell sed -n 's/^version = "\(.*\)".*/\1/p' Cargo.toml)
+
+include mk/system.mk
 
 TEST_ALL :=
 LINT :=
@@ -20,14 +21,14 @@ all: build
 # A program linked against the build looks for the library under its SONAME.
 build:
 	$(CARGO) build --release --lib
-	@ln -sf libndpool.so $(RELEASE)/$(SONAME)
+	@$(if $(SONAME),ln -sf $(SHARED) $(RELEASE)/$(SONAME))
 
 # Cargo says where the build script wrote the header.
 header:
 	cp "$$($(CARGO) check --release --lib --message-format=json-render-diagnostics | \
 		sed -n 's/.*"package_id":"[^"]*ndpool[@#].*"out_dir":"\([^"]*\)".*/\1/p')/ndpool.h" include/ndpool.h
 
-include $(sort $(wildcard mk/*.mk))
+include $(filter-out mk/system.mk,$(sort $(wildcard mk/*.mk)))
 
 test: build test-host
 	$(CARGO) test --release

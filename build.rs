@@ -12,7 +12,7 @@ mod math;
 use std::path::PathBuf;
 use std::{env, fs};
 
-/// The number in the SONAME. It goes up only when a release breaks the C interface.
+/// The number in the SONAME and the install name. It goes up only when a release breaks the C interface.
 const ABI_VERSION: u32 = 0;
 
 fn main() {
@@ -28,9 +28,20 @@ fn main() {
     // The tests compile C for the same target.
     println!("cargo::rustc-env=NDPOOL_TARGET={}", env::var("TARGET").expect("cargo sets TARGET"));
 
-    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-        // Our own calls must not bind to a host's function of the same unprefixed name, and workers outlive dlclose.
-        let soname = format!("-soname,libndpool.so.{ABI_VERSION}");
-        println!("cargo::rustc-link-arg-cdylib=-Wl,{soname},-Bsymbolic-functions,-z,nodelete");
+    if let Some(options) = shared_library_options() {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,{options}");
+    }
+}
+
+/// For the linker. A DLL needs none: its name has no version, and it always calls its own functions.
+fn shared_library_options() -> Option<String> {
+    if env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor == "apple") {
+        // A program finds the library by its own run path, so the installed prefix may be moved.
+        Some(format!("-install_name,@rpath/libndpool.{ABI_VERSION}.dylib"))
+    } else if env::var_os("CARGO_CFG_UNIX").is_some() {
+        // Our own calls must not bind to a host's function of the same unprefixed name, and helpers outlive dlclose.
+        Some(format!("-soname,libndpool.so.{ABI_VERSION},-Bsymbolic-functions,-z,nodelete"))
+    } else {
+        None
     }
 }

@@ -22,7 +22,8 @@ git diff --quiet HEAD || (cd "$work/archive" && "${CARGO:-cargo}" clean --quiet 
 
 # No variable of the calling make may reach this one.
 for source in archive clone; do
-    env -u MAKEFLAGS -u LIBDIR -u INCLUDEDIR -u DESTDIR make -s -C "$work/$source" install PREFIX="$work/from-$source"
+    env -u MAKEFLAGS -u BINDIR -u LIBDIR -u INCLUDEDIR -u DESTDIR \
+        make -s -C "$work/$source" install PREFIX="$work/from-$source"
     rm -rf "${work:?}/$source"
 done
 rm -rf "$CARGO_TARGET_DIR"
