@@ -1,10 +1,14 @@
-//! What a call allocates.
+//! What a call allocates, from the heap or by mapping pages.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::ffi::{c_int, c_long, c_void};
+use std::ptr::null_mut;
 use std::thread;
 
 use fastrand::Rng;
+use ndpool::ffi::constants::NDPOOL_UINT8;
+use ndpool::ffi::storage::{storage_new_with_size, storage_release};
 
 use crate::support::case::{Case, for_random_cases};
 use crate::support::exports::*;
@@ -33,6 +37,24 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+/// The library maps large allocations itself. This definition takes the C library's place in the test program, whose
+/// `malloc` does not call it, so nothing is counted twice.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mmap(
+    at: *mut c_void,
+    bytes: usize,
+    access: c_int,
+    kind: c_int,
+    file: c_int,
+    offset: i64,
+) -> c_long {
+    ALLOCATED.set(ALLOCATED.get() + bytes);
+    // SAFETY: the caller's promise, for the same system call.
+    unsafe {
+        libc::syscall(libc::SYS_mmap, at, bytes, c_long::from(access), c_long::from(kind), c_long::from(file), offset)
+    }
+}
+
 pub fn bytes_allocated_by(work: impl FnOnce()) -> usize {
     let before = ALLOCATED.get();
     work();
@@ -56,6 +78,17 @@ fn first_and_second(case: &Case, rng: &mut Rng) -> [usize; 2] {
 }
 
 #[test]
+fn memory_is_counted_once_whether_it_is_mapped_or_not() {
+    for bytes in [1 << 20, 32 << 20] {
+        // SAFETY: NULL is a valid state, and the new storage is released once.
+        let counted = bytes_allocated_by(|| unsafe {
+            storage_release(storage_new_with_size(null_mut(), NDPOOL_UINT8, bytes as i64));
+        });
+        assert!((bytes..bytes + bytes / 2).contains(&counted), "{counted} bytes counted of {bytes}");
+    }
+}
+
+#[test]
 fn a_repeated_call_allocates_nothing() {
     let draw = |rng: &mut Rng| {
         let op = one_of(rng, &[Op::Max, Op::Max, Op::Avg, Op::Avg, Op::Lp(2.0)]);
@@ -76,8 +109,7 @@ fn scratch_is_a_small_part_of_a_large_input() {
         // A view of memory in the other layout is pooled where it lies.
         (Op::Avg, CHANNELS_FIRST, Arrangement::OtherLayout),
     ] {
-        // Under 2 MB: a copy of more would come straight from the system, and not be counted.
-        let image = Case::new(op, Dtype::F32, 12, &[100, 100], Window { layout, ..window });
+        let image = Case::new(op, Dtype::F32, 16, &[100, 100], Window { layout, ..window });
         let case = Case { batch: 4, flavour: Flavour::Ramp, sources: results, results, indices: results, ..image };
         // A new thread has no scratch yet.
         let [first, _] =
