@@ -110,7 +110,8 @@ int main(void) {
         release_results(&on);
     }
     for (int call = 0; call < CALLS; call++) {
-        CHECK(refusals[call] > 0 || call == COPY || call == MULTIPLY || call == UNPOOL || call == INDEXED_BACKWARD);
+        int may_need_none = call == COPY || call == MULTIPLY || call == UNPOOL || call == UNPOOL_BACKWARD;
+        CHECK(refusals[call] > 0 || may_need_none || call == INDEXED_BACKWARD);
     }
     a_real_limit_gives_an_error();
 }

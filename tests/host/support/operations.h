@@ -21,6 +21,7 @@ typedef enum {
     INDEXED_MAX,
     INDEXED_BACKWARD,
     UNPOOL,
+    UNPOOL_BACKWARD,
     COPY,
     MULTIPLY,
     EXPRESSION,
@@ -48,7 +49,8 @@ static inline int applies(Operation operation, ndpool_dtype dtype) {
     case EXPRESSION: return is_real;
     case AVERAGE_BACKWARD:
     case MAX_BACKWARD:
-    case INDEXED_BACKWARD: return is_real || is_complex;
+    case INDEXED_BACKWARD:
+    case UNPOOL_BACKWARD: return is_real || is_complex;
     default: return 1;
     }
 }
@@ -79,6 +81,7 @@ static inline ndpool_status perform(ndpool_state *state, Operation operation, co
     case INDEXED_BACKWARD:
         return tensor_max_pool_backward(state, on->result, on->pooled, on->input, on->indices, window);
     case UNPOOL: return tensor_max_unpool(state, on->result, on->pooled, on->indices, window);
+    case UNPOOL_BACKWARD: return tensor_max_unpool_backward(state, on->pooled, on->input, on->indices, window);
     case COPY: return tensor_copy(state, on->result, on->input);
     case MULTIPLY: return tensor_mul_scalar(state, on->result, on->input, 0.3);
     default: return evaluate(state, on);
@@ -93,5 +96,7 @@ static inline void release_results(const Operands *on) {
 
 // The tensor that an operation writes, beside any indices.
 static inline ndpool_tensor *written_by(Operation operation, const Operands *on) {
-    return operation <= LP || operation == INDEXED_MAX || operation == EXPRESSION ? on->pooled : on->result;
+    int is_pooled =
+        operation <= LP || operation == INDEXED_MAX || operation == UNPOOL_BACKWARD || operation == EXPRESSION;
+    return is_pooled ? on->pooled : on->result;
 }
