@@ -32,7 +32,10 @@ pub fn exports() -> String {
             code += &export(function, "", &comment, "y: *const ndpool_tensor", "Argument::Tensor(y)");
         }
         if function.arity() == Arity::BinaryOrScalar {
-            let comment = format!("tensor_{} with `a`, rounded to the dtype of `x`, for every `y`.", function.name());
+            let comment = format!(
+                "tensor_{} with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.",
+                function.name()
+            );
             code += &export(function, "_scalar", &comment, "a: f64", "Argument::Scalar(a)");
         }
     }

@@ -68,7 +68,16 @@ static void exported_memory_stays_put(void) {
     tensor_release(imported);
 }
 
+static void a_negative_stride_is_taken_only_where_it_never_steps(void) {
+#define BORROWER(sizes, strides) tensor_new_with_data(NULL, NDPOOL_FLOAT64, data, 3, sizes, strides, NULL, NULL)
+    CHECK_NEW(BORROWER(INT64S(2, 3, 1), INT64S(3, 1, -1)), "[2 x 3 x 1] by 3 1 1 at 0");
+    CHECK_NEW(BORROWER(INT64S(1, 2, 3), INT64S(INT64_MIN, 1, 2)), "[1 x 2 x 3] by 2 1 2 at 0");
+    CHECK_NEW(BORROWER(INT64S(2, 0, 3), INT64S(3, -3, 1)), "[2 x 0 x 3] by 3 3 1 at 0");
+    CHECK_FAILS(!BORROWER(INT64S(1, 2, 3), INT64S(-6, -3, 1)), NDPOOL_ERROR_ARGUMENT, "strides[1] is -3");
+}
+
 int main(void) {
+    a_negative_stride_is_taken_only_where_it_never_steps();
     threads_count_at_once();
     counting_can_be_turned_off();
     exported_memory_stays_put();

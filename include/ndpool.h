@@ -6,7 +6,9 @@
 //   changed, and ndpool_last_error says why.
 // - A handle from a function with `new` in its name is the caller's to free. No function consumes a handle or keeps a
 //   pointer unless it says so.
-// - Outputs come before inputs, are resized unless they have the result's sizes, and may overlap the inputs.
+// - Outputs come before inputs, are resized unless they have the result's sizes, and may overlap the inputs. One whose
+//   sizes differ only in axes of size 1 keeps its elements. Any other resize of a view with gaps is refused while its
+//   storage is borrowed or shared.
 // - Many threads may read, retain and free one handle at once. A call that changes a handle needs it alone.
 
 #ifndef NDPOOL_H
@@ -308,7 +310,8 @@ ndpool_tensor *tensor_new_with_storage4d(struct ndpool_state *state, ndpool_stor
 
 // A new tensor that borrows `data` until it calls `deleter(context)`. Its storage can never grow.
 //
-// `data` needs only its element's alignment. NULL `strides` mean contiguous, and a negative stride is refused.
+// `data` needs only its element's alignment. NULL `strides` mean contiguous, and a negative stride is refused
+// unless its axis has at most one element.
 ndpool_tensor *tensor_new_with_data(struct ndpool_state *state, ndpool_dtype dtype, void *data, int ndim, const int64_t *sizes, const int64_t *strides, ndpool_deleter deleter, void *context);
 
 // A new contiguous copy of `src`, on a storage of its own.
@@ -542,9 +545,10 @@ ndpool_status tensor_copy(struct ndpool_state *state, ndpool_tensor *dst, const 
 // Until then the memory lives, even if `tensor` is freed, and cannot grow. A tensor with no axes has the shape [0].
 struct DLManagedTensorVersioned *tensor_to_dlpack(struct ndpool_state *state, const ndpool_tensor *tensor);
 
-// A new tensor that borrows a DLPack 1.x tensor on the CPU. On success it owns `managed`, and runs its deleter.
+// A new tensor that borrows a DLPack 1.x tensor on the CPU or in pinned host memory.
 //
-// On failure `managed` is still the caller's. A scalar gets the sizes [1]. A read-only tensor cannot be an output.
+// On success it owns `managed`, and runs its deleter. On failure `managed` is still the caller's. A scalar gets the
+// sizes [1]. A read-only tensor cannot be an output.
 ndpool_tensor *tensor_from_dlpack(struct ndpool_state *state, struct DLManagedTensorVersioned *managed);
 
 // The outputs along one axis under NDPOOL_SAME or NDPOOL_VALID `padding`, for the flat functions, or -1.
@@ -978,31 +982,31 @@ ndpool_status tensor_softsign(struct ndpool_state *state, ndpool_tensor *out, co
 // `x + y`. `x` and `y` broadcast.
 ndpool_status tensor_add(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_add with `a`, rounded to the dtype of `x`, for every `y`.
+// tensor_add with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_add_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
 // `x - y`. `x` and `y` broadcast.
 ndpool_status tensor_sub(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_sub with `a`, rounded to the dtype of `x`, for every `y`.
+// tensor_sub with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_sub_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
 // `x * y`. `x` and `y` broadcast.
 ndpool_status tensor_mul(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_mul with `a`, rounded to the dtype of `x`, for every `y`.
+// tensor_mul with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_mul_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
 // `x / y`. `x` and `y` broadcast.
 ndpool_status tensor_div(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_div with `a`, rounded to the dtype of `x`, for every `y`.
+// tensor_div with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_div_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
 // `x` to the power `y`. `x` and `y` broadcast.
 ndpool_status tensor_pow(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_pow with `a`, rounded to the dtype of `x`, for every `y`.
+// tensor_pow with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_pow_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
 // The smaller of `x` and `y`. A NaN loses to a number, and -0 is smaller than 0. `x` and `y` broadcast.
@@ -1014,7 +1018,7 @@ ndpool_status tensor_max2(struct ndpool_state *state, ndpool_tensor *out, const 
 // The exact remainder of `x / y`, with the sign of `x`. `x` and `y` broadcast.
 ndpool_status tensor_fmod(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_fmod with `a`, rounded to the dtype of `x`, for every `y`.
+// tensor_fmod with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_fmod_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
 // `sqrt(x * x + y * y)`, without overflow or underflow on the way. `x` and `y` broadcast.
@@ -1023,13 +1027,13 @@ ndpool_status tensor_hypot(struct ndpool_state *state, ndpool_tensor *out, const
 // The arc tangent of `x / y`, in [-pi, pi]: the signs of both choose the quadrant. `x` and `y` broadcast.
 ndpool_status tensor_atan2(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_atan2 with `a`, rounded to the dtype of `x`, for every `y`.
+// tensor_atan2 with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_atan2_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
 // `atan2(x, y) / pi`. `x` and `y` broadcast.
 ndpool_status tensor_atan2pi(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_atan2pi with `a`, rounded to the dtype of `x`, for every `y`.
+// tensor_atan2pi with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_atan2pi_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
 // The expression for tensor_erf.

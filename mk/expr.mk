@@ -4,7 +4,7 @@
 TEST_ALL += test-devices
 BENCH += bench-expr
 
-TESTED_DEVICES = $(CARGO) test --quiet --release --test expr devices::listed -- --nocapture 2>&1 | \
+TESTED_DEVICES = $(CARGO) test --quiet --release --lib opencl::tests::listed -- --nocapture 2>&1 | \
 	grep '^OpenCL devices'
 
 test: list-tested-devices

@@ -55,7 +55,7 @@ OTHER_SYSTEMS := aarch64-apple-darwin x86_64-apple-darwin x86_64-pc-windows-msvc
 AARCH64 := aarch64-unknown-linux-gnu
 AARCH64_DIR := $(CARGO_TARGET_DIR)/aarch64
 AARCH64_LIBRARY := $(AARCH64_DIR)/$(AARCH64)/checked/deps
-TOO_SLOW := large huge many_tiles sequences:: signatures::
+TOO_SLOW := large huge many_blocks expr:: opencl:: sequences:: signatures::
 AARCH64_CC := aarch64-linux-gnu-gcc
 QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
 AARCH64_TEST := CC=$(AARCH64_CC) C_TEST_RUNNER="$(QEMU)" \
@@ -71,7 +71,7 @@ $(CROSS_RUST)/bin/cargo:
 test-aarch64: export NDPOOL_ISA := neon
 test-aarch64: export NDPOOL_TEST_SCALE := 0.03
 test-aarch64: $(CROSS_RUST)/bin/cargo
-	$(AARCH64_TEST) --test simd --test tensor --test pool --test math --test abi -- $(addprefix --skip ,$(TOO_SLOW))
+	$(AARCH64_TEST) --lib --test simd --test tensor --test pool --test abi -- $(addprefix --skip ,$(TOO_SLOW))
 	ln -sf libndpool.so $(AARCH64_LIBRARY)/$(SONAME)
 	$(MAKE) -o build test-host CC=$(AARCH64_CC) HOST_LIBRARY=$(AARCH64_LIBRARY) HOST_RUNNER="$(QEMU)" \
 		HOST_ISAS=neon HOST_TESTS="signalling reload threads" FUZZ_SEEDS=1500

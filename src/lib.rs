@@ -1,21 +1,31 @@
 //! Tensors, pooling and elementwise math behind a C ABI.
 //!
-//! The supported interface is `include/ndpool.h`. The Rust modules are public for the tests and tools only.
-//! `docs/architecture.md` says what each one does and which may use which.
+//! The interface is `include/ndpool.h`, which is generated from `ffi`. `docs/architecture.md` says what each module
+//! does and which may use which.
 
-pub mod addressing;
-pub mod element;
-pub mod error;
-pub mod expr;
+// Each module that needs it says why.
+#![deny(unsafe_code)]
+
+mod addressing;
+mod element;
+mod error;
+mod expr;
+#[expect(unsafe_code, reason = "the C boundary")]
 pub mod ffi;
-pub mod layout;
-pub mod math;
-pub mod opencl;
-pub mod parallel;
+mod layout;
+mod math;
+mod opencl;
+#[expect(unsafe_code, reason = "lending a job to another thread")]
+mod parallel;
+#[expect(unsafe_code, reason = "kernels")]
 pub mod pool;
+#[expect(unsafe_code, reason = "intrinsics")]
 pub mod simd;
-pub mod storage;
+#[expect(unsafe_code, reason = "raw memory")]
+mod storage;
+#[expect(unsafe_code, reason = "system calls")]
 mod sys;
-pub mod tensor;
-pub mod trace;
-pub mod walk;
+#[expect(unsafe_code, reason = "handles that C shares, and the views that borrow them")]
+mod tensor;
+mod trace;
+mod walk;

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use super::tile::{Run, Tile, byte_count, required, table};
+use super::tile::{Run, Tile, byte_count, required};
 use crate::error::{Result, refuse};
 
 const ROW_MULTIPLE: usize = 16;
@@ -21,27 +21,28 @@ pub fn patch_bytes(element_size: usize, [rows, columns]: [u32; 2], kernel: [u32;
     byte_count("the kernel and row", [kernel[0], kernel[1], rows].map(i64::from), row_bytes(element_size, columns)?)
 }
 
-/// Where the rows may lie, and the table that points at them.
+/// Where the rows may lie.
 pub struct Rows {
-    pub table: *mut *const u8,
-    pub table_name: &'static str,
     pub patch: *mut u8,
     pub pad_row: *const u8,
     /// Whether a row may be the source's own, where that needs no padding. Its columns must then be adjacent.
     pub may_borrow: bool,
 }
 
+/// Refuses a tile that no patch could hold, and gives the bytes of each row.
+pub fn check_rows(tile: &Tile) -> Result<usize> {
+    let length = row_bytes(tile.element_size, tile.columns.output as u32)?;
+    byte_count("the kernel and row", [tile.rows.kernel, tile.columns.kernel, tile.rows.output], length)?;
+    Ok(length)
+}
+
 /// Points each entry of the table at the values of one run of `tile`.
 ///
 /// # Safety
 /// The pointers that are not NULL have the room that [`row_bytes`] and [`patch_bytes`] give, the tile's valid
-/// positions are readable, and the table and the patch overlap nothing else.
-pub unsafe fn fill_rows(tile: &Tile, rows: Rows) -> Result<()> {
-    let (size, width) = (tile.element_size, tile.columns.output as u32);
-    let length = row_bytes(size, width)?;
-    byte_count("the kernel and row", [tile.rows.kernel, tile.columns.kernel, tile.rows.output], length)?;
-    // SAFETY: the caller's promise.
-    let table = unsafe { table(rows.table, rows.table_name, tile.run_count()) }?;
+/// positions are readable, and the patch overlaps nothing else.
+pub unsafe fn fill_rows(tile: &Tile, table: &mut [MaybeUninit<*const u8>], rows: Rows) -> Result<()> {
+    let (size, width, length) = (tile.element_size, tile.columns.output as u32, check_rows(tile)?);
     if table.is_empty() {
         return Ok(());
     }

@@ -2,17 +2,13 @@
 
 use std::mem::MaybeUninit;
 
-use super::tile::{Tile, required, table};
+use super::tile::{Tile, required};
 use crate::error::Result;
 
 /// Writes the address of every tap, or `pad_buffer`, in the order `[kernel row][kernel column][row][column]`.
-///
-/// # Safety
-/// Unless it is NULL, `dest` has room for that many pointers.
-pub unsafe fn fill_pointers(tile: &Tile, dest: *mut *const u8, pad_buffer: *const u8) -> Result<()> {
+/// `dest` has [`Tile::tap_count`] entries.
+pub fn fill_pointers(tile: &Tile, dest: &mut [MaybeUninit<*const u8>], pad_buffer: *const u8) -> Result<()> {
     let width = tile.columns.output as usize;
-    // SAFETY: the caller's promise.
-    let dest = unsafe { table(dest, "dest", tile.run_count() * width) }?;
     if dest.is_empty() {
         return Ok(());
     }

@@ -1,6 +1,5 @@
 //! A tile of windows over a padded image, as runs of addresses: one run for each tap of each output row.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::window::{WindowAxis, steps_within};
@@ -52,7 +51,7 @@ pub struct Run {
     pub step: usize,
 }
 
-/// Checked geometry: the offset of every valid position in the tile fits `isize`, and so does the count of taps.
+/// It has been checked: the offset of every valid position in the tile fits `isize`, and so does the count of taps.
 pub struct Tile {
     pub element_size: usize,
     pub rows: WindowAxis,
@@ -80,6 +79,10 @@ impl Tile {
 
     pub fn run_count(&self) -> usize {
         (self.rows.kernel * self.columns.kernel * self.rows.output) as usize
+    }
+
+    pub fn tap_count(&self) -> usize {
+        self.run_count() * self.columns.output as usize
     }
 
     pub fn has_padding(&self) -> bool {
@@ -135,20 +138,4 @@ pub fn required<T>(pointer: *const T, name: &str, is_used: bool) -> Result<()> {
         refuse!(Null, "{name} is NULL");
     }
     Ok(())
-}
-
-/// The caller's array of `length` pointers.
-///
-/// # Safety
-/// Unless it is NULL, `start` has room for `length` pointers, and nothing else uses them during `'a`.
-pub unsafe fn table<'a>(start: *mut *const u8, name: &str, length: usize) -> Result<&'a mut [MaybeUninit<*const u8>]> {
-    if length == 0 {
-        return Ok(&mut []);
-    }
-    required(start, name, true)?;
-    if !start.is_aligned() {
-        refuse!(Argument, "{name} {start:p} is not aligned for pointers");
-    }
-    // SAFETY: not NULL and aligned, as just checked; the caller vouches for the room.
-    Ok(unsafe { std::slice::from_raw_parts_mut(start.cast(), length) })
 }

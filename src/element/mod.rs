@@ -1,7 +1,10 @@
 //! The element types.
 
+#[allow(unsafe_code, reason = "on x86-64, a conversion to an integer that vectorises")]
 mod convert;
 mod exact;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 

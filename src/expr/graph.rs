@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::element::{Dtype, Element, with_element};
+use crate::element::Dtype;
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::math::{Function, check_operands};
@@ -27,7 +27,7 @@ pub enum Operation {
     Tensor(Arc<Tensor>),
     /// A leaf that was computed on a device.
     Resident(Box<dyn Resident>),
-    /// With a number for `y`, if there is one. That is a value of the dtype.
+    /// With a number for `y`, if there is one. It is used as a float32, unless the dtype is float64.
     Function(Function, Option<f64>),
     Pool(Box<Pooling>),
 }
@@ -39,13 +39,13 @@ pub trait Resident: Any + Send + Sync {
 }
 
 pub struct Pooling {
-    pub reduction: Reduction,
+    pub kind: PoolingKind,
     pub geometry: Geometry,
     pub channels_first: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reduction {
+pub enum PoolingKind {
     Maximum,
     Average,
 }
@@ -76,14 +76,13 @@ impl Expr {
     }
 
     pub fn with_scalar(function: Function, x: &Arc<Expr>, y: f64) -> Result<Expr> {
-        let rounded = with_element!(x.dtype, T => y.convert::<T>().convert());
-        Self::new(x.dtype, &check_operands(x.shape(), None)?, Operation::Function(function, Some(rounded)), &[x])
+        Self::new(x.dtype, &check_operands(x.shape(), None)?, Operation::Function(function, Some(y)), &[x])
     }
 
-    pub fn pool(reduction: Reduction, x: &Arc<Expr>, window: &Window) -> Result<Expr> {
+    pub fn pool(kind: PoolingKind, x: &Arc<Expr>, window: &Window) -> Result<Expr> {
         let geometry = window.over(&x.sizes)?;
         let sizes = geometry.for_caller(geometry.output_sizes());
-        let pooling = Pooling { reduction, geometry, channels_first: window.channels_first };
+        let pooling = Pooling { kind, geometry, channels_first: window.channels_first };
         Self::new(x.dtype, &sizes, Operation::Pool(Box::new(pooling)), &[x])
     }
 
@@ -113,7 +112,7 @@ impl Expr {
     }
 
     /// Whether `y` is to be visited before `x`. Finishing the deeper operand first keeps few results waiting.
-    pub(super) fn leans_on_y(&self) -> bool {
+    pub(super) fn has_deeper_y(&self) -> bool {
         matches!(&self.operands[..], [x, y] if y.depth > x.depth)
     }
 }

@@ -1,47 +1,48 @@
-//! Lazy expressions: the graph, the plan that cuts it into passes over memory, and the evaluator for the CPU.
+//! Lazy expressions: the graph, the schedule that cuts it into passes over memory, and the evaluator for the CPU.
 
 mod cpu;
 mod graph;
-mod grid;
-mod plan;
+mod schedule;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use cpu::Cpu;
-pub use graph::{Expr, Operation, Pooling, Reduction, Resident};
-pub use grid::Grid;
-pub use plan::{Node, Plan, Stage};
+pub use graph::{Expr, Operation, Pooling, PoolingKind, Resident};
+pub use schedule::{Node, Schedule, Stage};
 
 use crate::error::{Result, refuse};
 use crate::parallel::Execution;
-use crate::tensor::{Output, Tensor};
+use crate::tensor::{InputView, Tensor, View, ViewMut};
 
-/// A device that computes plans. `execution` is for whatever the host does, if only copying.
+/// A device that computes schedules. `leaves` hold the values of [`Schedule::tensors`], and `execution` is for whatever
+/// the host does, if only copying.
 pub trait Evaluator {
     /// The result, as a leaf that stays on this device.
-    fn keep(&self, execution: Execution, plan: &Plan) -> Result<Expr>;
+    fn keep(&self, execution: Execution, schedule: &Schedule, leaves: &[View]) -> Result<Expr>;
 
-    /// Writes the result to `out`, converted to its dtype.
-    ///
-    /// # Safety
-    /// No other thread uses `out` or writes a leaf.
-    unsafe fn write(&self, execution: Execution, out: Output, plan: &Plan) -> Result<()>;
+    /// Writes the result to `out`, converted to its dtype. A leaf is in place only as [`Schedule::in_place`] allows.
+    fn write(&self, execution: Execution, schedule: &Schedule, out: ViewMut, leaves: &[InputView]) -> Result<()>;
 }
 
 impl Expr {
     /// The values as they are now, as a leaf that stays on `device`.
     pub fn evaluate(&self, device: &dyn Evaluator, execution: Execution) -> Result<Expr> {
-        device.keep(execution, &Plan::of(self)?)
+        let schedule = Schedule::of(self)?;
+        let mut leaves = list(schedule.tensors().len())?;
+        for tensor in schedule.tensors() {
+            leaves.push(tensor.view(Schedule::LEAF)?);
+        }
+        device.keep(execution, &schedule, &leaves)
     }
 
-    /// Computes the values on `device`, and writes them to `out` as a copy would.
-    ///
-    /// # Safety
-    /// No other thread uses `out` or writes a leaf.
-    pub unsafe fn write_to(&self, device: &dyn Evaluator, execution: Execution, out: &Tensor) -> Result<()> {
+    /// Refuses an `out` that a copy of these values would refuse.
+    pub fn check_output(&self, out: &Tensor) -> Result<()> {
         if self.dtype().is_complex() && !out.dtype().is_complex() {
             refuse!(Dtype, "x is {} and out is {}, which would lose the imaginary parts", self.dtype(), out.dtype());
         }
-        // SAFETY: the contracts are the same.
-        unsafe { device.write(execution, Output { name: "out", tensor: out, sizes: self.sizes() }, &Plan::of(self)?) }
+        Ok(())
     }
 }
 

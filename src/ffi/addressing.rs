@@ -1,13 +1,15 @@
 //! Pointer arrays and patches for a caller's own kernels.
 
 use std::ffi::{c_uint, c_void};
+use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
 use super::boundary::boundary;
 use super::ndpool_status;
-use crate::addressing::patch::{Rows, fill_rows, patch_bytes, row_bytes};
+use crate::addressing::patch::{Rows, check_rows, fill_rows, patch_bytes, row_bytes};
 use crate::addressing::pointers::fill_pointers;
-use crate::addressing::tile::{Tile, TileAxis};
+use crate::addressing::tile::{Tile, TileAxis, required};
+use crate::error::{Result, refuse};
 
 /// Writes `array_rows * array_cols` pointers to `dest`, row-major: each position's address, or `pad_buffer`.
 ///
@@ -32,7 +34,8 @@ pub unsafe extern "C" fn fill_pointer_array(
     boundary(null_mut(), "fill_pointer_array", |_| {
         let rows = TileAxis::new(array_rows, ld_row, pad_top, valid_rows);
         let columns = TileAxis::new(array_cols, ld_col, pad_left, valid_cols);
-        fill_pointers(&Tile::new(element_size, base_ptr.cast(), rows, columns)?, dest.cast(), pad_buffer.cast())
+        let tile = Tile::new(element_size, base_ptr.cast(), rows, columns)?;
+        fill_pointers(&tile, table(dest.cast(), "dest", tile.tap_count())?, pad_buffer.cast())
     })
 }
 
@@ -60,7 +63,8 @@ pub unsafe extern "C" fn fill_pointer_array_generic_kernel(
     boundary(null_mut(), "fill_pointer_array_generic_kernel", |_| {
         let rows = TileAxis::new(output_rows, ld_row, pad_top, valid_rows).with_window(kernel_rows, stride_rows);
         let columns = TileAxis::new(output_cols, ld_col, pad_left, valid_cols).with_window(kernel_cols, stride_cols);
-        fill_pointers(&Tile::new(element_size, base_ptr.cast(), rows, columns)?, dest.cast(), pad_buffer.cast())
+        let tile = Tile::new(element_size, base_ptr.cast(), rows, columns)?;
+        fill_pointers(&tile, table(dest.cast(), "dest", tile.tap_count())?, pad_buffer.cast())
     })
 }
 
@@ -89,9 +93,14 @@ pub unsafe extern "C" fn fill_nchw_patch_array(
     boundary(null_mut(), "fill_nchw_patch_array", |_| {
         let rows = TileAxis::new(patch_rows, ld_row, pad_top, valid_rows);
         let columns = TileAxis::new(patch_cols, ld_col, pad_left, valid_cols);
-        let (table, patch, pad_row) = (dest_row_pointers.cast(), dest_patch.cast(), pad_row.cast());
-        let places = Rows { table, table_name: "dest_row_pointers", patch, pad_row, may_borrow: ld_col == 1 };
-        fill_rows(&Tile::new(element_size, src_ptr.cast(), rows, columns)?, places)
+        let (pointers, patch, pad_row) = (dest_row_pointers.cast(), dest_patch.cast(), pad_row.cast());
+        let tile = Tile::new(element_size, src_ptr.cast(), rows, columns)?;
+        check_rows(&tile)?;
+        fill_rows(
+            &tile,
+            table(pointers, "dest_row_pointers", tile.run_count())?,
+            Rows { patch, pad_row, may_borrow: ld_col == 1 },
+        )
     })
 }
 
@@ -122,9 +131,14 @@ pub unsafe extern "C" fn fill_patch_array_generic_kernel(
     boundary(null_mut(), "fill_patch_array_generic_kernel", |_| {
         let rows = TileAxis::new(output_rows, ld_row, pad_top, valid_rows).with_window(kernel_rows, stride_rows);
         let columns = TileAxis::new(output_cols, ld_col, pad_left, valid_cols).with_window(kernel_cols, stride_cols);
-        let (table, patch, pad_row) = (dest_pointers.cast(), dest_patch.cast(), pad_row.cast());
-        let places = Rows { table, table_name: "dest_pointers", patch, pad_row, may_borrow: false };
-        fill_rows(&Tile::new(element_size, src_ptr.cast(), rows, columns)?, places)
+        let (pointers, patch, pad_row) = (dest_pointers.cast(), dest_patch.cast(), pad_row.cast());
+        let tile = Tile::new(element_size, src_ptr.cast(), rows, columns)?;
+        check_rows(&tile)?;
+        fill_rows(
+            &tile,
+            table(pointers, "dest_pointers", tile.run_count())?,
+            Rows { patch, pad_row, may_borrow: false },
+        )
     })
 }
 
@@ -152,4 +166,20 @@ pub unsafe extern "C" fn ndpool_generic_kernel_patch_bytes(
     boundary(null_mut(), "ndpool_generic_kernel_patch_bytes", |_| {
         patch_bytes(element_size, [output_rows, output_cols], [kernel_rows, kernel_cols])
     })
+}
+
+/// The caller's array of `length` pointers.
+///
+/// # Safety
+/// Unless it is NULL, `start` has room for `length` pointers, and nothing else uses them during `'a`.
+unsafe fn table<'a>(start: *mut *const u8, name: &str, length: usize) -> Result<&'a mut [MaybeUninit<*const u8>]> {
+    if length == 0 {
+        return Ok(&mut []);
+    }
+    required(start, name, true)?;
+    if !start.is_aligned() {
+        refuse!(Argument, "{name} {start:p} is not aligned for pointers");
+    }
+    // SAFETY: not NULL and aligned, as just checked; the caller vouches for the room.
+    Ok(unsafe { std::slice::from_raw_parts_mut(start.cast(), length) })
 }

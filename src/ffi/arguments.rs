@@ -60,23 +60,23 @@ pub(super) unsafe fn listed(list: *const Storage, name: &str) -> Result<PerAxis<
 }
 
 /// A caller's sizes and strides. The strides are empty if none were given.
-pub(super) struct Geometry {
+pub(super) struct Dimensions {
     pub sizes: PerAxis<i64>,
     pub strides: PerAxis<i64>,
 }
 
-impl Geometry {
-    pub fn of(sizes: &[i64], strides: &[i64]) -> Geometry {
-        Geometry { sizes: sizes.into(), strides: strides.into() }
+impl Dimensions {
+    pub fn of(sizes: &[i64], strides: &[i64]) -> Dimensions {
+        Dimensions { sizes: sizes.into(), strides: strides.into() }
     }
 
-    pub unsafe fn of_arrays(ndim: c_int, sizes: *const i64, strides: *const i64) -> Result<Geometry> {
+    pub unsafe fn of_arrays(ndim: c_int, sizes: *const i64, strides: *const i64) -> Result<Dimensions> {
         let sizes = per_axis(sizes, ndim, "sizes")?;
         Ok(Self::of(sizes, if strides.is_null() { &[] } else { per_axis(strides, ndim, "strides")? }))
     }
 
     /// With neither list there are no axes.
-    pub unsafe fn of_storages(sizes: *const Storage, strides: *const Storage) -> Result<Geometry> {
+    pub unsafe fn of_storages(sizes: *const Storage, strides: *const Storage) -> Result<Dimensions> {
         if strides.is_null() {
             return Ok(if sizes.is_null() { Self::of(&[], &[]) } else { Self::of(&listed(sizes, "sizes")?, &[]) });
         }
@@ -84,6 +84,6 @@ impl Geometry {
         if sizes.len() != strides.len() {
             refuse!(Shape, "strides has {} entries, but sizes has {}", strides.len(), sizes.len());
         }
-        Ok(Geometry { sizes, strides })
+        Ok(Dimensions { sizes, strides })
     }
 }

@@ -17,9 +17,10 @@ pub unsafe extern "C" fn tensor_to_dlpack(
     boundary(state, "tensor_to_dlpack", |_| required(tensor, "tensor")?.to_dlpack())
 }
 
-/// A new tensor that borrows a DLPack 1.x tensor on the CPU. On success it owns `managed`, and runs its deleter.
+/// A new tensor that borrows a DLPack 1.x tensor on the CPU or in pinned host memory.
 ///
-/// On failure `managed` is still the caller's. A scalar gets the sizes [1]. A read-only tensor cannot be an output.
+/// On success it owns `managed`, and runs its deleter. On failure `managed` is still the caller's. A scalar gets the
+/// sizes [1]. A read-only tensor cannot be an output.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tensor_from_dlpack(
     state: *mut ndpool_state,

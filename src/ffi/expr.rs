@@ -13,9 +13,11 @@ use super::settings::Settings;
 use super::state::ndpool_last_status;
 use super::{ndpool_dtype, ndpool_state, ndpool_status, ndpool_tensor};
 use crate::error::{Result, fault};
-use crate::expr::{Expr, Reduction};
+use crate::expr::{Evaluator, Expr, PoolingKind, Schedule, listed};
 use crate::layout::Sizes;
 use crate::math::Function;
+use crate::parallel::Execution;
+use crate::tensor::{Input, Output, Tensor, borrow_many};
 
 /// A counted computation that runs when it is asked for. It never changes, and many threads may use it at once.
 ///
@@ -63,7 +65,7 @@ pub unsafe extern "C" fn ndpool_expr_max_pool(
     x: *const ndpool_expr,
     window: *const ndpool_window,
 ) -> *mut ndpool_expr {
-    build(state, "ndpool_expr_max_pool", [x], &|_, [x]| Expr::pool(Reduction::Maximum, x, &window_of(window)?))
+    build(state, "ndpool_expr_max_pool", [x], &|_, [x]| Expr::pool(PoolingKind::Maximum, x, &window_of(window)?))
 }
 
 /// The expression for tensor_avg_pool. The window is copied.
@@ -73,7 +75,7 @@ pub unsafe extern "C" fn ndpool_expr_avg_pool(
     x: *const ndpool_expr,
     window: *const ndpool_window,
 ) -> *mut ndpool_expr {
-    build(state, "ndpool_expr_avg_pool", [x], &|_, [x]| Expr::pool(Reduction::Average, x, &window_of(window)?))
+    build(state, "ndpool_expr_avg_pool", [x], &|_, [x]| Expr::pool(PoolingKind::Average, x, &window_of(window)?))
 }
 
 /// Computes `x` now, on the state's device, and gives a leaf whose values stay there. Other devices can read it too.
@@ -98,7 +100,18 @@ pub unsafe extern "C" fn ndpool_expr_to_tensor(
     }
     boundary(state, "ndpool_expr_to_tensor", |settings| {
         let (out, x) = (required(out, "out")?, required(x, "x")?);
-        on_device(settings, |device| x.0.write_to(device, settings.execution(), out))
+        on_device(settings, |device| write(device, settings.execution(), out, &x.0))
+    })
+}
+
+/// Computes `x` on `device`, and writes it to `out` as a copy would.
+pub(super) unsafe fn write(device: &dyn Evaluator, execution: Execution, out: &Tensor, x: &Expr) -> Result<()> {
+    x.check_output(out)?;
+    let schedule = Schedule::of(x)?;
+    let leaves = listed(schedule.tensors().map(|tensor| Input { name: Schedule::LEAF, tensor }))?;
+    let out = Output { name: "out", tensor: out, sizes: x.sizes() };
+    borrow_many(execution, out, &leaves, schedule.in_place(), |out, leaves| {
+        device.write(execution, &schedule, out, leaves)
     })
 }
 

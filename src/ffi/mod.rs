@@ -42,6 +42,10 @@ mod arguments;
 mod boundary;
 mod last_error;
 mod settings;
+#[cfg(test)]
+pub(crate) mod test_calls;
+#[cfg(test)]
+mod tests;
 
 pub use boundary::ndpool_state;
 pub use constants::{ndpool_dtype, ndpool_status};

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::arguments::{Geometry, into_handle, natural, release, required, shared};
+use super::arguments::{Dimensions, into_handle, natural, release, required, shared};
 use super::boundary::boundary;
 use super::constants::NDPOOL_OK;
 use super::storage::ndpool_deleter;
@@ -20,20 +20,20 @@ unsafe fn new_view(
     dtype: Dtype,
     storage: Option<Arc<Storage>>,
     offset: usize,
-    geometry: Geometry,
+    dimensions: Dimensions,
 ) -> Result<*mut Tensor> {
     let tensor = Tensor::new(dtype);
-    tensor.set_storage(storage, Layout::EMPTY.resized(offset, &geometry.sizes, &geometry.strides)?)?;
+    tensor.set_storage(storage, Layout::EMPTY.resized(offset, &dimensions.sizes, &dimensions.strides)?)?;
     Ok(into_handle(tensor))
 }
 
-unsafe fn with_size(dtype: ndpool_dtype, geometry: Geometry) -> Result<*mut Tensor> {
-    new_view(dtype.try_into()?, None, 0, geometry)
+unsafe fn with_size(dtype: ndpool_dtype, dimensions: Dimensions) -> Result<*mut Tensor> {
+    new_view(dtype.try_into()?, None, 0, dimensions)
 }
 
-unsafe fn with_storage(storage: *const Storage, offset: i64, geometry: Geometry) -> Result<*mut Tensor> {
+unsafe fn with_storage(storage: *const Storage, offset: i64, dimensions: Dimensions) -> Result<*mut Tensor> {
     let storage = shared(storage, "storage")?;
-    new_view(storage.dtype(), Some(storage), natural(offset, "offset")?, geometry)
+    new_view(storage.dtype(), Some(storage), natural(offset, "offset")?, dimensions)
 }
 
 fn is_counted(tensor: &Tensor) -> bool {
@@ -65,7 +65,7 @@ pub unsafe extern "C" fn tensor_new_with_size_nd(
     sizes: *const i64,
     strides: *const i64,
 ) -> *mut ndpool_tensor {
-    boundary(state, "tensor_new_with_size_nd", |_| with_size(dtype, Geometry::of_arrays(ndim, sizes, strides)?))
+    boundary(state, "tensor_new_with_size_nd", |_| with_size(dtype, Dimensions::of_arrays(ndim, sizes, strides)?))
 }
 
 /// tensor_new_with_size_nd with its lists in int64 storages. With both NULL there are no axes.
@@ -76,7 +76,7 @@ pub unsafe extern "C" fn tensor_new_with_size(
     sizes: *const ndpool_storage,
     strides: *const ndpool_storage,
 ) -> *mut ndpool_tensor {
-    boundary(state, "tensor_new_with_size", |_| with_size(dtype, Geometry::of_storages(sizes, strides)?))
+    boundary(state, "tensor_new_with_size", |_| with_size(dtype, Dimensions::of_storages(sizes, strides)?))
 }
 
 /// A new contiguous tensor of zeros with one axis.
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn tensor_new_with_size1d(
     dtype: ndpool_dtype,
     size0: i64,
 ) -> *mut ndpool_tensor {
-    boundary(state, "tensor_new_with_size1d", |_| with_size(dtype, Geometry::of(&[size0], &[])))
+    boundary(state, "tensor_new_with_size1d", |_| with_size(dtype, Dimensions::of(&[size0], &[])))
 }
 
 /// A new contiguous tensor of zeros with two axes.
@@ -97,7 +97,7 @@ pub unsafe extern "C" fn tensor_new_with_size2d(
     size0: i64,
     size1: i64,
 ) -> *mut ndpool_tensor {
-    boundary(state, "tensor_new_with_size2d", |_| with_size(dtype, Geometry::of(&[size0, size1], &[])))
+    boundary(state, "tensor_new_with_size2d", |_| with_size(dtype, Dimensions::of(&[size0, size1], &[])))
 }
 
 /// A new contiguous tensor of zeros with three axes.
@@ -109,7 +109,7 @@ pub unsafe extern "C" fn tensor_new_with_size3d(
     size1: i64,
     size2: i64,
 ) -> *mut ndpool_tensor {
-    boundary(state, "tensor_new_with_size3d", |_| with_size(dtype, Geometry::of(&[size0, size1, size2], &[])))
+    boundary(state, "tensor_new_with_size3d", |_| with_size(dtype, Dimensions::of(&[size0, size1, size2], &[])))
 }
 
 /// A new contiguous tensor of zeros with four axes.
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn tensor_new_with_size4d(
     size2: i64,
     size3: i64,
 ) -> *mut ndpool_tensor {
-    boundary(state, "tensor_new_with_size4d", |_| with_size(dtype, Geometry::of(&[size0, size1, size2, size3], &[])))
+    boundary(state, "tensor_new_with_size4d", |_| with_size(dtype, Dimensions::of(&[size0, size1, size2, size3], &[])))
 }
 
 /// A new view of `storage` from `offset` on, with the lists of tensor_new_with_size.
@@ -137,7 +137,7 @@ pub unsafe extern "C" fn tensor_new_with_storage(
     strides: *const ndpool_storage,
 ) -> *mut ndpool_tensor {
     boundary(state, "tensor_new_with_storage", |_| {
-        with_storage(storage, offset, Geometry::of_storages(sizes, strides)?)
+        with_storage(storage, offset, Dimensions::of_storages(sizes, strides)?)
     })
 }
 
@@ -150,7 +150,9 @@ pub unsafe extern "C" fn tensor_new_with_storage1d(
     size0: i64,
     stride0: i64,
 ) -> *mut ndpool_tensor {
-    boundary(state, "tensor_new_with_storage1d", |_| with_storage(storage, offset, Geometry::of(&[size0], &[stride0])))
+    boundary(state, "tensor_new_with_storage1d", |_| {
+        with_storage(storage, offset, Dimensions::of(&[size0], &[stride0]))
+    })
 }
 
 /// tensor_new_with_storage with two axes.
@@ -165,7 +167,7 @@ pub unsafe extern "C" fn tensor_new_with_storage2d(
     stride1: i64,
 ) -> *mut ndpool_tensor {
     boundary(state, "tensor_new_with_storage2d", |_| {
-        with_storage(storage, offset, Geometry::of(&[size0, size1], &[stride0, stride1]))
+        with_storage(storage, offset, Dimensions::of(&[size0, size1], &[stride0, stride1]))
     })
 }
 
@@ -183,7 +185,7 @@ pub unsafe extern "C" fn tensor_new_with_storage3d(
     stride2: i64,
 ) -> *mut ndpool_tensor {
     boundary(state, "tensor_new_with_storage3d", |_| {
-        with_storage(storage, offset, Geometry::of(&[size0, size1, size2], &[stride0, stride1, stride2]))
+        with_storage(storage, offset, Dimensions::of(&[size0, size1, size2], &[stride0, stride1, stride2]))
     })
 }
 
@@ -206,14 +208,15 @@ pub unsafe extern "C" fn tensor_new_with_storage4d(
         with_storage(
             storage,
             offset,
-            Geometry::of(&[size0, size1, size2, size3], &[stride0, stride1, stride2, stride3]),
+            Dimensions::of(&[size0, size1, size2, size3], &[stride0, stride1, stride2, stride3]),
         )
     })
 }
 
 /// A new tensor that borrows `data` until it calls `deleter(context)`. Its storage can never grow.
 ///
-/// `data` needs only its element's alignment. NULL `strides` mean contiguous, and a negative stride is refused.
+/// `data` needs only its element's alignment. NULL `strides` mean contiguous, and a negative stride is refused
+/// unless its axis has at most one element.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tensor_new_with_data(
     state: *mut ndpool_state,
@@ -226,7 +229,7 @@ pub unsafe extern "C" fn tensor_new_with_data(
     context: *mut c_void,
 ) -> *mut ndpool_tensor {
     boundary(state, "tensor_new_with_data", |_| {
-        let Geometry { sizes, strides } = Geometry::of_arrays(ndim, sizes, strides)?;
+        let Dimensions { sizes, strides } = Dimensions::of_arrays(ndim, sizes, strides)?;
         let loan = Loan { deleter, context, read_only: false };
         Tensor::borrowing(dtype.try_into()?, data.cast(), &sizes, &strides, loan).map(into_handle)
     })

@@ -2,22 +2,27 @@
 
 use std::ffi::c_int;
 
-use super::arguments::{Geometry, natural, required, shared};
+use super::arguments::{Dimensions, natural, required, shared};
 use super::boundary::boundary;
 use super::{ndpool_state, ndpool_status, ndpool_storage, ndpool_tensor};
 use crate::error::Result;
 use crate::storage::Storage;
 use crate::tensor::Tensor;
 
-unsafe fn resize(tensor: *const Tensor, geometry: Geometry) -> Result<()> {
+unsafe fn resize(tensor: *const Tensor, dimensions: Dimensions) -> Result<()> {
     let tensor = required(tensor, "tensor")?;
-    let layout = tensor.layout().resized(tensor.layout().offset(), &geometry.sizes, &geometry.strides)?;
+    let layout = tensor.layout().resized(tensor.layout().offset(), &dimensions.sizes, &dimensions.strides)?;
     tensor.set_storage(tensor.storage().cloned(), layout)
 }
 
-unsafe fn set_storage(tensor: *const Tensor, storage: *const Storage, offset: i64, geometry: Geometry) -> Result<()> {
+unsafe fn set_storage(
+    tensor: *const Tensor,
+    storage: *const Storage,
+    offset: i64,
+    dimensions: Dimensions,
+) -> Result<()> {
     let tensor = required(tensor, "tensor")?;
-    let layout = tensor.layout().resized(natural(offset, "offset")?, &geometry.sizes, &geometry.strides)?;
+    let layout = tensor.layout().resized(natural(offset, "offset")?, &dimensions.sizes, &dimensions.strides)?;
     tensor.set_storage((!storage.is_null()).then(|| shared(storage, "storage")).transpose()?, layout)
 }
 
@@ -33,7 +38,7 @@ pub unsafe extern "C" fn tensor_resize_nd(
     sizes: *const i64,
     strides: *const i64,
 ) -> ndpool_status {
-    boundary(state, "tensor_resize_nd", |_| resize(tensor, Geometry::of_arrays(ndim, sizes, strides)?))
+    boundary(state, "tensor_resize_nd", |_| resize(tensor, Dimensions::of_arrays(ndim, sizes, strides)?))
 }
 
 /// tensor_resize_nd with its lists in int64 storages. `strides` may be NULL.
@@ -44,7 +49,7 @@ pub unsafe extern "C" fn tensor_resize(
     sizes: *const ndpool_storage,
     strides: *const ndpool_storage,
 ) -> ndpool_status {
-    boundary(state, "tensor_resize", |_| resize(tensor, Geometry::of_storages(required(sizes, "sizes")?, strides)?))
+    boundary(state, "tensor_resize", |_| resize(tensor, Dimensions::of_storages(required(sizes, "sizes")?, strides)?))
 }
 
 /// tensor_resize_nd to the sizes of `src`, which may have any dtype.
@@ -56,7 +61,7 @@ pub unsafe extern "C" fn tensor_resize_as(
 ) -> ndpool_status {
     boundary(state, "tensor_resize_as", |_| {
         let sizes = required(src, "src")?.sizes().iter().map(|&size| size as i64).collect();
-        resize(tensor, Geometry { sizes, strides: Default::default() })
+        resize(tensor, Dimensions { sizes, strides: Default::default() })
     })
 }
 
@@ -67,7 +72,7 @@ pub unsafe extern "C" fn tensor_resize1d(
     tensor: *mut ndpool_tensor,
     size0: i64,
 ) -> ndpool_status {
-    boundary(state, "tensor_resize1d", |_| resize(tensor, Geometry::of(&[size0], &[])))
+    boundary(state, "tensor_resize1d", |_| resize(tensor, Dimensions::of(&[size0], &[])))
 }
 
 /// tensor_resize_nd to two axes.
@@ -78,7 +83,7 @@ pub unsafe extern "C" fn tensor_resize2d(
     size0: i64,
     size1: i64,
 ) -> ndpool_status {
-    boundary(state, "tensor_resize2d", |_| resize(tensor, Geometry::of(&[size0, size1], &[])))
+    boundary(state, "tensor_resize2d", |_| resize(tensor, Dimensions::of(&[size0, size1], &[])))
 }
 
 /// tensor_resize_nd to three axes.
@@ -90,7 +95,7 @@ pub unsafe extern "C" fn tensor_resize3d(
     size1: i64,
     size2: i64,
 ) -> ndpool_status {
-    boundary(state, "tensor_resize3d", |_| resize(tensor, Geometry::of(&[size0, size1, size2], &[])))
+    boundary(state, "tensor_resize3d", |_| resize(tensor, Dimensions::of(&[size0, size1, size2], &[])))
 }
 
 /// tensor_resize_nd to four axes.
@@ -103,7 +108,7 @@ pub unsafe extern "C" fn tensor_resize4d(
     size2: i64,
     size3: i64,
 ) -> ndpool_status {
-    boundary(state, "tensor_resize4d", |_| resize(tensor, Geometry::of(&[size0, size1, size2, size3], &[])))
+    boundary(state, "tensor_resize4d", |_| resize(tensor, Dimensions::of(&[size0, size1, size2, size3], &[])))
 }
 
 /// tensor_resize_nd to five axes.
@@ -117,7 +122,7 @@ pub unsafe extern "C" fn tensor_resize5d(
     size3: i64,
     size4: i64,
 ) -> ndpool_status {
-    boundary(state, "tensor_resize5d", |_| resize(tensor, Geometry::of(&[size0, size1, size2, size3, size4], &[])))
+    boundary(state, "tensor_resize5d", |_| resize(tensor, Dimensions::of(&[size0, size1, size2, size3, size4], &[])))
 }
 
 /// Makes `tensor` view `storage`, which has its dtype, from `offset` on, and then does tensor_resize_nd.
@@ -134,7 +139,7 @@ pub unsafe extern "C" fn tensor_set_storage_nd(
     strides: *const i64,
 ) -> ndpool_status {
     boundary(state, "tensor_set_storage_nd", |_| {
-        set_storage(tensor, storage, offset, Geometry::of_arrays(ndim, sizes, strides)?)
+        set_storage(tensor, storage, offset, Dimensions::of_arrays(ndim, sizes, strides)?)
     })
 }
 
@@ -149,7 +154,7 @@ pub unsafe extern "C" fn tensor_set_storage(
     strides: *const ndpool_storage,
 ) -> ndpool_status {
     boundary(state, "tensor_set_storage", |_| {
-        set_storage(tensor, storage, offset, Geometry::of_storages(sizes, strides)?)
+        set_storage(tensor, storage, offset, Dimensions::of_storages(sizes, strides)?)
     })
 }
 
@@ -164,7 +169,7 @@ pub unsafe extern "C" fn tensor_set_storage1d(
     stride0: i64,
 ) -> ndpool_status {
     boundary(state, "tensor_set_storage1d", |_| {
-        set_storage(tensor, storage, offset, Geometry::of(&[size0], &[stride0]))
+        set_storage(tensor, storage, offset, Dimensions::of(&[size0], &[stride0]))
     })
 }
 
@@ -181,7 +186,7 @@ pub unsafe extern "C" fn tensor_set_storage2d(
     stride1: i64,
 ) -> ndpool_status {
     boundary(state, "tensor_set_storage2d", |_| {
-        set_storage(tensor, storage, offset, Geometry::of(&[size0, size1], &[stride0, stride1]))
+        set_storage(tensor, storage, offset, Dimensions::of(&[size0, size1], &[stride0, stride1]))
     })
 }
 
@@ -200,7 +205,7 @@ pub unsafe extern "C" fn tensor_set_storage3d(
     stride2: i64,
 ) -> ndpool_status {
     boundary(state, "tensor_set_storage3d", |_| {
-        set_storage(tensor, storage, offset, Geometry::of(&[size0, size1, size2], &[stride0, stride1, stride2]))
+        set_storage(tensor, storage, offset, Dimensions::of(&[size0, size1, size2], &[stride0, stride1, stride2]))
     })
 }
 
@@ -225,7 +230,7 @@ pub unsafe extern "C" fn tensor_set_storage4d(
             tensor,
             storage,
             offset,
-            Geometry::of(&[size0, size1, size2, size3], &[stride0, stride1, stride2, stride3]),
+            Dimensions::of(&[size0, size1, size2, size3], &[stride0, stride1, stride2, stride3]),
         )
     })
 }

@@ -2,6 +2,8 @@
 
 mod overlap;
 mod reshape;
+#[cfg(test)]
+mod tests;
 mod views;
 
 use std::fmt;
@@ -164,6 +166,19 @@ impl Layout {
         !self.contiguous && overlaps_itself(self.sizes(), self.strides())
     }
 
+    /// Whether some element of storage between the first and the last one used is not used.
+    pub fn has_gaps(&self) -> bool {
+        if self.contiguous {
+            return false;
+        }
+        let mut axes: PerAxis<_> = self.strides().iter().zip(self.sizes()).filter(|&(_, &size)| size > 1).collect();
+        axes.sort_unstable();
+        // The finer axes use the first `covered` elements. A wider stride skips the next, and so do all after it.
+        let extend =
+            |covered: usize, (&stride, &size)| (stride <= covered).then(|| covered + (size - 1_usize) * stride);
+        axes.into_iter().try_fold(1, extend).is_none()
+    }
+
     /// Checks a caller's axis number.
     pub fn axis(&self, axis: i32) -> Result<usize> {
         let checked = usize::try_from(axis).ok().filter(|&axis| axis < self.rank);
@@ -199,7 +214,7 @@ pub fn span(sizes: &[usize], strides: &[usize]) -> usize {
     if is_empty { 0 } else { span }
 }
 
-/// The number of a view's elements, if they lie in row-major order with no gaps.
+/// The number of a view's elements, if they lie in row-major order with no gaps. It saturates.
 #[inline]
 pub fn contiguous_count(sizes: &[usize], strides: &[usize]) -> Option<usize> {
     let mut count = usize::from(!sizes.is_empty());
@@ -207,7 +222,7 @@ pub fn contiguous_count(sizes: &[usize], strides: &[usize]) -> Option<usize> {
         if size != 1 && stride != count {
             return sizes.contains(&0).then_some(0);
         }
-        count = count.wrapping_mul(size);
+        count = count.saturating_mul(size);
     }
     Some(count)
 }

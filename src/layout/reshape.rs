@@ -93,6 +93,15 @@ impl Layout {
         }
     }
 
+    /// The same elements under `sizes`, if those differ from these only in axes of size 1.
+    pub fn with_unit_axes_of(&self, sizes: &[usize]) -> Option<Layout> {
+        let (own, others) = (self.sizes().iter(), sizes.iter());
+        if !own.filter(|&&size| size != 1).eq(others.filter(|&&size| size != 1)) {
+            return None;
+        }
+        Layout::strided(self.offset, sizes, &reshaped_strides(self.sizes(), self.strides(), sizes)?).ok()
+    }
+
     /// Repeats axes of size 1, and adds axes in front, to reach `sizes`. A size of -1 keeps that axis as it is.
     pub fn expand(&self, sizes: &[i64]) -> Result<Layout> {
         let asked = Sizes(sizes);

@@ -1,25 +1,32 @@
 //! The elementwise functions.
 //!
-//! `list` names them, `functions` has a formula for each over the values of `real`, `kernel` runs a formula along a
-//! contiguous run, and `eager` runs a kernel over tensors, through `tiles` where they are not such runs.
+//! `list` names them, and `functions` has a formula for each. `kernels` runs a formula along contiguous values, and
+//! `chain` runs a sequence of kernels over strided views. An eager call (`eager`) is a chain of one step.
 
 #[macro_use]
 mod batch;
+#[allow(dead_code, reason = "the build script includes this file too, and uses the rest")]
 #[macro_use]
 mod list;
 
 mod approximation;
+mod chain;
 #[rustfmt::skip]
 mod constants;
 mod eager;
 mod format;
 mod functions;
-mod kernel;
-mod real;
+#[expect(unsafe_code, reason = "loops over raw memory")]
+mod kernels;
 #[rustfmt::skip]
 mod tables;
-mod tiles;
+#[cfg(test)]
+mod tests;
 
-pub use eager::{Second, apply, check_operands};
-pub use kernel::{Kernel, Precision, Source};
-pub use list::{Arity, Function};
+pub use chain::{Step, describe_chain, run_chain};
+pub use eager::{apply, check_call, check_operands};
+use kernels::real;
+pub use kernels::{Kernel, Precision, Source};
+#[cfg(test)]
+pub use list::Arity;
+pub use list::Function;

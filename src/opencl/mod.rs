@@ -1,14 +1,18 @@
 //! The evaluator for OpenCL devices.
 //!
 //! `driver` makes every OpenCL call. `chain` and `pool` write kernels and their arguments, and `evaluation` runs a
-//! plan's stages through them.
+//! schedule's stages through them.
 
 mod chain;
+#[expect(unsafe_code, reason = "calls to OpenCL")]
 mod driver;
 mod evaluation;
 mod pool;
+#[cfg(test)]
+mod tests;
 
-pub use driver::{Argument, Device, Limits, devices};
+use driver::Limits;
+pub use driver::{Device, devices};
 
 use crate::element::Dtype;
 

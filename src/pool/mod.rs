@@ -10,12 +10,12 @@ pub mod general;
 mod kernels;
 mod memory;
 mod norm;
-pub mod raw;
+mod raw;
 mod recent;
 mod reduce;
 mod select;
 mod shape;
 
-pub use forward::{average, extreme};
 pub use kernels::Extremum;
+pub use raw::{average, extreme};
 pub use shape::{Axes, Axis, Divisor, FlatAxis, FlatPadding, FlatWindow, Geometry, IndexOrder, Mode, Window};

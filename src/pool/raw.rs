@@ -4,6 +4,7 @@
 
 use std::array::from_fn;
 
+use super::{Extremum, Geometry, forward};
 use crate::element::Dtype;
 use crate::error::Result;
 use crate::parallel::Execution;
@@ -80,4 +81,27 @@ pub unsafe fn borrow<const O: usize, const I: usize>(
             body(from_fn(|index| View::of(&outputs[index])), from_fn(|index| inputs[index].into()))
         })
     }
+}
+
+fn check_sizes(geometry: &Geometry, output: &ViewMut, input: tensor::View) {
+    assert!(*output.sizes() == *geometry.for_caller(geometry.output_sizes()));
+    assert!(*input.sizes() == *geometry.for_caller(geometry.input_sizes()) && input.dtype() == output.dtype());
+}
+
+pub fn average(execution: Execution, geometry: &Geometry, output: ViewMut, input: tensor::View) -> Result<()> {
+    check_sizes(geometry, &output, input);
+    // SAFETY: the views have the geometry's sizes.
+    unsafe { forward::average(execution, geometry, View::of(&output), input.into()) }
+}
+
+pub fn extreme(
+    execution: Execution,
+    geometry: &Geometry,
+    extremum: Extremum,
+    output: ViewMut,
+    input: tensor::View,
+) -> Result<()> {
+    check_sizes(geometry, &output, input);
+    // SAFETY: the views have the geometry's sizes.
+    unsafe { forward::extreme(execution, geometry, extremum, View::of(&output), None, input.into()) }
 }

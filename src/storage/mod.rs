@@ -120,6 +120,10 @@ impl Storage {
         self.read_only
     }
 
+    pub fn is_borrowed(&self) -> bool {
+        self.loan.is_some()
+    }
+
     /// `name` is the argument's, for the message.
     pub fn check_writable(&self, name: &str) -> Result<()> {
         if self.read_only {

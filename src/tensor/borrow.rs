@@ -2,12 +2,13 @@
 
 use std::array::from_fn;
 use std::ptr;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::{InputView, Tensor, View, ViewMut};
 use crate::error::{Error, Result, refuse};
-use crate::layout::Layout;
+use crate::layout::{Layout, Sizes};
 use crate::parallel::Execution;
 use crate::storage::{Growth, Storage};
 
@@ -70,9 +71,14 @@ pub unsafe fn borrow_in_place<const I: usize>(
 ) -> Result<()> {
     // SAFETY: the contracts are the same, and an input that overlaps the output gets no view.
     unsafe {
-        with_views(execution, [output], inputs, InPlace::IfIdentical, |[output], inputs| {
-            body(writable(output), from_fn(|index| beside(output, inputs[index])))
-        })
+        with_views(
+            execution,
+            [output],
+            inputs,
+            InPlace::IfIdentical,
+            #[inline(always)]
+            |[output], inputs| body(writable(output), from_fn(|index| beside(output, inputs[index]))),
+        )
     }
 }
 
@@ -253,15 +259,29 @@ unsafe fn with_prepared_views(
 /// Checks an output, and gives what it becomes if it must change. That may reach past its storage as yet.
 fn resized(&Output { name, tensor, sizes }: &Output) -> Result<Option<Tensor>> {
     tensor.check_writable(name)?;
-    if tensor.layout().has_sizes(sizes) {
+    let layout = tensor.layout();
+    // A contiguous output keeps its elements by the plain resize below, which may also grow a storage that has shrunk.
+    let refitted =
+        if layout.is_contiguous() || layout.has_sizes(sizes) { None } else { layout.with_unit_axes_of(sizes) };
+    if layout.has_sizes(sizes) || refitted.is_some() {
         let strides = tensor.view(name)?.strides();
-        if tensor.layout().overlaps_itself() {
-            refuse!(Overlap, "{name} overlaps itself: it is {} with strides {strides:?}", tensor.layout());
+        if layout.overlaps_itself() {
+            refuse!(Overlap, "{name} overlaps itself: it is {layout} with strides {strides:?}");
         }
-        return Ok(None);
+        return refitted.map(|layout| tensor.alias(layout)).transpose();
+    }
+    if let Some(storage) = tensor.storage().filter(|_| layout.has_gaps())
+        && (storage.is_borrowed() || Arc::strong_count(storage) > 1)
+    {
+        let (strides, sizes, kind) =
+            (layout.strides(), Sizes(sizes), if storage.is_borrowed() { "borrowed" } else { "shared" });
+        refuse!(
+            Shape,
+            "{name} is {layout} with strides {strides:?}, but must be {sizes}: resizing it would overwrite the {kind} storage in its gaps"
+        );
     }
     let resize = || {
-        let layout = Layout::contiguous(tensor.layout().offset(), sizes)?;
+        let layout = Layout::contiguous(layout.offset(), sizes)?;
         let storage = tensor.storage().cloned().map_or_else(|| Storage::zeroed(tensor.dtype, layout.end()), Ok)?;
         Ok(Some(Tensor::of(tensor.dtype, Some(storage), layout)))
     };

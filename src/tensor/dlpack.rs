@@ -11,7 +11,11 @@ use crate::layout::MAX_AXES;
 use crate::storage::{Loan, Pin};
 
 const MAJOR_VERSION: u32 = 1;
+/// No real version has a larger number. The two halves of an address are all but sure to.
+const PLAUSIBLE_VERSION: u32 = 255;
 const CPU: i32 = 1;
+/// Ordinary memory of the CPU's that a GPU's driver has pinned: `kDLCUDAHost` and `kDLROCMHost`.
+const PINNED_HOST: [i32; 2] = [3, 11];
 const READ_ONLY: u64 = 1;
 
 #[repr(C)]
@@ -125,6 +129,14 @@ impl Tensor {
     pub unsafe fn from_dlpack(managed: *mut DLManagedTensorVersioned) -> Result<Tensor> {
         // SAFETY: every version starts with its number. Nothing after that is read until it is known.
         let [major, minor] = unsafe { managed.cast::<[u32; 2]>().read() };
+        // The structure from before versions starts with the address of the data, which may be NULL.
+        if major != MAJOR_VERSION && (major == 0 || major.max(minor) > PLAUSIBLE_VERSION) {
+            refuse!(
+                Argument,
+                "managed starts with no DLPack version, so it is probably a legacy DLManagedTensor, but must be a \
+                 DLManagedTensorVersioned: in Python, ask for __dlpack__(max_version=(1, 0))"
+            );
+        }
         if major != MAJOR_VERSION {
             refuse!(
                 Argument,
@@ -133,8 +145,12 @@ impl Tensor {
         }
         // SAFETY: this is the version that the structure describes.
         let DLManagedTensorVersioned { flags, tensor, .. } = unsafe { managed.read() };
-        if tensor.device_type != CPU {
-            refuse!(Device, "managed is on device type {}, but must be on the CPU ({CPU})", tensor.device_type);
+        if tensor.device_type != CPU && !PINNED_HOST.contains(&tensor.device_type) {
+            let (device, [cuda, rocm]) = (tensor.device_type, PINNED_HOST);
+            refuse!(
+                Device,
+                "managed is on device type {device}, but must be on the CPU ({CPU}) or in pinned host memory ({cuda} or {rocm})"
+            );
         }
         let Some(dtype) = Dtype::ALL.into_iter().find(|&dtype| tensor.dtype == dtype.into()) else {
             let DLDataType { code, bits, lanes } = tensor.dtype;

@@ -1,8 +1,14 @@
 //! Views of storage.
 
 mod borrow;
+#[deny(unsafe_code)]
 mod copy;
 pub mod dlpack;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
+#[forbid(unsafe_code)]
 mod values;
 mod view;
 mod zip;
@@ -57,6 +63,15 @@ impl Tensor {
         Ok(Self::of(dtype, Some(Storage::zeroed(dtype, layout.count())?), layout))
     }
 
+    /// Contiguous, on a new storage of zeros that `body` writes.
+    pub fn computed(dtype: Dtype, sizes: &[usize], body: impl FnOnce(ViewMut) -> Result<()>) -> Result<Tensor> {
+        let tensor = Self::zeroed(dtype, sizes)?;
+        let layout = tensor.layout();
+        // SAFETY: the storage holds the layout, and nobody else knows it.
+        body(unsafe { ViewMut::from_raw_parts(tensor.base(), dtype, layout.sizes(), layout.strides()) })?;
+        Ok(tensor)
+    }
+
     /// A view that lies within `storage` as it is.
     pub fn over(storage: Arc<Storage>, layout: Layout) -> Result<Tensor> {
         Self::of(storage.dtype(), Some(storage), Layout::EMPTY).alias(layout)
@@ -68,7 +83,9 @@ impl Tensor {
     /// `data` holds the elements of the view until the deleter runs.
     pub unsafe fn borrowing(dtype: Dtype, data: *mut u8, sizes: &[i64], strides: &[i64], loan: Loan) -> Result<Tensor> {
         let layout = Layout::EMPTY.resized(0, sizes, strides)?;
-        if let Some((axis, stride)) = strides.iter().take(layout.rank()).enumerate().find(|(_, stride)| **stride < 0) {
+        // An axis of at most one element never steps, so its stride does not matter, and was computed above.
+        let steps_back = |&(axis, &stride): &(usize, &i64)| stride < 0 && layout.sizes()[axis] > 1;
+        if let Some((axis, stride)) = strides.iter().take(layout.rank()).enumerate().find(steps_back) {
             refuse!(Argument, "strides[{axis}] is {stride}, but borrowed memory cannot have a negative stride");
         }
         byte_size(dtype, layout.count())?;

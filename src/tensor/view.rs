@@ -3,10 +3,10 @@
 //! Strides count elements, and a view with no axes has no elements. The gaps between elements are not part of a view:
 //! they may belong to another one, on another thread.
 
-use std::slice;
+use std::{fmt, slice};
 
 use crate::element::{Dtype, Element};
-use crate::layout::{self, Footprint, PerAxis};
+use crate::layout::{self, Footprint, PerAxis, Sizes};
 use crate::walk::Shape;
 
 /// Elements that are aligned and readable, and that nothing writes, for `'a`. Several indices may name the same one.
@@ -59,13 +59,16 @@ impl<'a> View<'a> {
     /// Panics if an element lies outside `values`.
     #[inline]
     pub fn from_slice<T: Element>(values: &'a [T], sizes: &'a [usize], strides: &'a [usize]) -> Self {
-        Self::within(values, sizes, strides)
+        Self::within(values, sizes, strides).0
     }
 
+    /// Also tells whether the view is contiguous.
     #[inline]
-    fn within<T: Element>(values: *const [T], sizes: &'a [usize], strides: &'a [usize]) -> Self {
-        assert!(sizes.len() == strides.len() && layout::span(sizes, strides) <= values.len(), "past the slice");
-        View { data: values.cast(), dtype: T::DTYPE, sizes, strides }
+    fn within<T: Element>(values: *const [T], sizes: &'a [usize], strides: &'a [usize]) -> (Self, bool) {
+        assert!(sizes.len() == strides.len(), "each size needs a stride");
+        let count = layout::contiguous_count(sizes, strides);
+        assert!(count.unwrap_or_else(|| layout::span(sizes, strides)) <= values.len(), "the view is past the slice");
+        (View { data: values.cast(), dtype: T::DTYPE, sizes, strides }, count.is_some())
     }
 
     #[inline]
@@ -170,6 +173,13 @@ impl<'a> View<'a> {
     }
 }
 
+/// As `float32 [2 x 3]`.
+impl fmt::Display for View<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} {}", self.dtype, Sizes(self.sizes))
+    }
+}
+
 /// Each method that [`View`] has too means the same here.
 impl<'a> ViewMut<'a> {
     /// # Safety
@@ -184,8 +194,7 @@ impl<'a> ViewMut<'a> {
     /// Panics if an element lies outside `values`, or has two indices.
     #[inline]
     pub fn from_slice<T: Element>(values: &'a mut [T], sizes: &'a [usize], strides: &'a [usize]) -> Self {
-        let view = View::within(std::ptr::from_mut(values), sizes, strides);
-        let is_contiguous = layout::contiguous_count(sizes, strides).is_some();
+        let (view, is_contiguous) = View::within(std::ptr::from_mut(values), sizes, strides);
         assert!(is_contiguous || !layout::overlaps_itself(sizes, strides), "the view overlaps itself");
         ViewMut(view)
     }

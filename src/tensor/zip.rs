@@ -5,37 +5,76 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{InputView, View, ViewMut};
-use crate::element::Dtype;
+use crate::element::{Dtype, Element};
 use crate::error::Result;
 use crate::parallel;
 use crate::walk::{Block, Blocks, Cut, Shape, Walk};
 
-/// Operand 0 is the output, and the inputs follow. They broadcast to it.
+/// Operand 0 is the output, which the zip has alone. The inputs follow, and broadcast to it.
 pub struct Zip<'a> {
-    output: ViewMut<'a>,
     inputs: &'a [InputView<'a>],
     blocks: Blocks,
+    operands: SmallVec<[Operand<'a>; 4]>,
+}
+
+struct Operand<'a> {
+    /// For the output, and an input that is in place, only the address and the dtype are used while blocks are written.
+    whole: View<'a>,
+    /// Whether each of its blocks lies in row-major order with no gaps.
+    is_contiguous: bool,
+}
+
+impl Operand<'_> {
+    #[inline]
+    fn has_slices<T: Element>(&self) -> bool {
+        self.is_contiguous && self.whole.dtype() == T::DTYPE
+    }
 }
 
 /// One thread's place in a range of blocks that no other thread has.
 pub struct Cursor<'a> {
-    zip: &'a Zip<'a>,
+    inputs: &'a [InputView<'a>],
+    blocks: &'a Blocks,
+    operands: &'a [Operand<'a>],
     block: Block,
     /// The blocks after this one.
     left: usize,
 }
 
 impl<'a> Zip<'a> {
-    /// The output has elements. No block divides its last `row_rank` axes.
-    #[inline]
-    pub fn new(output: ViewMut<'a>, inputs: &'a [InputView<'a>], row_rank: usize, cut: Cut) -> Result<Self> {
-        let mut shapes = SmallVec::<[Shape; 8]>::new();
-        shapes.try_reserve_exact(1 + inputs.len())?;
-        shapes.push(output.shape());
-        inputs.iter().for_each(|input| shapes.push(input.or(output.as_view()).shape()));
-        let blocks = Blocks::new(&Walk::of_many(&shapes, row_rank), cut)?;
-        drop(shapes);
-        Ok(Zip { output, inputs, blocks })
+    /// Lends `body` the zip, which is too large to return cheaply. The output has elements, and no block divides its
+    /// last `row_rank` axes.
+    #[inline(always)]
+    pub fn with(
+        output: ViewMut,
+        inputs: &[InputView],
+        row_rank: usize,
+        cut: Cut,
+        body: impl FnOnce(&mut Zip) -> Result<()>,
+    ) -> Result<()> {
+        let mut zip = Zip { inputs, blocks: Blocks::default(), operands: SmallVec::new() };
+        zip.cut(output.as_view(), row_rank, cut)?;
+        body(&mut zip)
+    }
+
+    fn cut(&mut self, output: View<'a>, row_rank: usize, cut: Cut) -> Result<()> {
+        let inputs = self.inputs;
+        let whole = |operand: usize| if operand == 0 { output } else { inputs[operand - 1].or(output) };
+        if inputs.len() <= 2 {
+            // A walk of a fixed width is quicker to make. The last operand stands in for any that are missing.
+            let shape = |operand: usize| whole(operand.min(inputs.len())).shape();
+            self.blocks.cut(&Walk::keeping_rows([shape(0), shape(1), shape(2)], row_rank), cut)?;
+        } else {
+            let mut shapes = SmallVec::<[Shape; 8]>::new();
+            shapes.try_reserve_exact(1 + inputs.len())?;
+            shapes.extend((0..=inputs.len()).map(|operand| whole(operand).shape()));
+            self.blocks.cut(&Walk::of_many(&shapes, row_rank), cut)?;
+        }
+        self.operands.try_reserve_exact(1 + inputs.len())?;
+        for operand in 0..1 + inputs.len() {
+            self.operands.push(Operand { whole: whole(operand), is_contiguous: self.blocks.is_contiguous(operand) });
+        }
+        Ok(())
     }
 
     #[inline]
@@ -43,26 +82,28 @@ impl<'a> Zip<'a> {
         &self.blocks
     }
 
-    /// The number of operands.
+    /// Whether each block of an operand is a slice of `T`s, in row-major order.
     #[inline]
-    pub fn operands(&self) -> usize {
-        1 + self.inputs.len()
+    pub fn has_slices<T: Element>(&self, operand: usize) -> bool {
+        self.operands[operand].has_slices::<T>()
     }
 
     /// All of an operand.
     #[inline]
     pub fn operand(&self, operand: usize) -> View<'_> {
-        let output = self.output.as_view();
-        if operand == 0 { output } else { self.inputs[operand - 1].or(output) }
+        self.operands[operand].whole
     }
 
     /// Cuts the blocks into up to `tasks` ranges, and calls `body(worker, cursor)` at the first block of each. `worker`
     /// is under `workers`, and no two calls at once have the same.
     #[inline]
     pub fn for_each_range(&mut self, workers: usize, tasks: usize, body: impl Fn(usize, &mut Cursor) + Sync) {
-        let (zip, count) = (&*self, self.blocks.count());
+        let (inputs, blocks, operands, count) = (self.inputs, &self.blocks, &self.operands[..], self.blocks.count());
         let run = |worker: usize, numbers: Range<usize>| {
-            body(worker, &mut Cursor { zip, block: zip.blocks.block(numbers.start), left: numbers.len() - 1 })
+            body(
+                worker,
+                &mut Cursor { inputs, blocks, operands, block: blocks.block(numbers.start), left: numbers.len() - 1 },
+            )
         };
         if workers == 1 {
             return run(0, 0..count);
@@ -79,7 +120,7 @@ impl Cursor<'_> {
     #[inline]
     pub fn advance(&mut self) -> Option<bool> {
         self.left = self.left.checked_sub(1)?;
-        Some(self.zip.blocks.advance(&mut self.block))
+        Some(self.blocks.advance(&mut self.block))
     }
 
     #[inline]
@@ -87,10 +128,25 @@ impl Cursor<'_> {
         &self.block
     }
 
+    /// Where the block starts in an operand, in elements.
+    #[inline]
+    pub fn offset(&self, operand: usize) -> usize {
+        self.block.offset(self.blocks.strides(operand))
+    }
+
+    /// For each operand, the address of its block, if [`Zip::has_slices`]. The output's may be written while the cursor
+    /// is borrowed exclusively.
+    #[inline]
+    pub fn slice_addresses<T: Element>(&self) -> impl Iterator<Item = Option<*const T>> {
+        self.operands.iter().zip(self.blocks.offsets(&self.block)).map(|(operand, offset)| {
+            operand.has_slices::<T>().then(|| operand.whole.as_ptr().cast::<T>().wrapping_add(offset))
+        })
+    }
+
     /// The address, dtype and strides of an operand's block.
     #[inline]
     fn locate(&self, operand: usize) -> (*const u8, Dtype, &[usize]) {
-        let (whole, strides) = (self.zip.operand(operand), self.zip.blocks.strides(operand));
+        let (whole, strides) = (self.operands[operand].whole, self.blocks.strides(operand));
         (whole.as_ptr().wrapping_add(self.block.offset(strides) * whole.dtype().size()), whole.dtype(), strides)
     }
 
@@ -109,7 +165,7 @@ impl Cursor<'_> {
         let (data, dtype, strides) = cursor.locate(0);
         // SAFETY: the zip has the output alone, no other cursor has this block, and this one is borrowed exclusively.
         let output = unsafe { ViewMut::from_raw_parts(data.cast_mut(), dtype, cursor.block.sizes(), strides) };
-        (output, move |operand| match cursor.zip.inputs[operand - 1] {
+        (output, move |operand| match cursor.inputs[operand - 1] {
             InputView::Apart(_) => InputView::Apart(cursor.read(operand)),
             InputView::InPlace => InputView::InPlace,
         })

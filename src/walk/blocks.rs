@@ -19,6 +19,7 @@ pub enum Cut {
 }
 
 /// The blocks of a walk. They hold each element once. Axes are listed the outermost first, as a view lists them.
+#[derive(Default)]
 pub struct Blocks {
     sizes: PerAxis,
     /// The size of a block along each axis. The last one along an axis may be smaller.
@@ -35,27 +36,26 @@ pub struct Block {
 }
 
 impl Blocks {
-    /// The walk has elements.
+    /// Makes these the blocks of `walk`, which has elements. They are too large to return cheaply.
     #[inline]
-    pub fn new<S: Strides>(walk: &Walk<S>, cut: Cut) -> Result<Blocks> {
+    pub fn cut<S: Strides>(&mut self, walk: &Walk<S>, cut: Cut) -> Result<()> {
         let (axes, operands) = (walk.axes(), walk.inner().strides.operands());
-        assert!(axes[0].size > 0, "there is nothing to cut");
-        let mut blocks = Blocks { sizes: PerAxis::new(), extents: PerAxis::new(), strides: SmallVec::new() };
-        blocks.strides.try_reserve_exact(operands * axes.len())?;
+        assert!(axes[0].size > 0 && self.sizes.is_empty(), "there is nothing to cut, or it was cut already");
+        self.strides.try_reserve_exact(operands * axes.len())?;
         for operand in 0..operands {
-            axes.iter().rev().for_each(|axis| blocks.strides.push(axis.strides.of(operand)));
+            axes.iter().rev().for_each(|axis| self.strides.push(axis.strides.of(operand)));
         }
         for &Axis { size, .. } in axes.iter().rev() {
-            blocks.sizes.push(size);
-            blocks.extents.push(size);
+            self.sizes.push(size);
+            self.extents.push(size);
         }
         let divisible = axes.len() - walk.row_axes;
         match cut {
             Cut::Elements(most) if walk.count() <= most => {}
-            Cut::Elements(most) => blocks.cut_to_fit(divisible, most),
-            Cut::Slabs(most) => blocks.cut_into_slabs(divisible, most),
+            Cut::Elements(most) => self.cut_to_fit(divisible, most),
+            Cut::Slabs(most) => self.cut_into_slabs(divisible, most),
         }
-        Ok(blocks)
+        Ok(())
     }
 
     /// Fills a block from the innermost axis outwards. Only the first `divisible` axes are cut.
@@ -115,6 +115,13 @@ impl Blocks {
     #[inline]
     pub fn strides(&self, operand: usize) -> &[usize] {
         &self.strides[operand * self.sizes.len()..][..self.sizes.len()]
+    }
+
+    /// Where `block` starts in each operand.
+    #[inline]
+    pub fn offsets(&self, block: &Block) -> impl Iterator<Item = usize> {
+        let (first, mut rest) = (&block.first[..], &self.strides[..]);
+        std::iter::from_fn(move || Some(dot(first, rest.split_off(..first.len())?)))
     }
 
     /// Whether each block of an operand lies in memory in row-major order, with no gaps.
@@ -181,6 +188,16 @@ impl Block {
     /// Where the block starts in an operand that has these of [`Blocks::strides`].
     #[inline]
     pub fn offset(&self, strides: &[usize]) -> usize {
-        self.first.iter().zip(strides).map(|(index, stride)| index * stride).sum()
+        dot(&self.first, strides)
+    }
+}
+
+#[inline(always)]
+fn dot(indices: &[usize], strides: &[usize]) -> usize {
+    // Merging leaves one or two axes of most walks, and then a loop would cost more than its work.
+    match (indices, strides) {
+        ([index], [stride]) => index * stride,
+        ([outer, inner], [outer_stride, inner_stride]) => outer * outer_stride + inner * inner_stride,
+        _ => indices.iter().zip(strides).map(|(index, stride)| index * stride).sum(),
     }
 }

@@ -51,12 +51,17 @@ impl<S: Strides> Axis<S> {
 /// first. Axes of size 1 are dropped, so a single element needs none.
 #[inline(always)]
 pub fn merge_axes<S: Strides>(axes: impl IntoIterator<Item = Axis<S>>, merged: &mut PerAxis<Axis<S>>) {
-    let mut axes = axes.into_iter().filter(|axis| axis.size != 1);
-    let Some(mut inner) = axes.next() else { return };
+    // A plain loop, since the compiler leaves a filter's search out of line, which a small call feels.
+    let mut open: Option<Axis<S>> = None;
     for outer in axes {
-        if !inner.absorb(&outer) {
-            merged.push(std::mem::replace(&mut inner, outer));
+        if outer.size != 1
+            && !open.as_mut().is_some_and(|inner| inner.absorb(&outer))
+            && let Some(inner) = open.replace(outer)
+        {
+            merged.push(inner);
         }
     }
-    merged.push(inner);
+    if let Some(last) = open {
+        merged.push(last);
+    }
 }

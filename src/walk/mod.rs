@@ -7,6 +7,8 @@
 mod blocks;
 mod merge;
 mod runs;
+#[cfg(test)]
+mod tests;
 
 pub use blocks::{Block, Blocks, Cut};
 pub use merge::{Axis, Strides, merge_axes};

@@ -66,6 +66,28 @@ static void refusals(void) {
     CHECK_IMPORT_REFUSED(dl_tensor.data, NULL, NDPOOL_ERROR_NULL, "data");
 }
 
+// The older structure starts with the address of the data, where the newer one has its version.
+static void a_legacy_tensor_is_named(void) {
+    void *addresses[] = {data, shape, NULL};
+    for (int i = 0; i < COUNT_OF(addresses); i++) {
+        DLManagedTensor legacy = {.dl_tensor = good.dl_tensor};
+        legacy.dl_tensor.data = addresses[i];
+        CHECK_FAILS(!tensor_from_dlpack(NULL, (void *)&legacy), NDPOOL_ERROR_ARGUMENT, "legacy DLManagedTensor");
+    }
+}
+
+static void pinned_memory_is_the_cpus(void) {
+    const DLDeviceType devices[] = {kDLCUDAHost, kDLROCMHost};
+    for (int i = 0; i < COUNT_OF(devices); i++) {
+        DLManagedTensorVersioned managed = good;
+        managed.dl_tensor.device.device_type = devices[i];
+        managed.deleter = NULL;
+        ndpool_tensor *tensor = tensor_from_dlpack(NULL, &managed);
+        CHECK(tensor && tensor_get2d(NULL, tensor, 1, 2) == 6);
+        tensor_release(tensor);
+    }
+}
+
 static void imports(void) {
     DLManagedTensorVersioned managed = good;
     managed.flags = DLPACK_FLAG_BITMASK_READ_ONLY;
@@ -92,5 +114,7 @@ static void imports(void) {
 int main(void) {
     exports();
     refusals();
+    a_legacy_tensor_is_named();
+    pinned_memory_is_the_cpus();
     imports();
 }

@@ -82,6 +82,18 @@ class Exchange(unittest.TestCase):
         self.assertFalse(exported(handle).flags.writeable)
         free(handle)
 
+    def test_a_reversed_axis_of_one_element_comes_in(self):
+        array = np.arange(6.0).reshape(2, 1, 3)[:, ::-1]
+        self.assertLess(array.strides[1], 0)
+        handle = imported(array)
+        assert_array_equal(exported(handle), array)
+        free(handle)
+
+    def test_a_legacy_capsule_is_named(self):
+        capsule = ctypes.py_object(np.ones(4).__dlpack__())
+        legacy = PYTHON.PyCapsule_GetPointer(capsule, b"dltensor")
+        self.assertRaisesRegex(client.Refused, "legacy DLManagedTensor", client.new, "tensor_from_dlpack", None, legacy)
+
     def test_what_ndpool_cannot_hold_is_refused(self):
         self.assertRaisesRegex(client.Refused, "negative stride", imported, np.ones(4)[::-1])
         self.assertRaisesRegex(client.Refused, "no dtype", imported, np.ones(4, bool))

@@ -4,9 +4,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
 
-use ndpool::element::Dtype;
-use ndpool::ffi::{tensor_new::*, tensor_values::*, tensor_views::*};
-use ndpool::storage::{Scratch, Storage};
+use ndpool::ffi::constants::*;
+use ndpool::ffi::{math::*, storage::*, tensor_new::*, tensor_values::*, tensor_views::*};
 
 struct Counting;
 
@@ -44,7 +43,7 @@ fn a_view_costs_one_allocation_and_a_copy_none() {
     let state = null_mut();
     // SAFETY: the handles are live, and this thread's.
     unsafe {
-        let [src, dst] = [Dtype::Float32, Dtype::Int16].map(|dtype| tensor_new_with_size2d(state, dtype as i32, 9, 9));
+        let [src, dst] = [NDPOOL_FLOAT32, NDPOOL_INT16].map(|dtype| tensor_new_with_size2d(state, dtype, 9, 9));
         assert_eq!(allocations(|| tensor_release(tensor_new_narrow(state, src, 1, 2, 3))), 1);
         assert_eq!(allocations(|| tensor_release(tensor_new_permute(state, src, 2, [1, 0].as_ptr()))), 1);
         assert_eq!(allocations(|| assert_eq!(tensor_transpose(state, src, src, 0, 1), 0)), 0);
@@ -54,22 +53,25 @@ fn a_view_costs_one_allocation_and_a_copy_none() {
 }
 
 #[test]
-fn nested_scratch_is_distinct_and_is_reused() {
-    let nested = || {
-        let [first, second, third] = [5000, 10, 5000].map(|bytes| Scratch::take(bytes).unwrap());
-        let addresses = [first, second, third].each_ref().map(|scratch| scratch.as_ptr::<u8>().addr());
-        assert!(addresses.iter().all(|address| address % 64 == 0) && addresses[0].abs_diff(addresses[2]) >= 5000);
-    };
-    assert_eq!(allocations(nested), 0);
-    assert!(Scratch::take(usize::MAX).is_err());
+fn an_eager_call_allocates_nothing_once_it_has_its_buffers() {
+    let state = null_mut();
+    // SAFETY: the handles are live, and this thread's.
+    unsafe {
+        for dtype in [NDPOOL_FLOAT32, NDPOOL_FLOAT16] {
+            let [out, x, row] = [20, 20, 1].map(|rows| tensor_new_with_size2d(state, dtype, rows, 9));
+            assert_eq!(allocations(|| assert_eq!(tensor_add(state, out, x, row) + tensor_exp(state, out, out), 0)), 0);
+            [out, x, row].into_iter().for_each(|tensor| tensor_release(tensor));
+        }
+    }
 }
 
 #[test]
 fn growing_by_small_steps_seldom_moves() {
-    let grow = || {
-        let storage = Storage::zeroed(Dtype::Int32, 0).unwrap();
-        // SAFETY: nothing else has the storage.
-        (1..100_000).for_each(|size| unsafe { storage.resize(size) }.unwrap());
+    // SAFETY: the handle is live, and this thread's.
+    let grow = || unsafe {
+        let storage = storage_new(null_mut(), NDPOOL_INT32);
+        (1..100_000).for_each(|size| assert_eq!(storage_resize(null_mut(), storage, size), NDPOOL_OK));
+        storage_release(storage);
     };
     assert!(allocations(grow) < 40);
 }
@@ -80,16 +82,21 @@ fn a_new_storage_touches_no_page() {
     const BYTES: usize = 16 << 20;
     // An allocator that has seen such a block freed would hand out the next one from its heap, and clear it.
     for _ in 0..3 {
-        let storage = Storage::zeroed(Dtype::Uint8, BYTES).unwrap();
+        // SAFETY: a state may be NULL.
+        let storage = unsafe { storage_new_with_size(null_mut(), NDPOOL_UINT8, BYTES as i64) };
+        // SAFETY: the handle is live.
+        let data = unsafe { storage_data(null_mut(), storage) };
         let resident = || {
             let mut pages = vec![0_u8; BYTES / 4096];
             // SAFETY: the range is mapped, and `pages` has an entry for each of its pages.
-            assert_eq!(unsafe { libc::mincore(storage.data().cast(), BYTES, pages.as_mut_ptr()) }, 0);
+            assert_eq!(unsafe { libc::mincore(data, BYTES, pages.as_mut_ptr()) }, 0);
             pages.iter().filter(|&page| page & 1 != 0).count()
         };
         assert_eq!(resident(), 0);
         // SAFETY: this is the storage's first element.
-        unsafe { storage.data().write_volatile(1) };
+        unsafe { data.cast::<u8>().write_volatile(1) };
         assert!(resident() > 0);
+        // SAFETY: the handle is not used again.
+        unsafe { storage_release(storage) };
     }
 }

@@ -5,11 +5,15 @@ mod source;
 use std::ops::Range;
 use std::sync::Arc;
 
-use source::Source;
+use source::KernelSource;
 
 use super::driver::{Array, Device, Limits, QUAD};
 use crate::error::Result;
-use crate::expr::{Grid, Plan};
+use crate::expr::Schedule;
+use crate::layout::PerAxis;
+use crate::math::describe_chain;
+use crate::trace;
+use crate::walk::{Strides, Walk};
 
 /// The most that the functions of a kernel may cost together: 200 additions, or 33 sines. Compilers inline them all,
 /// and take ever longer for each.
@@ -20,19 +24,19 @@ const MOST_ARRAYS: usize = 24;
 const ARGUMENT_BYTES: usize = 8;
 
 /// The longest start of `steps`, which end a chain, that fits one kernel. It has at least one step.
-pub fn first_kernel(limits: &Limits, plan: &Plan, steps: Range<usize>) -> Range<usize> {
-    let rank = plan.nodes[steps.end - 1].expr.sizes().len();
+pub fn first_kernel(limits: &Limits, schedule: &Schedule, steps: Range<usize>) -> Range<usize> {
+    let rank = schedule.nodes[steps.end - 1].expr.sizes().len();
     let (mut inputs, mut results) = (Vec::new(), Vec::new());
     let (mut cost, mut scalars) = (0, 0);
     for step in steps.clone() {
-        let node = &plan.nodes[step];
+        let node = &schedule.nodes[step];
         let (function, scalar) = node.function().expect("a chain has only functions");
         for &operand in &node.operands {
             if operand < steps.start && !inputs.contains(&operand) {
                 inputs.push(operand);
             }
         }
-        results.retain(|&result: &usize| plan.nodes[result].last_reader > step);
+        results.retain(|&result: &usize| schedule.nodes[result].last_reader > step);
         results.push(step);
         (cost, scalars) = (cost + function.cost(), scalars + usize::from(scalar.is_some()));
         // There is a count and a size for each axis, and each input may need a stride for each.
@@ -48,29 +52,58 @@ pub fn first_kernel(limits: &Limits, plan: &Plan, steps: Range<usize>) -> Range<
 
 /// Runs `steps` as one kernel over `sizes`, which have elements. `inputs` are all that they read, by node. Gives, by
 /// node, each value that is read later.
+#[expect(unsafe_code, reason = "it launches the kernel that it wrote")]
 pub fn run(
     device: &'static Device,
-    plan: &Plan,
+    schedule: &Schedule,
     steps: &Range<usize>,
     sizes: &[usize],
     inputs: &[(usize, Arc<Array>)],
 ) -> Result<Vec<(usize, Array)>> {
-    let dtype = plan.nodes[steps.start].expr.dtype();
-    let outlasting = steps.clone().filter(|&step| plan.nodes[step].last_reader >= steps.end);
+    let dtype = schedule.nodes[steps.start].expr.dtype();
+    let outlasting = steps.clone().filter(|&step| schedule.nodes[step].last_reader >= steps.end);
     let results = outlasting.map(|step| Ok((step, Array::new(device, dtype, sizes)?))).collect::<Result<Vec<_>>>()?;
     let whole = &results[0].1;
     let shapes: Vec<_> =
         [whole].into_iter().chain(inputs.iter().map(|(_, array)| &**array)).map(Array::shape).collect();
-    let grid = Grid::of(&shapes)?;
+    let walk = Walk::of_many(&shapes, 0);
+    let merged_sizes: PerAxis = walk.axes().iter().map(|axis| axis.size).collect();
 
-    let mut source = Source::new(dtype, whole.count(), &grid.sizes);
-    for ((node, array), strides) in inputs.iter().zip(&grid.strides[1..]) {
-        source.read(*node, array, strides);
+    let mut source = KernelSource::new(dtype, whole.count(), &merged_sizes);
+    for (operand, (node, array)) in (1..).zip(inputs) {
+        assert_eq!(array.dtype(), dtype);
+        source.read(*node, array, &walk.axes().iter().map(|axis| axis.strides.of(operand)).collect::<PerAxis>());
     }
-    steps.clone().for_each(|step| source.compute(step, &plan.nodes[step]));
+    steps.clone().for_each(|step| source.compute(step, &schedule.nodes[step]));
     results.iter().for_each(|(node, array)| source.write(*node, array));
     let (text, arguments) = source.finish(device.limits());
+    let items = whole.count().div_ceil(QUAD);
     // SAFETY: the source was written for these arguments. It writes the new results alone, and only whole quads.
-    unsafe { device.launch(&text, &arguments, whole.count().div_ceil(QUAD))? };
+    unsafe { device.launch(&text, &arguments, items)? };
+    drop(walk);
+    trace::note(|| {
+        let functions =
+            steps.clone().map(|step| schedule.nodes[step].function().expect("a chain has only functions").0);
+        format!("{}, one kernel on {device}, work-items {items}", describe_chain(dtype, sizes, functions))
+    });
     Ok(results)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::error::Status;
+    use crate::opencl::tests::on_each;
+
+    #[test]
+    #[expect(unsafe_code, reason = "it launches a kernel")]
+    fn a_failed_build_gives_its_log() {
+        on_each(
+            |limits| limits,
+            |device| {
+                // SAFETY: nothing runs.
+                let error = unsafe { device.launch("kernel void run() { never_declared = 1; }", &[], 1) }.unwrap_err();
+                assert!(error.status() == Status::Device && error.message().contains("never_declared"), "{error}");
+            },
+        );
+    }
 }

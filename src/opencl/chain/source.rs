@@ -9,7 +9,7 @@ use crate::math::Function;
 use crate::opencl::driver::{Argument, Array, Limits, QUAD};
 use crate::opencl::preamble;
 
-pub struct Source<'a> {
+pub struct KernelSource<'a> {
     dtype: Dtype,
     count: usize,
     /// The finest axis first.
@@ -24,10 +24,10 @@ pub struct Source<'a> {
     body: String,
 }
 
-impl<'a> Source<'a> {
+impl<'a> KernelSource<'a> {
     pub fn new(dtype: Dtype, count: usize, sizes: &'a [usize]) -> Self {
         let (parameters, arguments, functions, nodes, gathers, body) = Default::default();
-        Source { dtype, count, sizes, parameters, arguments, functions, nodes, gathers, body }
+        KernelSource { dtype, count, sizes, parameters, arguments, functions, nodes, gathers, body }
     }
 
     /// Declares a parameter, and gives its name.

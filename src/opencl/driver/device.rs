@@ -96,6 +96,7 @@ impl Device {
     }
 
     /// The same hardware, held to lower limits, with its own memory and kernels. So tests reach those limits.
+    #[cfg(test)]
     pub fn held_to(&self, limits: Limits) -> Device {
         Device::new(self.id, self.name.clone(), limits)
     }

@@ -76,6 +76,7 @@ impl Device {
     }
 
     /// How many built kernels the device holds.
+    #[cfg(test)]
     pub fn kernel_count(&self) -> usize {
         lock(&self.kernels).by_source.len()
     }

@@ -1,4 +1,4 @@
-//! Pooling on a device: one kernel for each reduction and dtype, run once for each pass.
+//! Pooling on a device: one kernel for each kind of pooling and dtype, run once for each pass.
 
 mod passes;
 
@@ -6,30 +6,35 @@ use super::driver::{Argument, Array, Device};
 use super::preamble;
 use crate::element::Dtype;
 use crate::error::{Result, refuse};
-use crate::expr::{Pooling, Reduction};
+use crate::expr::{Pooling, PoolingKind};
+use crate::layout::Sizes;
 use crate::pool::{Axis, Divisor};
+use crate::trace;
 
 /// Pools `input` into a new array of `sizes`, which have elements.
+#[expect(unsafe_code, reason = "it launches kernels")]
 pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[usize]) -> Result<Array> {
-    let (Pooling { reduction, geometry, channels_first }, dtype) = (pooling, input.dtype());
+    let (Pooling { kind, geometry, channels_first }, dtype) = (pooling, input.dtype());
     let inner = if *channels_first { 1 } else { geometry.channels };
     let planes = geometry.batch * geometry.channels;
     // A rule's `partial` is `width` elements of this dtype.
-    let (rule, partial_dtype, width) = match reduction {
-        Reduction::Maximum => (include_str!("maximum.cl"), dtype, 1),
-        Reduction::Average if dtype.is_integer() => (include_str!("integer_average.cl"), Dtype::Int64, 2),
-        Reduction::Average if dtype.size() < Dtype::Float32.size() => (include_str!("average.cl"), Dtype::Float32, 2),
-        Reduction::Average => (include_str!("average.cl"), dtype, 2),
+    let (rule, partial_dtype, width) = match kind {
+        PoolingKind::Maximum => (include_str!("maximum.cl"), dtype, 1),
+        PoolingKind::Average if dtype.is_integer() => (include_str!("integer_average.cl"), Dtype::Int64, 2),
+        PoolingKind::Average if dtype.size() < Dtype::Float32.size() => (include_str!("average.cl"), Dtype::Float32, 2),
+        PoolingKind::Average => (include_str!("average.cl"), dtype, 2),
     };
     // For a maximum, the count of real taps tells an empty window.
-    let (divisor, whole) = match (reduction, geometry.divisor) {
-        (Reduction::Maximum, _) => (0, geometry.axes.map(|axis| Axis { last_padded_count: None, ..axis })),
-        (Reduction::Average, Divisor::Count) => (0, geometry.axes),
-        (Reduction::Average, Divisor::Fixed(divisor)) => (divisor as usize, geometry.axes),
+    let (divisor, whole) = match (kind, geometry.divisor) {
+        (PoolingKind::Maximum, _) => (0, geometry.axes.map(|axis| Axis { last_padded_count: None, ..axis })),
+        (PoolingKind::Average, Divisor::Count) => (0, geometry.axes),
+        (PoolingKind::Average, Divisor::Fixed(divisor)) => (divisor as usize, geometry.axes),
     };
     let result = Array::new(device, dtype, sizes)?;
+    let volume = |sizes: [usize; 5]| sizes.into_iter().fold(1, usize::saturating_mul);
+    assert_eq!([input.count(), result.count()], [geometry.input_sizes(), geometry.output_sizes()].map(volume));
 
-    let passes = passes::plan(&geometry.axes, planes, device.limits().busy_items);
+    let passes = passes::of(&geometry.axes, planes, device.limits().busy_items);
     let mut earlier = None;
     for (number, pass) in passes.iter().enumerate() {
         let (is_first, is_last) = (number == 0, number + 1 == passes.len());
@@ -45,6 +50,13 @@ pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[u
         let source = preamble(device.limits(), dtype, count.max(from.count())) + rule + include_str!("pool.cl");
         // SAFETY: the arguments are those of pool.cl, which reads only real taps and writes `count` new elements.
         unsafe { device.launch(&source, &arguments, count)? };
+        trace::note(|| {
+            let (sizes, passes) = (Sizes(input.shape().sizes), passes.len());
+            format!(
+                "{kind:?} pooling on {dtype} {sizes}, kernel {} of {passes} on {device}, work-items {count}",
+                number + 1
+            )
+        });
         earlier = partials;
     }
     Ok(result)

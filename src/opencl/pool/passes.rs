@@ -24,7 +24,7 @@ impl Pass {
 }
 
 /// There is at least one pass. `planes` is the batch times the channels.
-pub fn plan(axes: &[Axis; 3], planes: usize, busy_items: usize) -> Vec<Pass> {
+pub fn of(axes: &[Axis; 3], planes: usize, busy_items: usize) -> Vec<Pass> {
     let product = |size: fn(&Axis) -> usize, axes: &[Axis]| axes.iter().map(size).fold(1, usize::saturating_mul);
     let room = product(Axis::inputs, axes).max(product(Axis::outputs, axes));
     // Pools the axes from `first` up to `end`, when those behind are done and those in front are not.

@@ -1,14 +1,18 @@
 //! Copying between views, with any strides and any two dtypes. Values convert as [`Element`] says.
 
+#[expect(unsafe_code, reason = "loops over raw memory")]
 mod kernels;
 
-use kernels::Transfer;
+use std::sync::OnceLock;
+
+use kernels::{CopyKernel, Transfer};
 
 use super::{InputView, View, ViewMut, Zip};
 use crate::element::{Element, with_element};
 use crate::layout::PerAxis;
 use crate::parallel::{self, Execution};
 use crate::simd::Isa;
+use crate::trace;
 use crate::walk::{Cut, Shape};
 
 /// About what one core copies in a nanosecond, within its caches.
@@ -19,20 +23,18 @@ pub fn copy(isa: Isa, to: ViewMut, from: View) {
     Transfer::with(isa, to, from, |transfer| transfer.run(0));
 }
 
-/// [`copy`], on as many threads as pay.
+/// [`copy`], on as many threads as pay. It leaves a note for the trace, so it is for the thread that C called.
 pub fn copy_in_parallel(execution: Execution, mut to: ViewMut, from: View) {
-    let width = to.dtype().size();
-    let workers = Transfer::with(execution.isa, to.reborrow(), from, |transfer| {
+    let (isa, width) = (execution.isa, to.dtype().size());
+    let (workers, kernel) = Transfer::with(isa, to.reborrow(), from, |transfer| {
         let (count, inner) = (transfer.walk().count(), transfer.walk().inner());
         let slowdown = if inner.strides.iter().all(|&stride| stride <= 1) { 1 } else { 3 };
         let workers = parallel::workers(execution, count, count * width / BYTES_A_NANOSECOND * slowdown);
-        if workers == 1 {
-            transfer.run(0);
-        }
-        workers
+        (workers, (workers == 1).then(|| transfer.run(0)))
     });
-    if workers > 1 {
-        copy_in_slabs(execution.isa, workers, to, from);
+    match kernel {
+        Some(kernel) => trace::note(|| describe(isa, &to, &from, kernel, 1, 1)),
+        None => copy_in_slabs(isa, workers, to, from),
     }
 }
 
@@ -40,18 +42,31 @@ pub fn copy_in_parallel(execution: Execution, mut to: ViewMut, from: View) {
 #[inline(never)]
 fn copy_in_slabs(isa: Isa, workers: usize, mut to: ViewMut, from: View) {
     let (bytes, inputs, slabs) = (to.count() * to.dtype().size(), [InputView::Apart(from)], 4 * workers);
-    let shared = Zip::new(to.reborrow(), &inputs, 0, Cut::Slabs(slabs)).map(|mut zip| {
+    let (first_kernel, mut blocks) = (OnceLock::new(), 0);
+    let shared = Zip::with(to.reborrow(), &inputs, 0, Cut::Slabs(slabs), |zip| {
+        blocks = zip.blocks().count();
         // With a task for each slab, a range is one block.
         zip.for_each_range(workers, slabs, |_, cursor| {
+            let is_first = cursor.offset(0) == 0;
             let (to, input) = cursor.write();
             let InputView::Apart(from) = input(1) else { unreachable!("the source has a view of its own") };
-            Transfer::with(isa, to, from, |transfer| transfer.run(bytes));
-        })
+            let kernel = Transfer::with(isa, to, from, |transfer| transfer.run(bytes));
+            if is_first {
+                _ = first_kernel.set(kernel);
+            }
+        });
+        Ok(())
     });
-    // One thread needs no memory.
-    if shared.is_err() {
-        copy(isa, to, from);
+    match (shared, first_kernel.into_inner()) {
+        (Ok(()), Some(kernel)) => trace::note(|| describe(isa, &to, &from, kernel, blocks, workers.min(blocks))),
+        // There was no memory to plan the slabs, and one thread needs none.
+        _ => copy_in_parallel(Execution { isa, threads: 1 }, to, from),
     }
+}
+
+fn describe(isa: Isa, to: &ViewMut, from: &View, kernel: CopyKernel, blocks: usize, threads: usize) -> String {
+    let (to, isa) = (to.as_view(), isa.name());
+    format!("copy {from} to {to}, {isa} kernel {kernel:?}, blocks {blocks}, threads {threads}")
 }
 
 /// Copies between views that have equal counts and any sizes, pairing their elements in row-major order.
@@ -66,7 +81,8 @@ pub fn copy_reshaping(execution: Execution, mut to: ViewMut, from: View) {
     } else if let Some(from) = from.reshaped(to.sizes(), &mut from_strides) {
         copy_in_parallel(execution, to, from);
     } else {
-        kernels::in_row_major_order(execution.isa, to, from);
+        let kernel = kernels::in_row_major_order(execution.isa, to.reborrow(), from);
+        trace::note(|| describe(execution.isa, &to, &from, kernel, 1, 1));
     }
 }
 

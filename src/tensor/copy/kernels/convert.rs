@@ -3,7 +3,7 @@
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 
-use super::{Copier, Plane, moves};
+use super::{Copier, CopyKernel, Plane, moves};
 use crate::element::{Dtype, Element, with_element};
 use crate::simd::{Isa, Kernel, Simd, Vector, dispatch};
 
@@ -37,10 +37,11 @@ impl Buffer {
 
 /// # Safety
 /// As for [`super::Copier::plane`].
-pub unsafe fn plane(copier: Copier, plane: &Plane) {
+pub unsafe fn plane(copier: Copier, plane: &Plane) -> CopyKernel {
     let is_dense = plane.columns.strides == [1, 1] && (plane.columns.size >= SHORT_ROW || plane.rows.size == 1);
     // SAFETY: the contracts are the same.
     unsafe { if is_dense { dense(copier, plane) } else { through_buffers(copier, plane) } }
+    if is_dense { CopyKernel::Convert } else { CopyKernel::BufferedConvert }
 }
 
 /// Gathers a tile, converts it and scatters it. A side whose rows are long and dense needs no buffer.

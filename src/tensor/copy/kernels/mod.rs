@@ -23,6 +23,19 @@ const CACHE_LINE: usize = 64;
 /// From this many bytes on, `memcpy` and string instructions are worth their start.
 const LONG_ROW: usize = 2048;
 
+/// The loop that copied a plane, for the trace.
+#[derive(Clone, Copy, Debug)]
+pub enum CopyKernel {
+    Rows,
+    Fill,
+    Transpose,
+    #[cfg(target_arch = "x86_64")]
+    StreamedTranspose,
+    Strided,
+    Convert,
+    BufferedConvert,
+}
+
 /// Two axes of a copy. Each axis holds the destination's stride, then the source's.
 #[derive(Clone, Copy)]
 struct Plane {
@@ -69,7 +82,7 @@ impl Copier {
     /// The plane's elements are aligned, those of the source readable, and those of the destination writable. Nothing
     /// else uses the destination, which is apart from the source.
     #[inline]
-    unsafe fn plane(self, plane: &Plane) {
+    unsafe fn plane(self, plane: &Plane) -> CopyKernel {
         // SAFETY: the contracts are the same.
         unsafe {
             if self.to == self.from { moves::plane(self.isa, self.to, plane) } else { convert::plane(self, plane) }
@@ -102,7 +115,7 @@ impl<'a> Transfer<'a> {
     }
 
     /// Copies, and uses the walk up. `whole_bytes` are those of the destination that this one is a part of, or 0.
-    pub fn run(&mut self, whole_bytes: usize) {
+    pub fn run(&mut self, whole_bytes: usize) -> CopyKernel {
         let Transfer { copier, to, from, ref mut walk, .. } = *self;
         if let [columns] = *walk.axes() {
             // SAFETY: the one run is all of both views.
@@ -114,7 +127,7 @@ impl<'a> Transfer<'a> {
         let source_strides = walk.axes().iter().map(|axis| axis.strides[1]).enumerate();
         let finer = source_strides.filter(|(_, stride)| (1..columns.strides[1]).contains(stride));
         let rows = walk.take_axis(finer.min_by_key(|&(_, stride)| stride).map_or(0, |(axis, _)| axis));
-        let [to_step, from_step] = walk.inner().strides;
+        let ([to_step, from_step], mut kernel) = (walk.inner().strides, CopyKernel::Rows);
         for ([to_offset, from_offset], planes) in walk.runs(0..walk.count()) {
             for index in 0..planes {
                 let to = to.wrapping_add((to_offset + index * to_step) * copier.to.size());
@@ -123,22 +136,24 @@ impl<'a> Transfer<'a> {
                 #[cfg(target_arch = "x86_64")]
                 // SAFETY: each plane is part of the views.
                 if bytes >= streamed::LEAST_BYTES && unsafe { streamed::plane(copier, &plane) } {
+                    kernel = CopyKernel::StreamedTranspose;
                     continue;
                 }
                 // SAFETY: as above.
-                unsafe { copier.plane(&plane) };
+                kernel = unsafe { copier.plane(&plane) };
             }
         }
+        kernel
     }
 }
 
 /// Copies between views with equal counts and unrelated sizes, each in row-major order.
-pub fn in_row_major_order(isa: Isa, mut to: ViewMut, from: View) {
+pub fn in_row_major_order(isa: Isa, mut to: ViewMut, from: View) -> CopyKernel {
     let copier = Copier { isa, to: to.dtype(), from: from.dtype() };
     let [to_walk, from_walk] = [to.shape(), from.shape()].map(|shape| Walk::keeping_rows([shape], shape.sizes.len()));
     let strides = [to_walk.inner().strides[0], from_walk.inner().strides[0]];
     let mut sources = from_walk.runs(0..from_walk.count());
-    let ([mut source], mut unread) = ([0], 0);
+    let ([mut source], mut unread, mut kernel) = ([0], 0, CopyKernel::Rows);
     for ([mut target], mut unwritten) in to_walk.runs(0..to_walk.count()) {
         while unwritten > 0 {
             if unread == 0 {
@@ -148,9 +163,10 @@ pub fn in_row_major_order(isa: Isa, mut to: ViewMut, from: View) {
             let to = to.as_mut_ptr().wrapping_add(target * copier.to.size());
             let from = from.as_ptr().wrapping_add(source * copier.from.size());
             // SAFETY: these elements are within a run of each view.
-            unsafe { copier.plane(&Plane { to, from, rows: Axis::SINGLE, columns: Axis { size, strides } }) };
+            kernel = unsafe { copier.plane(&Plane { to, from, rows: Axis::SINGLE, columns: Axis { size, strides } }) };
             (target, source) = (target + size * strides[0], source + size * strides[1]);
             (unread, unwritten) = (unread - size, unwritten - size);
         }
     }
+    kernel
 }

@@ -1,6 +1,6 @@
 //! Copying a plane within one dtype, where only the width of an element matters.
 
-use super::{LONG_ROW, Plane, fill, transpose};
+use super::{CopyKernel, LONG_ROW, Plane, fill, transpose};
 use crate::element::Dtype;
 use crate::simd::{Isa, Kernel, Lane, Simd, dispatch};
 
@@ -10,16 +10,22 @@ const TILE: usize = 32;
 /// # Safety
 /// As for [`super::Copier::plane`].
 #[inline]
-pub unsafe fn plane(isa: Isa, dtype: Dtype, plane: &Plane) {
+pub unsafe fn plane(isa: Isa, dtype: Dtype, plane: &Plane) -> CopyKernel {
     // SAFETY: each type has the width of `dtype`, and is read and written unaligned.
     unsafe {
         match (plane.columns.strides, dtype.size()) {
-            ([1, 1], width) => dispatch(isa, CopyRows { plane, width }),
+            ([1, 1], width) => {
+                dispatch(isa, CopyRows { plane, width });
+                CopyKernel::Rows
+            }
             (_, 1) => of_lanes::<i8>(isa, plane),
             (_, 2) => of_lanes::<i16>(isa, plane),
             (_, 4) => of_lanes::<i32>(isa, plane),
             (_, 8) => of_lanes::<i64>(isa, plane),
-            ([1, 0], _) => fill::wide_rows::<[i64; 2]>(plane),
+            ([1, 0], _) => {
+                fill::wide_rows::<[i64; 2]>(plane);
+                CopyKernel::Fill
+            }
             _ => one_by_one::<[i64; 2]>(plane),
         }
     }
@@ -27,20 +33,23 @@ pub unsafe fn plane(isa: Isa, dtype: Dtype, plane: &Plane) {
 
 /// # Safety
 /// As for [`super::Copier::plane`].
-unsafe fn of_lanes<T: Lane>(isa: Isa, plane: &Plane) {
+unsafe fn of_lanes<T: Lane>(isa: Isa, plane: &Plane) -> CopyKernel {
     // SAFETY: the contracts are the same, and each branch has the strides that its kernel needs.
     unsafe {
         if plane.columns.strides == [1, 0] && plane.columns.size * T::BYTES >= isa.vector_bytes() {
             fill::rows::<T>(isa, plane);
-        } else if !(plane.is_transpose() && transpose::plane::<T>(isa, plane)) {
-            one_by_one::<T>(plane);
+            CopyKernel::Fill
+        } else if plane.is_transpose() && transpose::plane::<T>(isa, plane) {
+            CopyKernel::Transpose
+        } else {
+            one_by_one::<T>(plane)
         }
     }
 }
 
 /// # Safety
 /// As for [`super::Copier::plane`].
-unsafe fn one_by_one<T: Copy>(plane: &Plane) {
+unsafe fn one_by_one<T: Copy>(plane: &Plane) -> CopyKernel {
     let Plane { rows, columns, .. } = *plane;
     // A loop over a handful of columns costs more than it copies, so it goes outside.
     let narrow = columns.size < 8 && rows.size > columns.size;
@@ -65,6 +74,7 @@ unsafe fn one_by_one<T: Copy>(plane: &Plane) {
             }
         }
     }
+    CopyKernel::Strided
 }
 
 /// Rows that are dense on both sides. Made only under the contract of [`plane`].

@@ -1,0 +1,2 @@
+mod borrowing;
+mod copies;
