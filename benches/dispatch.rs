@@ -22,7 +22,7 @@ use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use worker_pool::WorkerPool;
 
-const CALLS: usize = 2000;
+const CALLS: usize = 500;
 const JOB_MICROSECONDS: [f64; 5] = [0.0, 10.0, 30.0, 100.0, 1000.0];
 /// What the caller does between calls: nothing, a little work of its own, and enough that every helper falls asleep.
 const GAPS: [Duration; 3] = [Duration::ZERO, Duration::from_micros(50), Duration::from_micros(500)];
