@@ -7,6 +7,7 @@
 #define NDPOOL_HPP
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -437,17 +438,28 @@ NDPOOL_HPP_BINARY(min2) NDPOOL_HPP_BINARY(max2) NDPOOL_HPP_BINARY(hypot)
 NDPOOL_HPP_SCALAR(add) NDPOOL_HPP_SCALAR(sub) NDPOOL_HPP_SCALAR(mul) NDPOOL_HPP_SCALAR(div)
 NDPOOL_HPP_SCALAR(pow) NDPOOL_HPP_SCALAR(fmod) NDPOOL_HPP_SCALAR(atan2) NDPOOL_HPP_SCALAR(atan2pi)
 
-// Operators are lazy, even on tensors. A number on the left becomes one element, which broadcasts.
-#define NDPOOL_HPP_OPERATOR(symbol, name)                                                \
-    inline Expr operator symbol(const Expr &x, const Expr &y) { return name(x, y); }     \
-    inline Expr operator symbol(const Expr &x, double a) { return name##_scalar(x, a); } \
-    inline Expr operator symbol(double a, const Expr &y) {                               \
-        const Tensor number(y.dtype(), {1});                                             \
-        number.fill(a);                                                                  \
-        return name(Expr(number), y);                                                    \
-    }
+// Operators are lazy, even on tensors.
+#define NDPOOL_HPP_OPERATOR(symbol, name)                                            \
+    inline Expr operator symbol(const Expr &x, const Expr &y) { return name(x, y); } \
+    inline Expr operator symbol(const Expr &x, double a) { return name##_scalar(x, a); }
 NDPOOL_HPP_OPERATOR(+, add) NDPOOL_HPP_OPERATOR(-, sub) NDPOOL_HPP_OPERATOR(*, mul) NDPOOL_HPP_OPERATOR(/, div)
 inline Expr operator-(const Expr &x) { return neg(x); }
+
+// A number on the left goes in as a scalar where it can, since an element of a half type would round it.
+inline Expr operator+(double a, const Expr &y) { return y + a; }
+inline Expr operator-(double a, const Expr &y) { return -y + a; }
+inline Expr operator*(double a, const Expr &y) { return y * a; }
+inline Expr operator/(double a, const Expr &y) {
+    const Tensor dividend(y.dtype(), {1});
+    const double magnitude = std::fabs(a), in_range = std::clamp(magnitude, 0x1p-14, 65504.0);
+    if (y.dtype() != NDPOOL_FLOAT16 || !std::isnormal(a) || in_range == magnitude) {
+        dividend.fill(a);
+        return dividend / y;
+    }
+    // float16 cannot hold `a`, so the nearest normal value is divided, and a scalar makes up the rest.
+    dividend.fill(in_range);
+    return dividend / y * (a / in_range);
+}
 
 #undef NDPOOL_HPP_LIST
 #undef NDPOOL_HPP_EAGER

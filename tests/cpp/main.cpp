@@ -227,6 +227,24 @@ static void math_and_expressions() {
     REFUSED(NDPOOL_ERROR_RANGE, "threads", set_threads(-1));
 }
 
+// Each number is outside the range of float16, and each result is one of its values.
+static void numbers_beside_halves() {
+    const auto half = [](double value) {
+        const Tensor tensor(NDPOOL_FLOAT16, {1});
+        tensor.fill(value);
+        return tensor;
+    };
+    const auto value = [](const Expr &expr) {
+        const Tensor out(NDPOOL_FLOAT32);
+        expr.to_tensor(out);
+        return out.at<float>({0});
+    };
+    CHECK(value(65536 * half(0x1p-7)) == 512 && value(half(0x1p-7) * 65536) == 512);
+    CHECK(value(65536 + half(-32768)) == 32768 && value(65536 - half(32768)) == 32768);
+    CHECK(value(-131072 / half(128)) == -1024 && value(0x1p-30 / half(0x1p-20)) == 0x1p-10f);
+    CHECK(value(3 / half(4)) == 0.75f && value(0 / half(4)) == 0 && !std::signbit(value(1 - half(1))));
+}
+
 // A 2 x 2 image, with a pad above and to the left.
 static void addressing_templates() {
     const int16_t image[] = {1, 2, 3, 4}, pad[8] = {};
@@ -280,6 +298,7 @@ int main() {
     assignment_to_a_variable_rebinds();
     pooling();
     math_and_expressions();
+    numbers_beside_halves();
     addressing_templates();
     churn(1000);
     const long before = peak_kibibytes();
