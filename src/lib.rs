@@ -15,7 +15,6 @@ pub mod ffi;
 mod layout;
 mod math;
 mod opencl;
-#[expect(unsafe_code, reason = "lending a job to another thread")]
 mod parallel;
 #[expect(unsafe_code, reason = "kernels")]
 pub mod pool;

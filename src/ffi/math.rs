@@ -49,21 +49,21 @@ pub(super) unsafe fn compute(
     let mut room = None;
     let out = Output { name: "out", tensor: out, sizes: check_call(out, x, y, &mut room)? };
     let x = Input { name: "x", tensor: x };
-    // Inlining the bodies keeps the views in registers, which is a tenth of a small call.
+    // Inlining the bodies keeps the views in registers, which a small call feels.
     match y {
         Some(y) => borrow_in_place(
             execution,
             out,
             [x, Input { name: "y", tensor: y }],
             #[inline(always)]
-            |out, inputs| apply(execution, function, out, &inputs, None),
+            |out, inputs| apply(execution, function, out, inputs, None),
         ),
         None => borrow_in_place(
             execution,
             out,
             [x],
             #[inline(always)]
-            |out, inputs| apply(execution, function, out, &inputs, scalar),
+            |out, inputs| apply(execution, function, out, inputs, scalar),
         ),
     }
 }

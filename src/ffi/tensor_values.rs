@@ -193,7 +193,7 @@ pub unsafe extern "C" fn tensor_copy(
 pub(super) unsafe fn copy(execution: Execution, dst: &Tensor, src: &Tensor) -> Result<()> {
     dst.check_copy_from(src)?;
     let output = Output { name: "dst", tensor: dst, sizes: dst.sizes() };
-    borrow_in_place(execution, output, [Input { name: "src", tensor: src }], |to, [from]| {
+    borrow_in_place(execution, output, [Input { name: "src", tensor: src }], |to, &[from]| {
         if let InputView::Apart(from) = from {
             copy_reshaping(execution, to, from);
         }

@@ -63,7 +63,7 @@ pub(crate) fn borrow<const O: usize, const I: usize>(
 pub(crate) fn borrow_in_place<const I: usize>(
     output: Output,
     inputs: [Input; I],
-    body: impl FnOnce(ViewMut, [InputView; I]) -> Result<()>,
+    body: impl FnOnce(ViewMut, &[InputView; I]) -> Result<()>,
 ) -> Result<()> {
     // SAFETY: the test has the tensors alone.
     unsafe { tensor::borrow_in_place(execution(), output, inputs, body) }

@@ -12,7 +12,7 @@ use super::Function;
 use super::kernels::{Kernel, Precision, Program, Slots, Values, apply_along_runs};
 use crate::element::{Dtype, Element};
 use crate::error::Result;
-use crate::layout::{PerAxis, Sizes};
+use crate::layout::{MAX_AXES, Sizes};
 use crate::parallel::{self, Execution};
 use crate::simd::Isa;
 use crate::storage::Scratch;
@@ -87,7 +87,7 @@ fn run<T: Precision + Element>(
     mut out: ViewMut,
     inputs: &[InputView],
 ) -> Result<()> {
-    if let [step] = steps
+    if let &[step] = steps
         && dtype == T::DTYPE
         && out.dtype() == T::DTYPE
         && run_unbuffered::<T>(execution, step, out.reborrow(), inputs)
@@ -101,7 +101,7 @@ fn run<T: Precision + Element>(
 #[inline(always)]
 fn run_unbuffered<T: Precision + Element>(
     execution: Execution,
-    step: &Step,
+    step: Step,
     mut out: ViewMut,
     inputs: &[InputView],
 ) -> bool {
@@ -116,8 +116,11 @@ fn run_unbuffered<T: Precision + Element>(
     if workers == 1
         && let Some(results) = out.as_mut_slice::<T>()
         && let Some(x) = values(x, count)
-        && let Some(y) =
-            scalar.map(Values::Scalar).or_else(|| if step.y == step.x { Some(x) } else { values(y, count) })
+        && let Some(y) = match scalar {
+            Some(scalar) => Some(Values::Scalar(scalar)),
+            None if step.y == step.x => Some(x),
+            None => values(y, count),
+        }
     {
         kernel.apply(results, x, y);
     } else if !run_along_runs(kernel, workers, out.reborrow(), [x, y], scalar) {
@@ -232,25 +235,26 @@ impl<T: Precision + Element> Worker<'_, T> {
     /// Computes every block from the cursor's on.
     fn run(&mut self, isa: Isa, program: &Program<T>, is_out_buffered: bool, cursor: &mut Cursor) {
         let (Worker { slots, buffered }, mut is_reshaped) = (self, true);
-        let (mut sizes, mut strides) = (PerAxis::new(), PerAxis::new());
+        // Those of a buffer that holds the block.
+        let (rank, mut sizes, mut strides) = (cursor.block().sizes().len(), [0; MAX_AXES], [0; MAX_AXES]);
+        let (sizes, strides) = (&mut sizes[..rank], &mut strides[..rank]);
         loop {
             if is_reshaped && (is_out_buffered || !buffered.is_empty()) {
                 buffered.iter_mut().for_each(|(_, held)| *held = None);
-                sizes.clear();
-                sizes.extend_from_slice(cursor.block().sizes());
-                strides.clear();
-                strides.extend_from_slice(&sizes);
-                strides.iter_mut().rev().fold(1, |inner, stride| inner * std::mem::replace(stride, inner));
+                let mut inner = 1;
+                for (axis, &size) in cursor.block().sizes().iter().enumerate().rev() {
+                    (sizes[axis], strides[axis], inner) = (size, inner, inner * size);
+                }
             }
             for (input, held) in buffered.iter_mut() {
                 let offset = cursor.offset(*input);
                 if held.replace(offset) != Some(offset) {
-                    copy(isa, ViewMut::from_slice(slots.buffer(*input), &sizes, &strides), cursor.read(*input));
+                    copy(isa, ViewMut::from_slice(slots.buffer(*input), sizes, strides), cursor.read(*input));
                 }
             }
             program.run(slots, cursor);
             if is_out_buffered {
-                copy(isa, cursor.write().0, View::from_slice(slots.buffer(0), &sizes, &strides));
+                copy(isa, cursor.write().0, View::from_slice(slots.buffer(0), sizes, strides));
             }
             let Some(has_other_sizes) = cursor.advance() else { return };
             is_reshaped = has_other_sizes;

@@ -4,7 +4,6 @@
 //! schedule's stages through them.
 
 mod chain;
-#[expect(unsafe_code, reason = "calls to OpenCL")]
 mod driver;
 mod evaluation;
 mod pool;

@@ -6,6 +6,7 @@
 mod job;
 #[cfg(test)]
 mod tests;
+#[expect(unsafe_code, reason = "lending a job to another thread")]
 mod worker_pool;
 
 use std::num::NonZero;

@@ -53,7 +53,7 @@ pub unsafe fn borrow<const O: usize, const I: usize>(
     // SAFETY: the contracts are the same, and no output overlaps anything.
     unsafe {
         with_views(execution, outputs, inputs, InPlace::Never, |outputs, inputs| {
-            body(from_fn(|index| writable(outputs[index])), inputs)
+            body(from_fn(|index| ViewMut::from_view(outputs[index])), inputs)
         })
     }
 }
@@ -67,7 +67,7 @@ pub unsafe fn borrow_in_place<const I: usize>(
     execution: Execution,
     output: Output,
     inputs: [Input; I],
-    body: impl FnOnce(ViewMut, [InputView; I]) -> Result<()>,
+    body: impl FnOnce(ViewMut, &[InputView; I]) -> Result<()>,
 ) -> Result<()> {
     // SAFETY: the contracts are the same, and an input that overlaps the output gets no view.
     unsafe {
@@ -77,7 +77,14 @@ pub unsafe fn borrow_in_place<const I: usize>(
             inputs,
             InPlace::IfIdentical,
             #[inline(always)]
-            |[output], inputs| body(writable(output), from_fn(|index| beside(output, inputs[index]))),
+            |[output], inputs| {
+                // A loop, since `from_fn` is left out of line here, and then copies each view three times.
+                let mut views = [InputView::InPlace; I];
+                for index in 0..I {
+                    views[index] = beside(output, inputs[index]);
+                }
+                body(ViewMut::from_view(output), &views)
+            },
         )
     }
 }
@@ -99,17 +106,9 @@ pub unsafe fn borrow_many(
             let mut views = SmallVec::<[InputView; 8]>::new();
             views.try_reserve_exact(inputs.len())?;
             views.extend(inputs.iter().map(|&input| beside(outputs[0], input)));
-            body(writable(outputs[0]), &views)
+            body(ViewMut::from_view(outputs[0]), &views)
         })
     }
-}
-
-/// # Safety
-/// The view is an output's, from [`with_views`], and is made writable once.
-#[inline(always)]
-unsafe fn writable(output: View) -> ViewMut {
-    // SAFETY: the contracts are the same.
-    unsafe { ViewMut::from_raw_parts(output.as_ptr().cast_mut(), output.dtype(), output.sizes(), output.strides()) }
 }
 
 /// Both are from [`with_views`]. They are identical or apart.
@@ -130,8 +129,10 @@ unsafe fn with_views<const O: usize, const I: usize>(
     in_place: InPlace,
     body: impl FnOnce([View; O], [View; I]) -> Result<()>,
 ) -> Result<()> {
-    if are_ready(&outputs, &inputs, in_place) {
-        return body(from_fn(|index| present(outputs[index].tensor)), from_fn(|index| present(inputs[index].tensor)));
+    let (targets, sources) =
+        (from_fn(|index| present(outputs[index].tensor)), from_fn(|index| present(inputs[index].tensor)));
+    if are_ready((&outputs, &targets), (&inputs, &sources), in_place) {
+        return body(targets, sources);
     }
     let mut body = Some(body);
     let mut body = |outputs: &[View], inputs: &[View]| {
@@ -150,23 +151,40 @@ fn present(tensor: &Tensor) -> View<'_> {
 
 /// Whether the operands plainly serve as they are. If not, [`with_prepared_views`] looks closer.
 #[inline(always)]
-fn are_ready(outputs: &[Output], inputs: &[Input], in_place: InPlace) -> bool {
-    let mut ready = true;
+fn are_ready<const O: usize, const I: usize>(
+    (outputs, targets): (&[Output; O], &[View; O]),
+    (inputs, sources): (&[Input; I], &[View; I]),
+    in_place: InPlace,
+) -> bool {
     for input in inputs {
-        ready &= is_whole(input.tensor);
-    }
-    for (index, &Output { tensor, sizes, .. }) in outputs.iter().enumerate() {
-        let layout = tensor.layout();
-        ready &= layout.has_sizes(sizes) && is_whole(tensor) && !tensor.is_read_only() && !layout.overlaps_itself();
-        for other in &outputs[..index] {
-            ready &= are_apart(tensor, other.tensor);
-        }
-        for input in inputs {
-            ready &= are_apart(tensor, input.tensor)
-                || in_place == InPlace::IfIdentical && present(tensor).is_identical_to(&present(input.tensor));
+        if !is_whole(input.tensor) {
+            return false;
         }
     }
-    ready
+    for index in 0..O {
+        let (Output { tensor, sizes, .. }, target) = (outputs[index], &targets[index]);
+        if !tensor.layout().has_sizes(sizes) || !is_whole(tensor) || tensor.is_read_only() {
+            return false;
+        }
+        for other in 0..index {
+            if !are_apart((tensor, target), (outputs[other].tensor, &targets[other])) {
+                return false;
+            }
+        }
+        for input in 0..I {
+            if !(are_apart((tensor, target), (inputs[input].tensor, &sources[input]))
+                || in_place == InPlace::IfIdentical && target.is_identical_to(&sources[input]))
+            {
+                return false;
+            }
+        }
+    }
+    for output in outputs {
+        if output.tensor.layout().overlaps_itself() {
+            return false;
+        }
+    }
+    true
 }
 
 #[inline(always)]
@@ -174,13 +192,11 @@ fn is_whole(tensor: &Tensor) -> bool {
     matches!(tensor.storage(), Some(storage) if tensor.layout().end() <= storage.size())
 }
 
-/// Whether one ends before the other starts.
+/// Whether one ends before the other starts. Each comes with its view, and lies within its storage.
 #[inline(always)]
-fn are_apart(first: &Tensor, second: &Tensor) -> bool {
-    let (first_start, second_start) = (present(first).as_ptr().addr(), present(second).as_ptr().addr());
-    // The sums can wrap only for a view past its storage, which is refused anyway.
-    first_start.wrapping_add(first.layout().span() * first.dtype.size()) <= second_start
-        || second_start.wrapping_add(second.layout().span() * second.dtype.size()) <= first_start
+fn are_apart(first: (&Tensor, &View), second: (&Tensor, &View)) -> bool {
+    let end = |(tensor, view): (&Tensor, &View)| view.as_ptr().addr() + tensor.layout().span() * view.dtype().size();
+    end(first) <= second.1.as_ptr().addr() || end(second) <= first.1.as_ptr().addr()
 }
 
 /// What a call does with its outputs and its inputs.

@@ -148,8 +148,9 @@ impl Tensor {
         // With no elements, the offset may lie anywhere.
         let offset = if layout.count() == 0 { 0 } else { layout.offset() };
         let data = base.wrapping_add(offset * self.dtype.size());
-        // SAFETY: the caller vouches for the elements.
-        unsafe { View::from_raw_parts(data, self.dtype, layout.sizes(), layout.strides()) }
+        let count = layout.is_contiguous().then_some(layout.count());
+        // SAFETY: the caller vouches for the elements, and the layout for their count.
+        unsafe { View::from_raw_parts(data, self.dtype, layout.sizes(), layout.strides()).knowing(count) }
     }
 
     /// A contiguous copy on a new storage.

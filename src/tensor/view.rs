@@ -18,6 +18,9 @@ pub struct View<'a> {
     sizes: &'a [usize],
     /// One for each size.
     strides: &'a [usize],
+    /// The number of elements, if they are known to lie in row-major order with no gaps, and otherwise 0. It spares
+    /// small calls a loop over the axes, and fits in what would be padding.
+    known_count: u32,
 }
 
 // SAFETY: a `View` is a shared borrow of plain data, and a `ViewMut`, which wraps one, is an exclusive borrow.
@@ -53,7 +56,25 @@ impl<'a> View<'a> {
     #[inline]
     pub unsafe fn from_raw_parts(data: *const u8, dtype: Dtype, sizes: &'a [usize], strides: &'a [usize]) -> Self {
         debug_assert_eq!(sizes.len(), strides.len());
-        View { data, dtype, sizes, strides }
+        View { data, dtype, sizes, strides, known_count: 0 }
+    }
+
+    /// The same view, remembering `contiguous_count`.
+    ///
+    /// # Safety
+    /// It is `None`, or the view has that many elements, in row-major order with no gaps.
+    #[inline]
+    pub(super) unsafe fn knowing(self, contiguous_count: Option<usize>) -> Self {
+        debug_assert!(
+            contiguous_count.is_none() || contiguous_count == layout::contiguous_count(self.sizes, self.strides)
+        );
+        View { known_count: contiguous_count.and_then(|count| count.try_into().ok()).unwrap_or(0), ..self }
+    }
+
+    /// The number of elements, if the view is known to be contiguous. That takes no time, but may miss one that is.
+    #[inline]
+    pub(super) fn known_contiguous_count(&self) -> Option<usize> {
+        (self.known_count != 0).then_some(self.known_count as usize)
     }
 
     /// Panics if an element lies outside `values`.
@@ -68,7 +89,8 @@ impl<'a> View<'a> {
         assert!(sizes.len() == strides.len(), "each size needs a stride");
         let count = layout::contiguous_count(sizes, strides);
         assert!(count.unwrap_or_else(|| layout::span(sizes, strides)) <= values.len(), "the view is past the slice");
-        (View { data: values.cast(), dtype: T::DTYPE, sizes, strides }, count.is_some())
+        // SAFETY: the elements are within the slice, which the caller borrows for `'a`, and the count is theirs.
+        (unsafe { View::from_raw_parts(values.cast(), T::DTYPE, sizes, strides).knowing(count) }, count.is_some())
     }
 
     #[inline]
@@ -94,7 +116,10 @@ impl<'a> View<'a> {
     /// The number of elements.
     #[inline]
     pub fn count(&self) -> usize {
-        if self.sizes.is_empty() { 0 } else { self.sizes.iter().product() }
+        match self.known_count {
+            0 if !self.sizes.is_empty() => self.sizes.iter().product(),
+            known => known as usize,
+        }
     }
 
     /// The address of the element whose indices are all 0.
@@ -111,15 +136,21 @@ impl<'a> View<'a> {
     }
 
     /// The elements, if they are `T`s that lie in row-major order with no gaps.
-    #[inline]
+    #[inline(always)]
     pub fn as_slice<T: Element>(&self) -> Option<&'a [T]> {
         // SAFETY: the slice is exactly the elements.
         self.raw_slice().map(|(data, count)| unsafe { slice::from_raw_parts(data, count) })
     }
 
-    #[inline]
+    #[inline(always)]
     fn raw_slice<T: Element>(&self) -> Option<(*const T, usize)> {
-        let count = layout::contiguous_count(self.sizes, self.strides).filter(|_| self.dtype == T::DTYPE)?;
+        if self.dtype != T::DTYPE {
+            return None;
+        }
+        if let Some(count) = self.known_contiguous_count() {
+            return Some((self.data.cast(), count));
+        }
+        let count = layout::contiguous_count(self.sizes, self.strides)?;
         Some((if count == 0 { std::ptr::dangling() } else { self.data.cast() }, count))
     }
 
@@ -133,14 +164,14 @@ impl<'a> View<'a> {
             // Only a part with no elements can wrap.
             offset = offset.wrapping_add(first.wrapping_mul(stride));
         }
-        View { data: self.data.wrapping_add(offset.wrapping_mul(self.dtype.size())), sizes, ..self }
+        View { data: self.data.wrapping_add(offset.wrapping_mul(self.dtype.size())), sizes, known_count: 0, ..self }
     }
 
     /// The view with a size of 1 along each axis on which it only repeats itself. `sizes` holds the new sizes.
     pub fn without_repeats(self, sizes: &'a mut PerAxis) -> Self {
         let distinct = |(&size, &stride): (&usize, &usize)| if stride == 0 { size.min(1) } else { size };
         *sizes = self.sizes.iter().zip(self.strides).map(distinct).collect();
-        View { sizes, ..self }
+        View { sizes, known_count: 0, ..self }
     }
 
     /// The same elements in the same order under `sizes`, if any strides give that. `strides` holds them.
@@ -187,8 +218,15 @@ impl<'a> ViewMut<'a> {
     /// if the view serves only as the destination of a copy.
     #[inline]
     pub unsafe fn from_raw_parts(data: *mut u8, dtype: Dtype, sizes: &'a [usize], strides: &'a [usize]) -> Self {
-        debug_assert_eq!(sizes.len(), strides.len());
-        ViewMut(View { data, dtype, sizes, strides })
+        // SAFETY: this contract includes the other.
+        ViewMut(unsafe { View::from_raw_parts(data, dtype, sizes, strides) })
+    }
+
+    /// # Safety
+    /// The elements of `view` are as [`ViewMut`] describes them, and its address allows writing.
+    #[inline]
+    pub(super) unsafe fn from_view(view: View<'a>) -> Self {
+        ViewMut(view)
     }
 
     /// Panics if an element lies outside `values`, or has two indices.
@@ -251,7 +289,7 @@ impl<'a> ViewMut<'a> {
         self.0.typed_ptr::<T>().cast_mut()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
         // SAFETY: the slice is exactly the elements, and borrows this view.
         self.0.raw_slice::<T>().map(|(data, count)| unsafe { slice::from_raw_parts_mut(data.cast_mut(), count) })

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{InputView, View, ViewMut};
-use crate::element::{Dtype, Element};
+use crate::element::Element;
 use crate::error::Result;
 use crate::parallel;
 use crate::walk::{Block, Blocks, Cut, Shape, Walk};
@@ -143,28 +143,22 @@ impl Cursor<'_> {
         })
     }
 
-    /// The address, dtype and strides of an operand's block.
-    #[inline]
-    fn locate(&self, operand: usize) -> (*const u8, Dtype, &[usize]) {
-        let (whole, strides) = (self.operands[operand].whole, self.blocks.strides(operand));
-        (whole.as_ptr().wrapping_add(self.block.offset(strides) * whole.dtype().size()), whole.dtype(), strides)
-    }
-
     /// An operand's block, to read.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, operand: usize) -> View<'_> {
-        let (data, dtype, strides) = self.locate(operand);
+        let (Operand { whole, is_contiguous }, strides) = (&self.operands[operand], self.blocks.strides(operand));
+        let data = whole.as_ptr().wrapping_add(self.block.offset(strides) * whole.dtype().size());
+        let count = is_contiguous.then_some(self.block.count());
         // SAFETY: a block lies within its operand. If it is the output's, only this cursor can write it.
-        unsafe { View::from_raw_parts(data, dtype, self.block.sizes(), strides) }
+        unsafe { View::from_raw_parts(data, whole.dtype(), self.block.sizes(), strides).knowing(count) }
     }
 
     /// The output's block, and a way to get that of the input with an operand's number.
     #[inline]
     pub fn write<'b>(&'b mut self) -> (ViewMut<'b>, impl Fn(usize) -> InputView<'b>) {
         let cursor: &'b Cursor = self;
-        let (data, dtype, strides) = cursor.locate(0);
         // SAFETY: the zip has the output alone, no other cursor has this block, and this one is borrowed exclusively.
-        let output = unsafe { ViewMut::from_raw_parts(data.cast_mut(), dtype, cursor.block.sizes(), strides) };
+        let output = unsafe { ViewMut::from_view(cursor.read(0)) };
         (output, move |operand| match cursor.inputs[operand - 1] {
             InputView::Apart(_) => InputView::Apart(cursor.read(operand)),
             InputView::InPlace => InputView::InPlace,

@@ -194,10 +194,11 @@ impl Block {
 
 #[inline(always)]
 fn dot(indices: &[usize], strides: &[usize]) -> usize {
-    // Merging leaves one or two axes of most walks, and then a loop would cost more than its work.
+    // Merging leaves few axes of most walks, and then setting a loop up would cost more than its work.
     match (indices, strides) {
-        ([index], [stride]) => index * stride,
-        ([outer, inner], [outer_stride, inner_stride]) => outer * outer_stride + inner * inner_stride,
+        ([i], [a]) => i * a,
+        ([i, j], [a, b]) => i * a + j * b,
+        ([i, j, k], [a, b, c]) => i * a + j * b + k * c,
         _ => indices.iter().zip(strides).map(|(index, stride)| index * stride).sum(),
     }
 }

@@ -5,11 +5,11 @@ use crate::simd::{Isa, Kernel, Simd, Vector, dispatch};
 
 pub const LINE_BYTES: usize = 64;
 
-/// Asks for `count` elements from `start` on to be brought into the second cache. They need not exist.
+/// Asks for `lines` from `start` on to be brought into the second cache. They need not exist.
 #[inline(always)]
-pub fn prefetch<T>(start: *const T, count: usize) {
-    for line in 0..count.div_ceil(LINE_BYTES / size_of::<T>()) {
-        let _line = start.wrapping_byte_add(line * LINE_BYTES);
+pub fn prefetch(start: *const u8, lines: usize) {
+    for line in 0..lines {
+        let _line = start.wrapping_add(line * LINE_BYTES);
         // SAFETY: a prefetch never faults, and every x86-64 has this one.
         #[cfg(target_arch = "x86_64")]
         unsafe {

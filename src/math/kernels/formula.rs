@@ -48,7 +48,7 @@ pub trait Precision: Float {
     fn kernel(function: Function, isa: Isa) -> Kernel<Self>;
 }
 
-// These two are not generic or inlined, so that no user of the crate compiles the kernels again.
+// These two are not generic or inlined, so that the kernels are compiled once, and not with each caller.
 impl Precision for f32 {
     #[inline(never)]
     fn kernel(function: Function, isa: Isa) -> Kernel<f32> {

@@ -19,9 +19,9 @@ pub struct Program<T> {
     /// The output and the inputs, which have the first slots.
     operands: usize,
     slots: usize,
-    /// The operands whose block after next is fetched while this one is computed, a few elements at each step.
+    /// The operands whose block after next is fetched while this one is computed, a few cache lines at each step.
     prefetched: SmallVec<[usize; 4]>,
-    prefetched_a_step: usize,
+    lines_a_step: usize,
 }
 
 /// A [`Step`] that is ready to run.
@@ -65,7 +65,7 @@ impl<T: Precision + Element> Program<T> {
             calls.push(Call { kernel, out, x, y, scalar, rounding });
             slots = slots.max(out + 1);
         }
-        Ok(Program { isa, calls, operands, slots, prefetched: SmallVec::new(), prefetched_a_step: 0 })
+        Ok(Program { isa, calls, operands, slots, prefetched: SmallVec::new(), lines_a_step: 0 })
     }
 
     #[inline]
@@ -77,7 +77,7 @@ impl<T: Precision + Element> Program<T> {
     pub fn prefetch(&mut self, operand: usize, length: usize) -> Result<()> {
         self.prefetched.try_reserve(1)?;
         self.prefetched.push(operand);
-        self.prefetched_a_step = length.div_ceil(self.calls.len()).next_multiple_of(LINE_BYTES / size_of::<T>());
+        self.lines_a_step = (length * size_of::<T>()).div_ceil(LINE_BYTES * self.calls.len());
         Ok(())
     }
 
@@ -91,15 +91,18 @@ impl<T: Precision + Element> Program<T> {
             located += 1;
         }
         assert!(count <= slots.length && [located, slots.operands] == [self.operands; 2], "the slots do not suit");
-        let (prefetched, mut ahead) = (&self.prefetched[..], 0);
-        let to_prefetch = if prefetched.is_empty() { 0 } else { count };
+        let (prefetched, mut fetched) = (&self.prefetched[..], 0);
+        let lines = if prefetched.is_empty() { 0 } else { (count * size_of::<T>()).div_ceil(LINE_BYTES) };
         for call in &self.calls {
-            if ahead < to_prefetch {
-                let elements = self.prefetched_a_step.min(to_prefetch - ahead);
+            if fetched < lines {
+                let share = self.lines_a_step.min(lines - fetched);
                 for &operand in prefetched {
-                    prefetch(addresses[operand].wrapping_add(2 * count + ahead), elements);
+                    prefetch(
+                        addresses[operand].wrapping_add(2 * count).wrapping_byte_add(fetched * LINE_BYTES).cast(),
+                        share,
+                    );
                 }
-                ahead += elements;
+                fetched += share;
             }
             let (out, x) = (addresses[call.out], Source::Run(addresses[call.x]));
             let y = call.scalar.map_or(Source::Run(addresses[call.y]), Source::Scalar);

@@ -17,15 +17,24 @@ use crate::walk::{Cut, Shape};
 
 /// About what one core copies in a nanosecond, within its caches.
 const BYTES_A_NANOSECOND: usize = 32;
+/// A contiguous copy up to this size is over before a second thread could help.
+const SMALL_BYTES: usize = 256 << 10;
 
 /// Copies on this thread. Panics unless `from` has the sizes of `to`, or broadcasts to them.
-pub fn copy(isa: Isa, to: ViewMut, from: View) {
-    Transfer::with(isa, to, from, |transfer| transfer.run(0));
+pub fn copy(isa: Isa, mut to: ViewMut, from: View) {
+    if kernels::as_one_run(isa, &mut to, &from).is_none() {
+        Transfer::with(isa, to, from, |transfer| transfer.run(0));
+    }
 }
 
 /// [`copy`], on as many threads as pay. It leaves a note for the trace, so it is for the thread that C called.
 pub fn copy_in_parallel(execution: Execution, mut to: ViewMut, from: View) {
     let (isa, width) = (execution.isa, to.dtype().size());
+    if to.count() * width <= SMALL_BYTES
+        && let Some(kernel) = kernels::as_one_run(isa, &mut to, &from)
+    {
+        return trace::note(|| describe(isa, &to, &from, kernel, 1, 1));
+    }
     let (workers, kernel) = Transfer::with(isa, to.reborrow(), from, |transfer| {
         let (count, inner) = (transfer.walk().count(), transfer.walk().inner());
         let slowdown = if inner.strides.iter().all(|&stride| stride <= 1) { 1 } else { 3 };

@@ -1,2 +1,3 @@
 mod borrowing;
 mod copies;
+mod views;

@@ -147,6 +147,20 @@ impl<'a> Transfer<'a> {
     }
 }
 
+/// Copies with no walk, if both views are known to be contiguous, and `from` has the sizes of `to` or one element.
+#[inline(always)]
+pub fn as_one_run(isa: Isa, to: &mut ViewMut, from: &View) -> Option<CopyKernel> {
+    let size = to.as_view().known_contiguous_count()?;
+    let step = match from.known_contiguous_count()? {
+        _ if to.sizes().iter().eq(from.sizes()) => 1,
+        1 if from.sizes().len() <= to.sizes().len() => 0,
+        _ => return None,
+    };
+    let (copier, columns) = (Copier { isa, to: to.dtype(), from: from.dtype() }, Axis { size, strides: [1, step] });
+    // SAFETY: the one run is all of both views.
+    Some(unsafe { copier.plane(&Plane { to: to.as_mut_ptr(), from: from.as_ptr(), rows: Axis::SINGLE, columns }) })
+}
+
 /// Copies between views with equal counts and unrelated sizes, each in row-major order.
 pub fn in_row_major_order(isa: Isa, mut to: ViewMut, from: View) -> CopyKernel {
     let copier = Copier { isa, to: to.dtype(), from: from.dtype() };

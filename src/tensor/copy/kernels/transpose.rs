@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use super::{CACHE_LINE, Plane};
 use crate::simd::{Isa, Kernel, Lane, Simd, Vector, dispatch};
 
-/// The bytes within which every instruction set interleaves lanes.
-const BLOCK: usize = 16;
+/// A segment of a register: the bytes within which every instruction set interleaves lanes.
+const SEGMENT: usize = 16;
 
 /// The rows that are done together, and the bytes of each. A tile this size stays in the second cache.
 const TILE_ROWS: usize = 256;
@@ -20,13 +20,13 @@ pub unsafe fn plane<T: Lane>(isa: Isa, plane: &Plane) -> bool {
     let Plane { rows, columns, .. } = *plane;
     let lane = PhantomData::<T>;
     let (height, width) = (rows.size * T::BYTES, columns.size * T::BYTES);
-    if height >= BLOCK && width >= isa.vector_bytes() {
+    if height >= SEGMENT && width >= isa.vector_bytes() {
         dispatch(isa, Squares::<T, false> { plane, lane });
     } else if (2..=4).contains(&columns.size) && rows.strides[0] == columns.size {
         dispatch(isa, Channels { plane, lane, interleave: true });
     } else if (2..=4).contains(&rows.size) && columns.strides[1] == rows.size {
         dispatch(isa, Channels { plane, lane, interleave: false });
-    } else if height >= isa.vector_bytes() && width >= BLOCK {
+    } else if height >= isa.vector_bytes() && width >= SEGMENT {
         dispatch(isa, Squares::<T, true> { plane, lane });
     } else {
         return false;
@@ -34,7 +34,7 @@ pub unsafe fn plane<T: Lane>(isa: Isa, plane: &Plane) -> bool {
     true
 }
 
-/// Turns a square, one block on a side, in each block of the registers. The squares of a step lie side by side, or
+/// Turns a square, one segment on a side, in each segment of the registers. The squares of a step lie side by side, or
 /// above one another if `TALL`. Made only under the contract of [`plane`], for a plane that holds a whole step.
 struct Squares<'a, T, const TALL: bool> {
     plane: &'a Plane,
@@ -50,7 +50,7 @@ impl<T: Lane, const TALL: bool> Kernel for Squares<'_, T, TALL> {
         // They are 1 already. Saying so spares the multiplications.
         (plane.columns.strides[0], plane.rows.strides[1]) = (1, 1);
         let (rows, columns) = (plane.rows.size, plane.columns.size);
-        let (side, lanes, strip) = (BLOCK / T::BYTES, S::BYTES / T::BYTES, TILE_ROW_BYTES / T::BYTES);
+        let (side, lanes, strip) = (SEGMENT / T::BYTES, S::BYTES / T::BYTES, TILE_ROW_BYTES / T::BYTES);
         let (height, width) = if TALL { (lanes, side) } else { (side, lanes) };
         // Rows a multiple of 512 bytes apart crowd into a few sets of the cache, so only a few can be unfinished.
         let is_crowded = (plane.rows.strides[0] * T::BYTES).is_multiple_of(512);
@@ -77,10 +77,10 @@ impl<T: Lane, const TALL: bool> Squares<'_, T, TALL> {
     /// The rows and columns of a step from these on are in the plane.
     #[inline(always)]
     unsafe fn step<S: Simd>(simd: S, plane: &Plane, row: usize, column: usize) {
-        let side = BLOCK / T::BYTES;
+        let side = SEGMENT / T::BYTES;
         let (to, from) = plane.at::<T, T>(row, column);
         let (to_step, from_step) = (plane.rows.strides[0], plane.columns.strides[1]);
-        let mut vectors = [Vector::splat(simd, T::default()); BLOCK];
+        let mut vectors = [Vector::splat(simd, T::default()); SEGMENT];
         for (index, vector) in vectors[..side].iter_mut().enumerate() {
             // SAFETY: each block is `side` of the step's rows, in one of its columns.
             *vector = unsafe {
@@ -99,11 +99,11 @@ impl<T: Lane, const TALL: bool> Squares<'_, T, TALL> {
             // SAFETY: each block is `side` of the step's columns, in one of its rows.
             unsafe {
                 if TALL {
-                    for block in 0..S::BYTES / BLOCK {
+                    for block in 0..S::BYTES / SEGMENT {
                         let lanes = (&raw const vector.register).cast::<T>().add(block * side);
                         to.add((block * side + index) * to_step)
                             .cast::<u8>()
-                            .copy_from_nonoverlapping(lanes.cast(), BLOCK);
+                            .copy_from_nonoverlapping(lanes.cast(), SEGMENT);
                     }
                 } else {
                     vector.store(to.add(index * to_step));
