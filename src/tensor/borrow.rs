@@ -216,6 +216,7 @@ unsafe fn with_prepared_views(
 ) -> Result<()> {
     let mut copies = Vec::new();
     let mut sources = SmallVec::<[View; 4]>::new();
+    sources.try_reserve_exact(inputs.len())?;
     for input in inputs {
         sources.push(input.tensor.view(input.name)?);
     }
