@@ -20,11 +20,17 @@ static ndpool_status minimum(ndpool_tensor *out) { return tensor_min_pool(NULL, 
 static ndpool_status indices(ndpool_tensor *out) { return tensor_max_pool(NULL, spare, out, x, &window); }
 static ndpool_status average(ndpool_tensor *out) { return tensor_avg_pool(NULL, out, x, &window); }
 static ndpool_status norm(ndpool_tensor *out) { return tensor_lp_pool(NULL, out, x, &window, 1); }
-static ndpool_status max_gradient(ndpool_tensor *out) { return tensor_max_pool_backward(NULL, out, x, x, NULL, &window); }
-static ndpool_status min_gradient(ndpool_tensor *out) { return tensor_min_pool_backward(NULL, out, x, x, zeros, &window); }
+static ndpool_status max_gradient(ndpool_tensor *out) {
+    return tensor_max_pool_backward(NULL, out, x, x, NULL, &window);
+}
+static ndpool_status min_gradient(ndpool_tensor *out) {
+    return tensor_min_pool_backward(NULL, out, x, x, zeros, &window);
+}
 static ndpool_status avg_gradient(ndpool_tensor *out) { return tensor_avg_pool_backward(NULL, out, x, x, &window); }
 static ndpool_status lp_gradient(ndpool_tensor *out) { return tensor_lp_pool_backward(NULL, out, x, x, &window, 1); }
-static ndpool_status unpool_gradient(ndpool_tensor *out) { return tensor_max_unpool_backward(NULL, out, x, zeros, &window); }
+static ndpool_status unpool_gradient(ndpool_tensor *out) {
+    return tensor_max_unpool_backward(NULL, out, x, zeros, &window);
+}
 
 typedef ndpool_status (*function)(ndpool_tensor *);
 
@@ -43,7 +49,8 @@ static void check_function(function call) {
     const ndpool_dtype dtype = call == indices ? NDPOOL_INT64 : NDPOOL_FLOAT32;
     ndpool_tensor *matrix = tensor_new_with_size2d(NULL, dtype, ROWS, COLUMNS);
     CHECK_OK(tensor_fill(NULL, matrix, UNTOUCHED));
-    ndpool_tensor *column = tensor_new_select(NULL, matrix, 1, COLUMN), *part = tensor_new_narrow(NULL, column, 0, 0, 2);
+    ndpool_tensor *column = tensor_new_select(NULL, matrix, 1, COLUMN);
+    ndpool_tensor *part = tensor_new_narrow(NULL, column, 0, 0, 2);
     ndpool_tensor *borrowed =
         tensor_new_with_data(NULL, dtype, tensor_data(NULL, part), 1, INT64S(2), INT64S(COLUMNS), NULL, NULL);
 
@@ -71,8 +78,9 @@ int main(void) {
     fused = ndpool_expr_relu(NULL, leaf);
     pooled = ndpool_expr_max_pool(NULL, leaf, &window);
 
-    const function calls[] = {unary,   binary,  scalar, lazy_leaf,    lazy_chain,   lazy_pooling, maximum,     minimum,
-                              indices, average, norm,   max_gradient, min_gradient, avg_gradient, lp_gradient, unpool_gradient};
+    const function calls[] = {unary,        binary,       scalar,      lazy_leaf,      lazy_chain, lazy_pooling,
+                              maximum,      minimum,      indices,     average,        norm,       max_gradient,
+                              min_gradient, avg_gradient, lp_gradient, unpool_gradient};
     for (int c = 0; c < COUNT_OF(calls); c++) check_function(calls[c]);
 
     ndpool_expr_release(leaf), ndpool_expr_release(fused), ndpool_expr_release(pooled);

@@ -8,11 +8,11 @@
 static int real_stderr, reading_end, writing_end;
 
 // All that the call printed must match `pattern`, in which `*` is any text and `@` stands for a bracket.
-#define CHECK_TRACE(call, pattern)                     \
-    do {                                               \
-        CHECK(dup2(writing_end, 2) == 2);              \
-        const ndpool_status status = (call);           \
-        CHECK(dup2(real_stderr, 2) == 2);              \
+#define CHECK_TRACE(call, pattern)                      \
+    do {                                                \
+        CHECK(dup2(writing_end, 2) == 2);               \
+        const ndpool_status status = (call);            \
+        CHECK(dup2(real_stderr, 2) == 2);               \
         CHECK(status == NDPOOL_OK && printed(pattern)); \
     } while (0)
 
@@ -25,30 +25,37 @@ static int printed(const char *pattern) {
     return fnmatch(pattern, text, 0) == 0;
 }
 
-static ndpool_tensor *square(ndpool_dtype dtype, int64_t side) { return tensor_new_with_size2d(NULL, dtype, side, side); }
+static ndpool_tensor *square(ndpool_dtype dtype, int64_t side) {
+    return tensor_new_with_size2d(NULL, dtype, side, side);
+}
 
 static void copies(void) {
     ndpool_tensor *x = square(NDPOOL_FLOAT32, 64), *out = square(NDPOOL_FLOAT32, 64), *bytes = square(NDPOOL_UINT8, 64);
     ndpool_tensor *turned = tensor_new_transpose(NULL, x, 0, 1);
     ndpool_tensor *column = tensor_new_select(NULL, x, 1, 0), *row = tensor_new_select(NULL, out, 0, 0);
     CHECK_TRACE(tensor_copy(NULL, out, x),
-                "ndpool: tensor_copy: copy float32 @64 x 64@ to float32 @64 x 64@, * kernel Rows, blocks 1, threads 1; * us\n");
+                "ndpool: tensor_copy: copy float32 @64 x 64@ to float32 @64 x 64@, "
+                "* kernel Rows, blocks 1, threads 1; * us\n");
     CHECK_TRACE(tensor_copy(NULL, out, turned), "* kernel Transpose,*");
     CHECK_TRACE(tensor_copy(NULL, row, column), "* kernel Strided,*");
     CHECK_TRACE(tensor_copy(NULL, bytes, x), "* to uint8 @64 x 64@, * kernel Convert,*");
     CHECK_TRACE(tensor_copy(NULL, bytes, turned), "* kernel BufferedConvert,*");
-    CHECK_TRACE(tensor_fill(NULL, out, 1), "ndpool: tensor_fill: copy float32 @1@ to float32 @64 x 64@, * kernel Fill,*");
+    CHECK_TRACE(tensor_fill(NULL, out, 1),
+                "ndpool: tensor_fill: copy float32 @1@ to float32 @64 x 64@, * kernel Fill,*");
     CHECK_TRACE(tensor_narrow(NULL, row, NULL, 0, 0, 1), "");
     tensor_release(x), tensor_release(out), tensor_release(bytes);
     tensor_release(turned), tensor_release(column), tensor_release(row);
 }
 
 static void elementwise_calls(void) {
-    ndpool_tensor *x = square(NDPOOL_FLOAT32, 64), *halves = square(NDPOOL_FLOAT16, 64), *out = square(NDPOOL_FLOAT32, 64);
+    ndpool_tensor *x = square(NDPOOL_FLOAT32, 64), *halves = square(NDPOOL_FLOAT16, 64);
+    ndpool_tensor *out = square(NDPOOL_FLOAT32, 64);
     ndpool_tensor *turned = tensor_new_transpose(NULL, x, 0, 1);
-    CHECK_TRACE(tensor_exp(NULL, out, x), "ndpool: tensor_exp: exp on float32 @64 x 64@, * kernels, unbuffered, threads 1; * us\n");
+    CHECK_TRACE(tensor_exp(NULL, out, x),
+                "ndpool: tensor_exp: exp on float32 @64 x 64@, * kernels, unbuffered, threads 1; * us\n");
     CHECK_TRACE(tensor_mul_scalar(NULL, turned, turned, 2), "ndpool: tensor_mul_scalar: mul on *, unbuffered,*");
-    CHECK_TRACE(tensor_neg(NULL, halves, halves), "*: neg on float16 @64 x 64@, * kernels, blocks 2 of @2048@, threads 1;*");
+    CHECK_TRACE(tensor_neg(NULL, halves, halves),
+                "*: neg on float16 @64 x 64@, * kernels, blocks 2 of @2048@, threads 1;*");
     // An input that overlaps the output is copied first.
     CHECK_TRACE(tensor_add(NULL, x, x, turned), "ndpool: tensor_add: copy *; add on *, blocks 2 of @32 x 64@,*");
     tensor_release(x), tensor_release(halves), tensor_release(out), tensor_release(turned);
@@ -60,12 +67,15 @@ static void expressions(void) {
     ndpool_expr *leaf = ndpool_expr_of_tensor(NULL, x), *scaled = ndpool_expr_mul_scalar(NULL, leaf, 2);
     ndpool_expr *chain = ndpool_expr_abs(NULL, scaled), *pooled = ndpool_expr_max_pool(NULL, chain, &window);
     CHECK_TRACE(ndpool_expr_to_tensor(NULL, out, chain),
-                "ndpool: ndpool_expr_to_tensor: mul+abs on float32 @64 x 64@, * kernels, blocks 6 of @704@, threads 1; * us\n");
+                "ndpool: ndpool_expr_to_tensor: mul+abs on float32 @64 x 64@, "
+                "* kernels, blocks 6 of @704@, threads 1; * us\n");
     for (int device = 1; device < ndpool_device_count(); device++) {
         CHECK_OK(ndpool_state_set_device(NULL, device));
         CHECK_TRACE(ndpool_expr_to_tensor(NULL, out, pooled),
-                    "*ndpool: ndpool_expr_to_tensor: copy *; mul+abs on float32 @64 x 64@, one kernel on *, work-items 1024; "
-                    "Maximum pooling on float32 @64 x 64@, kernel 1 of 1 on *, work-items 2048; copy float32 @32 x 64@ *");
+                    "*ndpool: ndpool_expr_to_tensor: copy *; "
+                    "mul+abs on float32 @64 x 64@, one kernel on *, work-items 1024; "
+                    "Maximum pooling on float32 @64 x 64@, kernel 1 of 1 on *, work-items 2048; "
+                    "copy float32 @32 x 64@ *");
     }
     ndpool_expr_release(leaf), ndpool_expr_release(scaled), ndpool_expr_release(chain), ndpool_expr_release(pooled);
     tensor_release(x), tensor_release(out);

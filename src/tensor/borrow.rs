@@ -294,7 +294,8 @@ fn resized(&Output { name, tensor, sizes }: &Output) -> Result<Option<Tensor>> {
             (layout.strides(), Sizes(sizes), if storage.is_borrowed() { "borrowed" } else { "shared" });
         refuse!(
             Shape,
-            "{name} is {layout} with strides {strides:?}, but must be {sizes}: resizing it would overwrite the {kind} storage in its gaps"
+            "{name} is {layout} with strides {strides:?}, but must be {sizes}: \
+             resizing it would overwrite the {kind} storage in its gaps"
         );
     }
     let resize = || {

@@ -149,7 +149,8 @@ impl Tensor {
             let (device, [cuda, rocm]) = (tensor.device_type, PINNED_HOST);
             refuse!(
                 Device,
-                "managed is on device type {device}, but must be on the CPU ({CPU}) or in pinned host memory ({cuda} or {rocm})"
+                "managed is on device type {device}, but must be on the CPU ({CPU}) \
+                 or in pinned host memory ({cuda} or {rocm})"
             );
         }
         let Some(dtype) = Dtype::ALL.into_iter().find(|&dtype| tensor.dtype == dtype.into()) else {
