@@ -79,8 +79,12 @@ impl Blocks {
             extents[axis] = if size <= room {
                 size
             } else {
-                // Equal shares, rounded to as much of the grain as wastes under a quarter of the room.
-                let unit = (GRAIN >> inner.trailing_zeros().min(GRAIN.ilog2())).min(1 << (room / 4).max(1).ilog2());
+                // Equal shares, in as much of the grain as wastes at most a quarter of the room. A block that is not
+                // whole vectors costs each kernel a tail.
+                let mut unit = GRAIN >> inner.trailing_zeros().min(GRAIN.ilog2());
+                while room % unit > room / 4 {
+                    unit /= 2;
+                }
                 size.div_ceil(size.div_ceil(room / unit * unit)).next_multiple_of(unit)
             };
             inner *= extents[axis];

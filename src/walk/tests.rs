@@ -166,3 +166,10 @@ fn a_block_of_a_transposed_operand_is_about_square() {
     assert_eq!(blocks_of(&Walk::new([plain, turned]), Cut::Elements(2048)).block(0).sizes(), [32, 64]);
     assert_eq!(blocks_of(&Walk::new([plain, plain]), Cut::Elements(2048)).block(0).sizes(), [2048]);
 }
+
+#[test]
+fn a_block_of_short_rows_is_whole_vectors_if_that_wastes_little() {
+    let walk = Walk::new([Shape { sizes: &[4096, 100], strides: &[100, 1] }, Shape { sizes: &[100], strides: &[1] }]);
+    assert_eq!(blocks_of(&walk, Cut::Elements(2048)).block(0).sizes(), [16, 100]);
+    assert_eq!(blocks_of(&walk, Cut::Elements(768)).block(0).sizes(), [6, 100]);
+}
