@@ -18,7 +18,7 @@ use crate::simd::Isa;
 use crate::storage::Scratch;
 use crate::tensor::{Cursor, InputView, View, ViewMut, Zip, copy};
 use crate::trace;
-use crate::walk::{Cut, Shape, Walk};
+use crate::walk::{Shape, Walk};
 
 /// Shorter runs cost more in calls and tails than a copy into a buffer does.
 const SHORT_RUN: usize = 96;
@@ -192,7 +192,7 @@ fn run_in_blocks<T: Precision + Element>(
     }
     let mut program = Program::<T>::new(isa, steps, inputs.len(), dtype, out.dtype())?;
     let bytes = if is_single { SINGLE_STEP_BLOCK_BYTES } else { BLOCK_BYTES.min(ALL_SLOTS_BYTES / program.slots()) };
-    Zip::with(out, inputs, 0, Cut::Elements((bytes / size_of::<T>() / BATCH).max(1) * BATCH), |zip| {
+    Zip::with(out, inputs, 0, (bytes / size_of::<T>() / BATCH).max(1) * BATCH, |zip| {
         let (blocks, length) = (zip.blocks().count(), zip.blocks().capacity().next_multiple_of(BATCH));
         // The processor's own prefetcher keeps up with one step, but idles while several run on the same block.
         if !is_single && count * size_of::<T>() >= PREFETCHED_BYTES {

@@ -8,7 +8,7 @@ use super::{InputView, View, ViewMut};
 use crate::element::Element;
 use crate::error::Result;
 use crate::parallel;
-use crate::walk::{Block, Blocks, Cut, Shape, Walk};
+use crate::walk::{Block, Blocks, Shape, Walk};
 
 /// Operand 0 is the output, which the zip has alone. The inputs follow, and broadcast to it.
 pub struct Zip<'a> {
@@ -43,32 +43,32 @@ pub struct Cursor<'a> {
 
 impl<'a> Zip<'a> {
     /// Lends `body` the zip, which is too large to return cheaply. The output has elements, and no block divides its
-    /// last `row_rank` axes.
+    /// last `row_rank` axes. A block has at most `most` elements, or one such row if that is more.
     #[inline(always)]
     pub fn with(
         output: ViewMut,
         inputs: &[InputView],
         row_rank: usize,
-        cut: Cut,
+        most: usize,
         body: impl FnOnce(&mut Zip) -> Result<()>,
     ) -> Result<()> {
         let mut zip = Zip { inputs, blocks: Blocks::default(), operands: SmallVec::new() };
-        zip.cut(output.as_view(), row_rank, cut)?;
+        zip.cut(output.as_view(), row_rank, most)?;
         body(&mut zip)
     }
 
-    fn cut(&mut self, output: View<'a>, row_rank: usize, cut: Cut) -> Result<()> {
+    fn cut(&mut self, output: View<'a>, row_rank: usize, most: usize) -> Result<()> {
         let inputs = self.inputs;
         let whole = |operand: usize| if operand == 0 { output } else { inputs[operand - 1].or(output) };
         if inputs.len() <= 2 {
             // A walk of a fixed width is quicker to make. The last operand stands in for any that are missing.
             let shape = |operand: usize| whole(operand.min(inputs.len())).shape();
-            self.blocks.cut(&Walk::keeping_rows([shape(0), shape(1), shape(2)], row_rank), cut)?;
+            self.blocks.cut(&Walk::keeping_rows([shape(0), shape(1), shape(2)], row_rank), most)?;
         } else {
             let mut shapes = SmallVec::<[Shape; 8]>::new();
             shapes.try_reserve_exact(1 + inputs.len())?;
             shapes.extend((0..=inputs.len()).map(|operand| whole(operand).shape()));
-            self.blocks.cut(&Walk::of_many(&shapes, row_rank), cut)?;
+            self.blocks.cut(&Walk::of_many(&shapes, row_rank), most)?;
         }
         self.operands.try_reserve_exact(1 + inputs.len())?;
         for operand in 0..1 + inputs.len() {

@@ -7,16 +7,7 @@ use crate::error::Result;
 use crate::layout::PerAxis;
 
 /// Runs of a multiple of this many elements fill whole cache lines and whole vectors, in any dtype.
-const GRAIN: usize = 64;
-
-/// How large the blocks are. Either way, a row that the walk keeps whole is never divided.
-#[derive(Clone, Copy, Debug)]
-pub enum Cut {
-    /// For a cache: at most this many elements in each, or one row if that is more.
-    Elements(usize),
-    /// For threads: at most this many blocks, cut along one axis.
-    Slabs(usize),
-}
+pub(super) const GRAIN: usize = 64;
 
 /// The blocks of a walk. They hold each element once. Axes are listed the outermost first, as a view lists them.
 #[derive(Default)]
@@ -37,8 +28,10 @@ pub struct Block {
 
 impl Blocks {
     /// Makes these the blocks of `walk`, which has elements. They are too large to return cheaply.
+    ///
+    /// Each has at most `most` elements, or one row if the walk keeps rows whole and that is more.
     #[inline]
-    pub fn cut<S: Strides>(&mut self, walk: &Walk<S>, cut: Cut) -> Result<()> {
+    pub fn cut<S: Strides>(&mut self, walk: &Walk<S>, most: usize) -> Result<()> {
         let (axes, operands) = (walk.axes(), walk.inner().strides.operands());
         assert!(axes[0].size > 0 && self.sizes.is_empty(), "there is nothing to cut, or it was cut already");
         self.strides.try_reserve_exact(operands * axes.len())?;
@@ -49,11 +42,8 @@ impl Blocks {
             self.sizes.push(size);
             self.extents.push(size);
         }
-        let divisible = axes.len() - walk.row_axes;
-        match cut {
-            Cut::Elements(most) if walk.count() <= most => {}
-            Cut::Elements(most) => self.cut_to_fit(divisible, most),
-            Cut::Slabs(most) => self.cut_into_slabs(divisible, most),
+        if walk.count() > most {
+            self.cut_to_fit(axes.len() - walk.row_axes, most);
         }
         Ok(())
     }
@@ -88,17 +78,6 @@ impl Blocks {
                 size.div_ceil(size.div_ceil(room / unit * unit)).next_multiple_of(unit)
             };
             inner *= extents[axis];
-        }
-    }
-
-    /// Cuts the outermost of the axes that give the most slabs.
-    fn cut_into_slabs(&mut self, divisible: usize, most: usize) {
-        let is_dense = |axis: usize| self.strides.chunks_exact(self.sizes.len()).any(|strides| strides[axis] == 1);
-        let grain = |axis: usize| if is_dense(axis) { GRAIN } else { 1 };
-        let slabs = |axis: usize| self.sizes[axis].div_ceil(grain(axis)).min(most);
-        if let Some(axis) = (0..divisible).rev().max_by_key(|&axis| slabs(axis)) {
-            let size = self.sizes[axis];
-            self.extents[axis] = size.div_ceil(slabs(axis)).next_multiple_of(grain(axis)).min(size);
         }
     }
 

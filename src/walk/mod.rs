@@ -1,16 +1,17 @@
 //! The strided iterator: several operands in step, as plain arithmetic on their sizes and strides.
 //!
 //! A [`Walk`] broadcasts the operands to the first, and merges their axes. Its elements are then visited in runs along
-//! the innermost axis ([`Walk::runs`]), or in boxes that fit a cache or a thread ([`Blocks`]). Offsets and strides
-//! count elements.
+//! the innermost axis ([`Walk::runs`]), in boxes that fit a cache ([`Blocks`]), or in a few parts for threads
+//! ([`Walk::slabs`]). Offsets and strides count elements.
 
 mod blocks;
 mod merge;
 mod runs;
+mod slabs;
 #[cfg(test)]
 mod tests;
 
-pub use blocks::{Block, Blocks, Cut};
+pub use blocks::{Block, Blocks};
 pub use merge::{Axis, Strides, merge_axes};
 
 use crate::layout::PerAxis;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use fastrand::Rng;
 
-use super::{Axis, Blocks, Cut, Shape, Strides, Walk, merge_axes};
+use super::{Axis, Blocks, Shape, Strides, Walk, merge_axes};
 use crate::layout::PerAxis;
 use crate::tensor::testing::places;
 
@@ -65,9 +65,9 @@ fn sorted_rows(offsets: &[[usize; 3]], length: usize) -> Vec<&[[usize; 3]]> {
     rows
 }
 
-fn blocks_of<S: Strides>(walk: &Walk<S>, cut: Cut) -> Blocks {
+fn blocks_of<S: Strides>(walk: &Walk<S>, most: usize) -> Blocks {
     let mut blocks = Blocks::default();
-    blocks.cut(walk, cut).unwrap();
+    blocks.cut(walk, most).unwrap();
     blocks
 }
 
@@ -122,19 +122,41 @@ fn ranges_of_runs_visit_each_element_once_and_keep_rows_in_order() {
 }
 
 #[test]
+fn slabs_hold_each_element_once_in_whole_rows() {
+    let (rng, mut counts) = (&mut Rng::with_seed(3), HashSet::new());
+    for _ in 0..1000 {
+        let operands = Operands::random(rng);
+        let (row_rank, most) = (rng.usize(..=operands.sizes[0].len()), rng.usize(1..5));
+        let row: usize = operands.sizes[0].iter().rev().take(row_rank).product();
+        let case = format!("{operands:?}, rows of {row_rank} axes, at most {most}");
+        let whole = Walk::keeping_rows(operands.shapes(), row_rank);
+        let (slabs, mut visited) = (whole.slabs(most), Vec::new());
+        assert!(slabs.count() <= most, "{case}");
+        counts.insert(slabs.count());
+        for (start, walk) in (0..slabs.count()).map(|number| slabs.slab(number)) {
+            assert!(walk.count().is_multiple_of(row), "{case}");
+            let strides = walk.inner().strides;
+            for (first, length) in walk.runs(0..walk.count()) {
+                let at = |index| [0, 1, 2].map(|operand| start[operand] + first[operand] + index * strides[operand]);
+                visited.extend((0..length).map(at));
+            }
+        }
+        assert!(sorted_rows(&visited, row) == sorted_rows(&operands.offsets(), row), "{case}");
+    }
+    assert_eq!(counts.len(), 4);
+}
+
+#[test]
 fn blocks_hold_each_element_once_in_whole_rows_and_within_their_limit() {
     let (rng, mut seen) = (&mut Rng::with_seed(2), HashSet::new());
     for _ in 0..1500 {
         let operands = Operands::random(rng);
         let row_rank = if rng.bool() { 0 } else { rng.usize(..=operands.sizes[0].len()) };
         let row: usize = operands.sizes[0].iter().rev().take(row_rank).product();
-        let cut = if rng.bool() { Cut::Elements(rng.usize(1..600)) } else { Cut::Slabs(rng.usize(1..9)) };
-        let case = format!("{operands:?}, rows of {row_rank} axes, {cut:?}");
-        let blocks = blocks_of(&Walk::of_many(&operands.shapes(), row_rank), cut);
-        match cut {
-            Cut::Elements(most) => assert!(blocks.capacity() <= most.max(row), "{case}"),
-            Cut::Slabs(most) => assert!(blocks.count() <= most, "{case}"),
-        }
+        let most = rng.usize(1..600);
+        let case = format!("{operands:?}, rows of {row_rank} axes, at most {most}");
+        let blocks = blocks_of(&Walk::of_many(&operands.shapes(), row_rank), most);
+        assert!(blocks.capacity() <= most.max(row), "{case}");
 
         let (mut visited, mut stepped) = (Vec::new(), blocks.block(0));
         for number in 0..blocks.count() {
@@ -163,13 +185,13 @@ fn blocks_hold_each_element_once_in_whole_rows_and_within_their_limit() {
 #[test]
 fn a_block_of_a_transposed_operand_is_about_square() {
     let [plain, turned] = [&[1024, 1], &[1, 1024]].map(|strides| Shape { sizes: &[1024, 1024], strides });
-    assert_eq!(blocks_of(&Walk::new([plain, turned]), Cut::Elements(2048)).block(0).sizes(), [32, 64]);
-    assert_eq!(blocks_of(&Walk::new([plain, plain]), Cut::Elements(2048)).block(0).sizes(), [2048]);
+    assert_eq!(blocks_of(&Walk::new([plain, turned]), 2048).block(0).sizes(), [32, 64]);
+    assert_eq!(blocks_of(&Walk::new([plain, plain]), 2048).block(0).sizes(), [2048]);
 }
 
 #[test]
 fn a_block_of_short_rows_is_whole_vectors_if_that_wastes_little() {
     let walk = Walk::new([Shape { sizes: &[4096, 100], strides: &[100, 1] }, Shape { sizes: &[100], strides: &[1] }]);
-    assert_eq!(blocks_of(&walk, Cut::Elements(2048)).block(0).sizes(), [16, 100]);
-    assert_eq!(blocks_of(&walk, Cut::Elements(768)).block(0).sizes(), [6, 100]);
+    assert_eq!(blocks_of(&walk, 2048).block(0).sizes(), [16, 100]);
+    assert_eq!(blocks_of(&walk, 768).block(0).sizes(), [6, 100]);
 }

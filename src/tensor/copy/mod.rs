@@ -3,17 +3,15 @@
 #[expect(unsafe_code, reason = "loops over raw memory")]
 mod kernels;
 
-use std::sync::OnceLock;
-
 use kernels::{CopyKernel, Transfer};
 
-use super::{InputView, View, ViewMut, Zip};
+use super::{View, ViewMut};
 use crate::element::{Element, with_element};
 use crate::layout::PerAxis;
 use crate::parallel::{self, Execution};
 use crate::simd::Isa;
 use crate::trace;
-use crate::walk::{Cut, Shape};
+use crate::walk::Shape;
 
 /// About what one core copies in a nanosecond, within its caches.
 const BYTES_A_NANOSECOND: usize = 32;
@@ -23,7 +21,7 @@ const SMALL_BYTES: usize = 256 << 10;
 /// Copies on this thread. Panics unless `from` has the sizes of `to`, or broadcasts to them.
 pub fn copy(isa: Isa, mut to: ViewMut, from: View) {
     if kernels::as_one_run(isa, &mut to, &from).is_none() {
-        Transfer::with(isa, to, from, |transfer| transfer.run(0));
+        Transfer::with(isa, to, from, |transfer| transfer.run());
     }
 }
 
@@ -35,42 +33,16 @@ pub fn copy_in_parallel(execution: Execution, mut to: ViewMut, from: View) {
     {
         return trace::note(|| describe(isa, &to, &from, kernel, 1, 1));
     }
-    let (workers, kernel) = Transfer::with(isa, to.reborrow(), from, |transfer| {
+    let (kernel, slabs, workers) = Transfer::with(isa, to.reborrow(), from, |transfer| {
         let (count, inner) = (transfer.walk().count(), transfer.walk().inner());
         let slowdown = if inner.strides.iter().all(|&stride| stride <= 1) { 1 } else { 3 };
         let workers = parallel::workers(execution, count, count * width / BYTES_A_NANOSECOND * slowdown);
-        (workers, (workers == 1).then(|| transfer.run(0)))
+        // Each worker gets a few slabs, so that one that is held up can be helped.
+        let (kernel, slabs) =
+            if workers == 1 { (transfer.run(), 1) } else { transfer.run_in_slabs(workers, 4 * workers) };
+        (kernel, slabs, workers.min(slabs))
     });
-    match kernel {
-        Some(kernel) => trace::note(|| describe(isa, &to, &from, kernel, 1, 1)),
-        None => copy_in_slabs(isa, workers, to, from),
-    }
-}
-
-/// Each worker gets a few slabs, so that one that is held up can be helped.
-#[inline(never)]
-fn copy_in_slabs(isa: Isa, workers: usize, mut to: ViewMut, from: View) {
-    let (bytes, inputs, slabs) = (to.count() * to.dtype().size(), [InputView::Apart(from)], 4 * workers);
-    let (first_kernel, mut blocks) = (OnceLock::new(), 0);
-    let shared = Zip::with(to.reborrow(), &inputs, 0, Cut::Slabs(slabs), |zip| {
-        blocks = zip.blocks().count();
-        // With a task for each slab, a range is one block.
-        zip.for_each_range(workers, slabs, |_, cursor| {
-            let is_first = cursor.offset(0) == 0;
-            let (to, input) = cursor.write();
-            let InputView::Apart(from) = input(1) else { unreachable!("the source has a view of its own") };
-            let kernel = Transfer::with(isa, to, from, |transfer| transfer.run(bytes));
-            if is_first {
-                _ = first_kernel.set(kernel);
-            }
-        });
-        Ok(())
-    });
-    match (shared, first_kernel.into_inner()) {
-        (Ok(()), Some(kernel)) => trace::note(|| describe(isa, &to, &from, kernel, blocks, workers.min(blocks))),
-        // There was no memory to plan the slabs, and one thread needs none.
-        _ => copy_in_parallel(Execution { isa, threads: 1 }, to, from),
-    }
+    trace::note(|| describe(isa, &to, &from, kernel, slabs, workers));
 }
 
 fn describe(isa: Isa, to: &ViewMut, from: &View, kernel: CopyKernel, blocks: usize, threads: usize) -> String {

@@ -6,7 +6,6 @@ use std::sync::Mutex;
 use crate::layout::PerAxis;
 use crate::simd::Isa;
 use crate::tensor::{InputView, View, ViewMut, Zip, copy};
-use crate::walk::Cut;
 
 #[test]
 fn a_view_of_a_slice_stays_within_it() {
@@ -62,7 +61,7 @@ fn threads_get_whole_rows_if_asked() {
         });
         Ok(())
     };
-    Zip::with(ViewMut::from_slice(&mut target, &[90, ROW], &[ROW, 1]), &inputs, 1, Cut::Elements(5), body).unwrap();
+    Zip::with(ViewMut::from_slice(&mut target, &[90, ROW], &[ROW, 1]), &inputs, 1, 5, body).unwrap();
     assert_eq!(shapes.into_inner().unwrap(), [[1, ROW]; 90]);
     assert!(target.iter().enumerate().all(|(place, &value)| value as usize == place / ROW + place % ROW * 90));
 }

@@ -12,8 +12,10 @@ mod transpose;
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use crate::element::Dtype;
+use crate::parallel;
 use crate::simd::Isa;
 use crate::tensor::{View, ViewMut};
 use crate::walk::{Axis, Walk};
@@ -88,6 +90,41 @@ impl Copier {
             if self.to == self.from { moves::plane(self.isa, self.to, plane) } else { convert::plane(self, plane) }
         }
     }
+
+    /// Copies the elements of `walk`, and uses it up. `whole_bytes` are those of the destination that they are a part
+    /// of, or 0.
+    ///
+    /// # Safety
+    /// As for [`Self::plane`], for every element that the walk reaches from `to` and `from`.
+    unsafe fn walk(self, to: *mut u8, from: *const u8, walk: &mut Walk<[usize; 2]>, whole_bytes: usize) -> CopyKernel {
+        if let [columns] = *walk.axes() {
+            // SAFETY: the one run is all of the walk.
+            return unsafe { self.plane(&Plane { to, from, rows: Axis::SINGLE, columns }) };
+        }
+        #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86-64 has streamed stores"))]
+        let bytes = whole_bytes.max(walk.count() * self.to.size());
+        let columns = walk.take_axis(0);
+        let source_strides = walk.axes().iter().map(|axis| axis.strides[1]).enumerate();
+        let finer = source_strides.filter(|(_, stride)| (1..columns.strides[1]).contains(stride));
+        let rows = walk.take_axis(finer.min_by_key(|&(_, stride)| stride).map_or(0, |(axis, _)| axis));
+        let ([to_step, from_step], mut kernel) = (walk.inner().strides, CopyKernel::Rows);
+        for ([to_offset, from_offset], planes) in walk.runs(0..walk.count()) {
+            for index in 0..planes {
+                let to = to.wrapping_add((to_offset + index * to_step) * self.to.size());
+                let from = from.wrapping_add((from_offset + index * from_step) * self.from.size());
+                let plane = Plane { to, from, rows, columns };
+                #[cfg(target_arch = "x86_64")]
+                // SAFETY: each plane is part of the walk.
+                if bytes >= streamed::LEAST_BYTES && unsafe { streamed::plane(self, &plane) } {
+                    kernel = CopyKernel::StreamedTranspose;
+                    continue;
+                }
+                // SAFETY: as above.
+                kernel = unsafe { self.plane(&plane) };
+            }
+        }
+        kernel
+    }
 }
 
 /// A copy between two views, with their axes merged.
@@ -98,6 +135,9 @@ pub struct Transfer<'a> {
     walk: Walk<[usize; 2]>,
     views: PhantomData<(ViewMut<'a>, View<'a>)>,
 }
+
+// SAFETY: a shared reference reaches no element. Only the methods that borrow the copy exclusively do.
+unsafe impl Sync for Transfer<'_> {}
 
 impl<'a> Transfer<'a> {
     /// Lends `body` the copy, which is too large to return cheaply. Panics unless `from` broadcasts to `to`.
@@ -114,36 +154,34 @@ impl<'a> Transfer<'a> {
         &self.walk
     }
 
-    /// Copies, and uses the walk up. `whole_bytes` are those of the destination that this one is a part of, or 0.
-    pub fn run(&mut self, whole_bytes: usize) -> CopyKernel {
-        let Transfer { copier, to, from, ref mut walk, .. } = *self;
-        if let [columns] = *walk.axes() {
-            // SAFETY: the one run is all of both views.
-            return unsafe { copier.plane(&Plane { to, from, rows: Axis::SINGLE, columns }) };
-        }
-        #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86-64 has streamed stores"))]
-        let bytes = whole_bytes.max(walk.count() * copier.to.size());
-        let columns = walk.take_axis(0);
-        let source_strides = walk.axes().iter().map(|axis| axis.strides[1]).enumerate();
-        let finer = source_strides.filter(|(_, stride)| (1..columns.strides[1]).contains(stride));
-        let rows = walk.take_axis(finer.min_by_key(|&(_, stride)| stride).map_or(0, |(axis, _)| axis));
-        let ([to_step, from_step], mut kernel) = (walk.inner().strides, CopyKernel::Rows);
-        for ([to_offset, from_offset], planes) in walk.runs(0..walk.count()) {
-            for index in 0..planes {
-                let to = to.wrapping_add((to_offset + index * to_step) * copier.to.size());
-                let from = from.wrapping_add((from_offset + index * from_step) * copier.from.size());
-                let plane = Plane { to, from, rows, columns };
-                #[cfg(target_arch = "x86_64")]
-                // SAFETY: each plane is part of the views.
-                if bytes >= streamed::LEAST_BYTES && unsafe { streamed::plane(copier, &plane) } {
-                    kernel = CopyKernel::StreamedTranspose;
-                    continue;
-                }
-                // SAFETY: as above.
-                kernel = unsafe { copier.plane(&plane) };
+    /// Copies, and uses the walk up.
+    #[inline]
+    pub fn run(&mut self) -> CopyKernel {
+        // SAFETY: the walk is within the views, and the destination is borrowed exclusively.
+        unsafe { self.copier.walk(self.to, self.from, &mut self.walk, 0) }
+    }
+
+    /// Copies in at most `most` slabs, which `workers` share. Gives the kernel of the first, and their number.
+    #[inline(never)]
+    pub fn run_in_slabs(&mut self, workers: usize, most: usize) -> (CopyKernel, usize) {
+        /// The caller writes this while helpers read what lies beside it, so it has a cache line alone.
+        #[repr(align(64))]
+        struct First(OnceLock<CopyKernel>);
+
+        let (whole, first) = (&*self, &First(OnceLock::new()));
+        let (slabs, bytes) = (whole.walk.slabs(most), whole.walk.count() * whole.copier.to.size());
+        parallel::run(workers, slabs.count(), &move |_, number| {
+            let (Transfer { copier, to, from, .. }, ([to_offset, from_offset], ref mut walk)) =
+                (whole, slabs.slab(number));
+            let (to, from) =
+                (to.wrapping_add(to_offset * copier.to.size()), from.wrapping_add(from_offset * copier.from.size()));
+            // SAFETY: each slab is within the views, and no two have an element of the destination in common.
+            let kernel = unsafe { copier.walk(to, from, walk, bytes) };
+            if number == 0 {
+                first.0.get_or_init(|| kernel);
             }
-        }
-        kernel
+        });
+        (*first.0.get().expect("there is a slab"), slabs.count())
     }
 }
 
