@@ -1,4 +1,4 @@
-// What NDPOOL_TRACE prints for copies, fills, elementwise calls and expressions. It also pins their fast paths.
+// What NDPOOL_TRACE prints for each kind of call. It also pins the fast paths of all but pooling.
 #define _POSIX_C_SOURCE 200809L
 #include <fnmatch.h>
 #include <unistd.h>
@@ -27,6 +27,17 @@ static int printed(const char *pattern) {
 
 static ndpool_tensor *square(ndpool_dtype dtype, int64_t side) {
     return tensor_new_with_size2d(NULL, dtype, side, side);
+}
+
+static void pooling(void) {
+    ndpool_tensor *x = tensor_new_with_size3d(NULL, NDPOOL_FLOAT32, 8, 8, 16), *y = tensor_new(NULL, NDPOOL_FLOAT32);
+    const ndpool_window window = {.rank = 2, .kernel = {2, 2}};
+    CHECK_TRACE(tensor_max_pool(NULL, y, NULL, x, &window),
+                "ndpool: tensor_max_pool: float32 @8 x 8 x 16@ pooled to @4 x 4 x 16@, *; "
+                "*, tiles 1 of @1 x 1 x 4 x 4 x 16@, scratch * B; threads 1; * us\n");
+    CHECK_TRACE(tensor_lp_pool(NULL, y, x, &window, 3), "ndpool: tensor_lp_pool: * powers * roots * (retry: *");
+    tensor_release(x);
+    tensor_release(y);
 }
 
 static void copies(void) {
@@ -95,6 +106,7 @@ int main(void) {
     CHECK(setenv("NDPOOL_TRACE", "1", 1) == 0 && pipe(ends) == 0);
     reading_end = ends[0], writing_end = ends[1], real_stderr = dup(2);
     CHECK_OK(ndpool_state_set_threads(NULL, 1));
+    pooling();
     copies();
     elementwise_calls();
     expressions();

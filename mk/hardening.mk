@@ -71,7 +71,7 @@ $(CROSS_RUST)/bin/cargo:
 test-aarch64: export NDPOOL_ISA := neon
 test-aarch64: export NDPOOL_TEST_SCALE := 0.03
 test-aarch64: $(CROSS_RUST)/bin/cargo
-	$(AARCH64_TEST) --lib --test simd --test tensor --test pool --test abi -- $(addprefix --skip ,$(TOO_SLOW))
+	$(AARCH64_TEST) --lib --test tensor --test pool --test abi -- $(addprefix --skip ,$(TOO_SLOW))
 	ln -sf libndpool.so $(AARCH64_LIBRARY)/$(SONAME)
 	$(MAKE) -o build test-host CC=$(AARCH64_CC) HOST_LIBRARY=$(AARCH64_LIBRARY) HOST_RUNNER="$(QEMU)" \
 		HOST_ISAS=neon HOST_TESTS="signalling reload threads" FUZZ_SEEDS=1500

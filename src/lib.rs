@@ -6,6 +6,16 @@
 // Each module that needs it says why.
 #![deny(unsafe_code)]
 
+/// A closure that is sure to be compiled into its caller, and so with the caller's instruction set.
+macro_rules! inlined {
+    ($($closure:tt)+) => { #[inline(always)] $($closure)+ };
+}
+
+/// The same, for a closure that is not an argument of a call: only there may a closure have an attribute.
+macro_rules! named_inlined {
+    ($($closure:tt)+) => { std::convert::identity(inlined!($($closure)+)) };
+}
+
 mod addressing;
 mod element;
 mod error;
@@ -16,10 +26,10 @@ mod layout;
 mod math;
 mod opencl;
 mod parallel;
-#[expect(unsafe_code, reason = "kernels")]
-pub mod pool;
+mod pool;
+mod reduce;
 #[expect(unsafe_code, reason = "intrinsics")]
-pub mod simd;
+mod simd;
 #[expect(unsafe_code, reason = "raw memory")]
 mod storage;
 #[expect(unsafe_code, reason = "system calls")]

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Evaluator, Expr, Operation, Pooling, PoolingKind, Schedule, Stage, list, listed};
+use super::{Evaluator, Expr, Operation, PoolingKind, Schedule, Stage, list, listed};
 use crate::element::{Dtype, with_element};
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::math::{Step, run_chain};
 use crate::parallel::Execution;
-use crate::pool::{self, Extremum};
+use crate::pool;
+use crate::reduce::Extremum;
 use crate::storage::Scratch;
 use crate::tensor::{InputView, Tensor, View, ViewMut, copy_in_parallel};
 
@@ -111,14 +112,11 @@ impl Evaluation<'_> {
             }
             Operation::Pool(pooling) => {
                 let InputView::Apart(input) = view(inputs[0]) else { unreachable!("only a chain works in place") };
-                match &**pooling {
-                    Pooling { kind: PoolingKind::Maximum, geometry, .. } => {
-                        pool::extreme(execution, geometry, Extremum::Max, out, input)
-                    }
-                    Pooling { kind: PoolingKind::Average, geometry, .. } => {
-                        pool::average(execution, geometry, out, input)
-                    }
-                }
+                let operation = match pooling.kind {
+                    PoolingKind::Maximum => pool::Operation::Extreme(Extremum::Max),
+                    PoolingKind::Average => pool::Operation::Average,
+                };
+                pool::forward(execution, &pooling.geometry, operation, out, input)
             }
             Operation::Resident(values) => values.lend(&mut |values| {
                 copy_in_parallel(execution, out.reborrow(), values);

@@ -5,7 +5,8 @@ use super::boundary::boundary;
 use super::{ndpool_state, ndpool_status, ndpool_tensor};
 use crate::error::{Result, refuse};
 use crate::pool::general::{self, Gradients};
-use crate::pool::{Extremum, IndexOrder, Mode, Window};
+use crate::pool::{IndexOrder, Mode, Operation, Window};
+use crate::reduce::Extremum;
 
 /// A window's layout: the axes are (batch,) pooled axes, channels.
 pub const NDPOOL_CHANNELS_LAST: i32 = 0;
@@ -186,7 +187,7 @@ pub unsafe extern "C" fn tensor_avg_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_avg_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        general::values(settings.execution(), None, output, input, &window_of(window)?)
+        general::values(settings.execution(), Operation::Average, output, input, &window_of(window)?)
     })
 }
 
@@ -201,7 +202,7 @@ pub unsafe extern "C" fn tensor_lp_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_lp_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        general::lp(settings.execution(), output, input, &window_of(window)?, p)
+        general::values(settings.execution(), Operation::Lp(p), output, input, &window_of(window)?)
     })
 }
 

@@ -7,11 +7,6 @@ use std::marker::PhantomData;
 
 use crate::simd::{Float, Lanes, Simd};
 
-/// A closure that is sure to be compiled into its caller, and so with the caller's instruction set.
-macro_rules! inlined {
-    ($($closure:tt)+) => { #[inline(always)] $($closure)+ };
-}
-
 /// An instruction set, a float type and a number of registers.
 pub trait Batch: Copy {
     type Simd: Simd;

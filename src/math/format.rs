@@ -2,7 +2,7 @@
 
 use super::batch::Batch;
 use super::real::{Constant, Operand, Real, Where};
-use crate::simd::{Float, Lane};
+use crate::simd::Lane;
 
 pub const ONE: Constant = Constant(1.0, 1.0);
 pub const SMALLEST_NORMAL: Constant = Constant(f32::MIN_POSITIVE, f64::MIN_POSITIVE);

@@ -3,7 +3,6 @@
 //! `list` names them, and `functions` has a formula for each. `kernels` runs a formula along contiguous values, and
 //! `chain` runs a sequence of kernels over strided views. An eager call (`eager`) is a chain of one step.
 
-#[macro_use]
 mod batch;
 #[allow(dead_code, reason = "the build script includes this file too, and uses the rest")]
 #[macro_use]
@@ -26,7 +25,7 @@ mod tests;
 pub use chain::{Step, describe_chain, run_chain};
 pub use eager::{apply, check_call, check_operands};
 use kernels::real;
-pub use kernels::{Kernel, Precision, Source};
+pub use kernels::{Precision, Values};
 #[cfg(test)]
 pub use list::Arity;
 pub use list::Function;

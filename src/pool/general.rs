@@ -1,27 +1,59 @@
 //! General pooling on tensors: checks the operands against the window, and borrows them.
 //!
-//! Each function is `unsafe` as [`borrow`] is: no other thread uses an output or writes an input.
+//! Each function is `unsafe` as [`borrow`](crate::tensor::borrow) is: no other thread uses an output or writes an input.
 
 #![allow(clippy::missing_safety_doc, reason = "the one contract is stated above")]
 
-use super::backward::{self, Winners};
-use super::forward;
-use super::kernels::Extremum;
-use super::recent::{Request, with_recent};
-use super::select::NO_TAP;
-use super::shape::{CallerSizes, Geometry, Mode, Window};
+use super::cache::{Arguments, Checked, Pooling, with_windows};
+use super::plan::Operation;
+use super::shape::{CallerSizes, Geometry, Mode, NO_TAP, Window};
 use crate::element::Dtype;
 use crate::error::{Result, refuse};
-use crate::layout::{Layout, Sizes};
+use crate::layout::{Layout, PerAxis, Sizes};
 use crate::parallel::Execution;
-use crate::pool::raw::borrow;
-use crate::tensor::{InPlace, Input, Output, Tensor};
+use crate::reduce::Extremum;
+use crate::tensor::{Input, Output, Tensor};
 
 /// The sizes of the output, one for each axis of the input.
 pub fn sizes(input: &Tensor, window: &Window) -> Result<CallerSizes> {
-    let sizes = output_sizes(&window.over(input.sizes())?);
+    let sizes = Checked::new(Arguments::Other, window.over(input.sizes())?).output_sizes;
     Layout::contiguous(0, &sizes).map_err(|error| error.about("output"))?;
     Ok(sizes)
+}
+
+/// Runs `body` on the checked windows over a tensor with the sizes of `input`.
+#[inline(always)]
+fn over(window: &Window, input: &Tensor, body: impl FnOnce(&Pooling) -> Result<()>) -> Result<()> {
+    with_windows(
+        |arguments| matches!(arguments, Arguments::General(kept, sizes) if input.layout().has_sizes(sizes) && kept == window),
+        || {
+            Ok(Checked::new(
+                Arguments::General(*window, PerAxis::from_slice(input.sizes())),
+                window.over(input.sizes())?,
+            ))
+        },
+        body,
+    )
+}
+
+/// As [`over`], between an unpooled tensor and its `indices`. Int64 ones need no kernel.
+fn unpooling(
+    window: &Window,
+    unpooled: &Tensor,
+    pooled: &Tensor,
+    indices: &Tensor,
+    body: impl FnOnce(&Pooling) -> Result<()>,
+) -> Result<()> {
+    let body =
+        |pooling: &Pooling| check_index_type(indices, window, &pooling.checked.geometry).and_then(|()| body(pooling));
+    if indices.dtype() == Dtype::Uint8 {
+        return over(window, unpooled, body);
+    }
+    with_windows(
+        |_| false,
+        || Ok(Checked::new(Arguments::Other, window.between(unpooled.sizes(), pooled.sizes())?)),
+        body,
+    )
 }
 
 pub unsafe fn extreme(
@@ -34,63 +66,36 @@ pub unsafe fn extreme(
 ) -> Result<()> {
     let Some(indices) = indices else {
         // SAFETY: the contracts are the same.
-        return unsafe { values(execution, Some(extremum), output, input, window) };
+        return unsafe { values(execution, Operation::Extreme(extremum), output, input, window) };
     };
-    let geometry = &window.over(input.sizes())?;
-    check_index_type(indices, window, geometry)?;
-    let sizes = output_sizes(geometry);
-    let outputs =
-        [like("output", output, &sizes, ("input", input))?, Output { name: "indices", tensor: indices, sizes: &sizes }];
-    // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
-    unsafe {
-        borrow(
-            execution,
-            outputs,
-            [Input { name: "input", tensor: input }],
-            InPlace::Never,
-            |[output, indices], [input]| forward::extreme(execution, geometry, extremum, output, Some(indices), input),
-        )
-    }
+    over(window, input, |pooling| {
+        let (Checked { geometry, output_sizes: sizes, .. }, operation) =
+            (pooling.checked, Operation::IndexedExtreme(extremum));
+        check_index_type(indices, window, geometry)?;
+        let outputs =
+            [like("output", output, sizes, ("input", input))?, Output { name: "indices", tensor: indices, sizes }];
+        // SAFETY: the contracts are the same.
+        unsafe { pooling.run_on_tensors(execution, operation, outputs, [Input { name: "input", tensor: input }]) }
+    })
 }
 
-/// The extreme of each window, or with no `extremum` its average.
+/// A forward `operation` with no indices.
 #[inline]
 pub unsafe fn values(
     execution: Execution,
-    extremum: Option<Extremum>,
+    operation: Operation,
     output: &Tensor,
     input: &Tensor,
     window: &Window,
 ) -> Result<()> {
-    let matches = |request: &Request| matches!(request, Request::General(last, sizes) if last == window && input.layout().has_sizes(sizes));
-    let check = || {
-        let geometry = window.over(input.sizes())?;
-        Ok((Request::General(*window, geometry.for_caller(geometry.input_sizes())), geometry))
-    };
-    with_recent(matches, check, |recent| {
-        let sizes = recent.output_sizes;
-        let (output, input) =
-            (like("output", output, &sizes, ("input", input))?, Input { name: "input", tensor: input });
-        // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
-        unsafe {
-            borrow(execution, [output], [input], InPlace::Never, |[output], [input]| {
-                recent.pool(execution, extremum, output, input)
-            })
+    over(window, input, |pooling| {
+        if let Operation::Lp(p) = operation {
+            check_lp(input, p)?;
         }
+        let output = like("output", output, &pooling.checked.output_sizes, ("input", input))?;
+        // SAFETY: the contracts are the same.
+        unsafe { pooling.run_on_tensors(execution, operation, [output], [Input { name: "input", tensor: input }]) }
     })
-}
-
-pub unsafe fn lp(execution: Execution, output: &Tensor, input: &Tensor, window: &Window, p: f64) -> Result<()> {
-    let geometry = &window.over(input.sizes())?;
-    check_lp(input, p)?;
-    let sizes = output_sizes(geometry);
-    let (output, input) = (like("output", output, &sizes, ("input", input))?, Input { name: "input", tensor: input });
-    // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
-    unsafe {
-        borrow(execution, [output], [input], InPlace::Never, |[output], [input]| {
-            forward::lp(execution, geometry, p, output, input)
-        })
-    }
 }
 
 /// The operands that every backward pass has.
@@ -102,15 +107,17 @@ pub struct Gradients<'a> {
 }
 
 impl<'a> Gradients<'a> {
-    /// Checks them, and gives `body` the geometry, `grad_input` and `grad_output`.
-    fn checked(&self, window: &Window, body: impl FnOnce(&Geometry, Output, Input<'a>) -> Result<()>) -> Result<()> {
-        let geometry = window.over(self.input.sizes())?;
-        let grad_output = pooled("grad_output", self.grad_output, &geometry)?;
-        if self.grad_output.dtype().is_integer() {
-            refuse!(Dtype, "grad_output is {}, but a gradient must be floating or complex", self.grad_output.dtype());
-        }
-        let sizes = geometry.for_caller(geometry.input_sizes());
-        body(&geometry, like("grad_input", self.grad_input, &sizes, ("grad_output", self.grad_output))?, grad_output)
+    /// Checks them, and gives `body` the windows, `grad_input` and `grad_output`.
+    fn checked(&self, window: &Window, body: impl FnOnce(&Pooling, Output, Input<'a>) -> Result<()>) -> Result<()> {
+        over(window, self.input, |pooling| {
+            let grad_output = pooled("grad_output", self.grad_output, pooling.checked)?;
+            check_gradient(self.grad_output)?;
+            body(
+                pooling,
+                like("grad_input", self.grad_input, &pooling.checked.input_sizes, ("grad_output", self.grad_output))?,
+                grad_output,
+            )
+        })
     }
 
     fn input(&self) -> Result<Input<'a>> {
@@ -125,57 +132,34 @@ impl<'a> Gradients<'a> {
         indices: Option<&Tensor>,
         window: &Window,
     ) -> Result<()> {
-        self.checked(window, |geometry, grad_input, grad_output| {
-            let mut evidence = self.input()?;
+        self.checked(window, |pooling, grad_input, grad_output| {
+            let (mut operation, mut winners) = (Operation::ExtremeBackward(extremum), self.input()?);
             if let Some(indices) = indices {
-                check_index_type(indices, window, geometry)?;
-                evidence = pooled("indices", indices, geometry)?;
+                check_index_type(indices, window, &pooling.checked.geometry)?;
+                (operation, winners) = (Operation::IndexedBackward, pooled("indices", indices, pooling.checked)?);
             }
-            // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
-            unsafe {
-                borrow(
-                    execution,
-                    [grad_input],
-                    [grad_output, evidence],
-                    InPlace::Never,
-                    |[target], [source, evidence]| {
-                        let winners = if indices.is_some() {
-                            Winners::Saved(evidence)
-                        } else {
-                            Winners::Sought(extremum, evidence)
-                        };
-                        backward::extreme(execution, geometry, target, source, winners)
-                    },
-                )
-            }
+            // SAFETY: the contracts are the same.
+            unsafe { pooling.run_on_tensors(execution, operation, [grad_input], [grad_output, winners]) }
         })
     }
 
     pub unsafe fn average(&self, execution: Execution, window: &Window) -> Result<()> {
-        // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
-        self.checked(window, |geometry, grad_input, grad_output| unsafe {
-            borrow(execution, [grad_input], [grad_output], InPlace::Never, |[target], [source]| {
-                backward::average(execution, geometry, target, source)
-            })
+        // SAFETY: the contracts are the same.
+        self.checked(window, |pooling, grad_input, grad_output| unsafe {
+            pooling.run_on_tensors(execution, Operation::AverageBackward, [grad_input], [grad_output])
         })
     }
 
     pub unsafe fn lp(&self, execution: Execution, window: &Window, p: f64) -> Result<()> {
         check_lp(self.input, p)?;
-        // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
-        self.checked(window, |geometry, grad_input, grad_output| unsafe {
-            borrow(
-                execution,
-                [grad_input],
-                [grad_output, self.input()?],
-                InPlace::Never,
-                |[target], [source, input]| backward::lp(execution, geometry, p, target, source, input),
-            )
+        // SAFETY: the contracts are the same.
+        self.checked(window, |pooling, grad_input, grad_output| unsafe {
+            pooling.run_on_tensors(execution, Operation::LpBackward(p), [grad_input], [grad_output, self.input()?])
         })
     }
 }
 
-/// `output` keeps its sizes, which the window must pool to those of `input`.
+/// `output` keeps its sizes. For uint8 indices, the window must pool those to the sizes of `input`.
 pub unsafe fn unpool(
     execution: Execution,
     output: &Tensor,
@@ -191,19 +175,12 @@ pub unsafe fn unpool(
             input.layout()
         );
     }
-    let is_tapped = indices.dtype() == Dtype::Uint8;
-    let geometry =
-        &if is_tapped { window.over(output.sizes())? } else { window.between(output.sizes(), input.sizes())? };
-    check_index_type(indices, window, geometry)?;
-    let inputs = [pooled("input", input, geometry)?, pooled("indices", indices, geometry)?];
-    let sizes = geometry.for_caller(geometry.input_sizes());
-    let output = like("output", output, &sizes, ("input", input))?;
-    // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
-    unsafe {
-        borrow(execution, [output], inputs, InPlace::Never, |[output], [input, indices]| {
-            backward::unpool(execution, geometry, output, input, indices)
-        })
-    }
+    unpooling(window, output, input, indices, |pooling| {
+        let inputs = [pooled("input", input, pooling.checked)?, pooled("indices", indices, pooling.checked)?];
+        let output = like("output", output, &pooling.checked.input_sizes, ("input", input))?;
+        // SAFETY: the contracts are the same.
+        unsafe { pooling.run_on_tensors(execution, Operation::Unpool, [output], inputs) }
+    })
 }
 
 /// `grad_output` has the sizes that were unpooled to.
@@ -222,26 +199,20 @@ pub unsafe fn unpool_backward(
             indices.layout()
         );
     }
+    check_gradient(grad_output)?;
+    unpooling(window, grad_output, indices, indices, |pooling| {
+        let inputs = [Input { name: "grad_output", tensor: grad_output }, pooled("indices", indices, pooling.checked)?];
+        let output = like("grad_input", grad_input, &pooling.checked.output_sizes, ("grad_output", grad_output))?;
+        // SAFETY: the contracts are the same.
+        unsafe { pooling.run_on_tensors(execution, Operation::UnpoolBackward, [output], inputs) }
+    })
+}
+
+fn check_gradient(grad_output: &Tensor) -> Result<()> {
     if grad_output.dtype().is_integer() {
         refuse!(Dtype, "grad_output is {}, but a gradient must be floating or complex", grad_output.dtype());
     }
-    let (whole, is_tapped) = (grad_output.sizes(), indices.dtype() == Dtype::Uint8);
-    let geometry = &if is_tapped { window.over(whole)? } else { window.between(whole, indices.sizes())? };
-    check_index_type(indices, window, geometry)?;
-    let inputs = [Input { name: "grad_output", tensor: grad_output }, pooled("indices", indices, geometry)?];
-    let sizes = output_sizes(geometry);
-    let output = like("grad_input", grad_input, &sizes, ("grad_output", grad_output))?;
-    // SAFETY: the contracts are the same, and `borrow` gives views as the pass needs them.
-    unsafe {
-        borrow(execution, [output], inputs, InPlace::Never, |[target], [source, indices]| {
-            backward::unpool_backward(execution, geometry, target, source, indices)
-        })
-    }
-}
-
-#[inline]
-fn output_sizes(geometry: &Geometry) -> CallerSizes {
-    geometry.for_caller(geometry.output_sizes())
+    Ok(())
 }
 
 #[inline]
@@ -259,11 +230,16 @@ fn like<'a>(name: &'a str, tensor: &'a Tensor, sizes: &'a [usize], model: (&str,
 }
 
 /// An input with one element for each window.
-fn pooled<'a>(name: &'a str, tensor: &'a Tensor, geometry: &Geometry) -> Result<Input<'a>> {
-    let sizes = output_sizes(geometry);
-    if !tensor.layout().has_sizes(&sizes) {
-        let whole = geometry.for_caller(geometry.input_sizes());
-        refuse!(Shape, "{name} is {}, but the window pools {} to {}", tensor.layout(), Sizes(&whole), Sizes(&sizes));
+fn pooled<'a>(name: &'a str, tensor: &'a Tensor, checked: &Checked) -> Result<Input<'a>> {
+    let Checked { input_sizes, output_sizes, .. } = checked;
+    if !tensor.layout().has_sizes(output_sizes) {
+        refuse!(
+            Shape,
+            "{name} is {}, but the window pools {} to {}",
+            tensor.layout(),
+            Sizes(input_sizes),
+            Sizes(output_sizes)
+        );
     }
     Ok(Input { name, tensor })
 }

@@ -1,21 +1,23 @@
-//! Pooling: check, plan, then run kernels on tiles.
+//! Pooling: check a call, plan it, and execute the plan.
 //!
-//! `general` and `flat` check a call and borrow its tensors. Both describe it as one [`Geometry`], and hand it to
-//! `forward` or `backward`, which cut it into tiles (`memory`) and have `reduce` drive the `kernels` over each.
+//! `general` and `flat` check the arguments against a [`Geometry`] (`shape`), and borrow the tensors as views. `cache`
+//! finds the plan for those views, or has `plan` make it. `execute` then runs the plan's `kernels` on each tile.
 
-mod backward;
+mod cache;
+#[expect(unsafe_code, reason = "it divides views and scratch among threads")]
+mod execute;
+#[expect(unsafe_code, reason = "it borrows handles that C shares")]
 pub mod flat;
-mod forward;
+#[expect(unsafe_code, reason = "it borrows handles that C shares")]
 pub mod general;
+#[expect(unsafe_code, reason = "loops over raw memory")]
 mod kernels;
-mod memory;
-mod norm;
-mod raw;
-mod recent;
-mod reduce;
-mod select;
+mod plan;
 mod shape;
+#[cfg(test)]
+#[expect(unsafe_code, reason = "they call the C functions")]
+pub mod tests;
 
-pub use kernels::Extremum;
-pub use raw::{average, extreme};
-pub use shape::{Axes, Axis, Divisor, FlatAxis, FlatPadding, FlatWindow, Geometry, IndexOrder, Mode, Window};
+pub use cache::forward;
+pub use plan::Operation;
+pub use shape::{Axis, Divisor, FlatAxis, FlatPadding, FlatWindow, Geometry, IndexOrder, Mode, Window};

@@ -77,11 +77,6 @@ impl Isa {
         Level::ALL.into_iter().filter(|level| level.is_present()).map(Isa)
     }
 
-    /// The names of the sets that the processor lacks.
-    pub fn missing() -> impl Iterator<Item = &'static str> {
-        Level::ALL.into_iter().filter(|level| !level.is_present()).map(|level| Isa(level).name())
-    }
-
     pub fn c_name(self) -> &'static CStr {
         self.0.name()
     }
@@ -97,6 +92,20 @@ impl Isa {
             Level::Avx2 => 32,
             Level::Avx512 => 64,
         }
+    }
+
+    /// As [`Lanes::NARROWEST_MASKED_LANE`].
+    pub fn narrowest_masked_lane(self) -> usize {
+        match self.0 {
+            Level::Portable | Level::Neon => usize::MAX,
+            Level::Avx2 => 4,
+            Level::Avx512 => 1,
+        }
+    }
+
+    /// As [`Lanes::MAX_SIGNALS_NAN`].
+    pub fn max_signals_nan(self) -> bool {
+        matches!(self.0, Level::Avx2 | Level::Avx512)
     }
 
     /// Hands `kernel` this set's token, without entering the set: for choosing function pointers.

@@ -25,11 +25,13 @@ pub trait Lane: Copy + Debug + Default + PartialOrd + Send + Sync + 'static {
     /// The signed integer of the same width.
     type Bits: Lane<Bits = Self::Bits>;
     /// Sixteen bytes of lanes.
-    type Array: Copy + Default + AsRef<[Self]> + AsMut<[Self]>;
+    type Array: Copy + Send + Sync + Default + AsRef<[Self]> + AsMut<[Self]>;
 
     /// Integers wrap, as vector lanes do.
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
+    /// Rounds to a float, and truncates and saturates to an integer.
+    fn from_f64(value: f64) -> Self;
     /// The lane with the low bits of `bits`.
     fn from_raw(bits: i64) -> Self;
     /// This lane's bits, sign-extended.
@@ -39,7 +41,8 @@ pub trait Lane: Copy + Debug + Default + PartialOrd + Send + Sync + 'static {
 pub trait Float:
     Lane + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
 {
-    fn from_f64(value: f64) -> Self;
+    const ZERO: Self;
+
     fn to_f64(self) -> f64;
     fn round_even(self) -> Self;
 }
@@ -60,6 +63,10 @@ macro_rules! integer_lanes {
             #[inline(always)]
             fn minus(self, other: Self) -> Self {
                 self.wrapping_sub(other)
+            }
+            #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                value as Self
             }
             #[inline(always)]
             fn from_raw(bits: i64) -> Self {
@@ -91,6 +98,10 @@ macro_rules! float_lanes {
                 self - other
             }
             #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+            #[inline(always)]
             fn from_raw(bits: i64) -> Self {
                 Self::from_bits(bits as _)
             }
@@ -101,10 +112,8 @@ macro_rules! float_lanes {
         }
 
         impl Float for $lane {
-            #[inline(always)]
-            fn from_f64(value: f64) -> Self {
-                value as Self
-            }
+            const ZERO: Self = 0.0;
+
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self as f64

@@ -8,9 +8,15 @@ pub const MAX_VECTOR_BYTES: usize = 64;
 pub trait Lanes: Copy + Send + Sync + 'static {
     /// The width of a register.
     const BYTES: usize;
-    type Register<T: Lane>: Copy;
+    /// The bytes of the narrowest lane that [`Self::load_masked`] has an instruction for.
+    const NARROWEST_MASKED_LANE: usize = usize::MAX;
+    /// Whether `max` and `min` are instructions that raise the invalid flag on any NaN, even a quiet one.
+    const MAX_SIGNALS_NAN: bool = false;
+    /// Whether there is an instruction for [`Self::permute_pair`].
+    const PERMUTES_PAIRS: bool = false;
+    type Register<T: Lane>: Copy + Send + Sync;
     /// One truth value for each lane as wide as `B`.
-    type Mask<B: Lane>: Copy;
+    type Mask<B: Lane>: Copy + Send + Sync;
 
     /// # Safety
     /// The processor must have this instruction set.
@@ -27,6 +33,72 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     unsafe fn load_bf16(self, from: *const u16) -> Self::Register<f32>;
     /// Writes the upper 16 bits of each lane, side by side.
     unsafe fn store_upper_halves(self, to: *mut u16, a: Self::Register<i32>);
+
+    #[inline(always)]
+    unsafe fn load_masked<T: Lane>(
+        self,
+        mask: Self::Mask<T::Bits>,
+        from: *const T,
+        fill: Self::Register<T>,
+    ) -> Self::Register<T> {
+        // SAFETY: the contracts are the same.
+        unsafe { load_lane_by_lane(self, mask, from, fill) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_bytes_masked<B: Lane<Bits = B>>(self, mask: Self::Mask<B>, from: *const u8) -> Self::Register<B> {
+        let mut wide = self.select::<B>(mask, self.splat(B::from_raw(1)), self.splat(B::default()));
+        for (index, lane) in
+            lanes_of::<Self, B>(&mut wide).iter_mut().enumerate().filter(|(_, lane)| lane.to_raw() != 0)
+        {
+            // SAFETY: this lane is chosen.
+            *lane = B::from_raw(unsafe { from.wrapping_add(index).read() }.into());
+        }
+        wide
+    }
+
+    #[inline(always)]
+    fn permute_pair<T: Lane>(
+        self,
+        a: Self::Register<T>,
+        b: Self::Register<T>,
+        mut sources: Self::Register<T::Bits>,
+    ) -> Self::Register<T> {
+        let (mut pair, mut result, lanes) = ([a, b], a, Self::BYTES / T::BYTES);
+        for (lane, source) in lanes_of::<Self, T>(&mut result).iter_mut().zip(lanes_of::<Self, T::Bits>(&mut sources)) {
+            let source = source.to_raw() as usize;
+            *lane = lanes_of::<Self, T>(&mut pair[source / lanes % 2])[source % lanes];
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn widen_bytes<T: Lane>(self, mut bytes: Self::Register<u8>) -> Self::Register<T> {
+        let mut wide = self.splat(T::default());
+        for (lane, &mut byte) in lanes_of::<Self, T>(&mut wide).iter_mut().zip(lanes_of::<Self, u8>(&mut bytes)) {
+            *lane = T::from_raw(byte.into());
+        }
+        wide
+    }
+
+    #[inline(always)]
+    fn narrow_to_bytes<T: Lane>(self, mut wide: Self::Register<T>) -> Self::Register<u8> {
+        let mut bytes = self.splat(0_u8);
+        for (byte, lane) in lanes_of::<Self, u8>(&mut bytes).iter_mut().zip(lanes_of::<Self, T>(&mut wide)) {
+            *byte = lane.to_raw() as u8;
+        }
+        bytes
+    }
+
+    #[inline(always)]
+    fn lanes_between<B: Lane<Bits = B>>(self, first: usize, end: usize) -> Self::Mask<B> {
+        let mut numbers = self.splat(B::default());
+        for (number, lane) in (0..).zip(lanes_of::<Self, B>(&mut numbers)) {
+            *lane = B::from_raw(number);
+        }
+        let (before, end) = (self.splat(B::from_raw(first as i64 - 1)), self.splat(B::from_raw(end as i64)));
+        self.mask_and::<B>(self.less::<B>(before, numbers), self.less::<B>(numbers, end))
+    }
 
     fn and<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
     fn or<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
@@ -57,10 +129,39 @@ pub trait Lanes: Copy + Send + Sync + 'static {
 
     fn permute<T: Lane>(self, a: Self::Register<T>, sources: Self::Register<u8>) -> Self::Register<T>;
     fn zip_blocks<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> [Self::Register<T>; 2];
-    fn unzip<T: Float>(self, a: Self::Register<T>, b: Self::Register<T>) -> [Self::Register<T>; 2];
+    fn unzip<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> [Self::Register<T>; 2];
 
     #[inline(always)]
-    fn order_unzipped<T: Float>(self, a: Self::Register<T>) -> Self::Register<T> {
+    fn order_unzipped<T: Lane>(self, a: Self::Register<T>) -> Self::Register<T> {
         a
     }
+}
+
+#[inline(always)]
+fn lanes_of<S: Lanes, T: Lane>(register: &mut S::Register<T>) -> &mut [T] {
+    // SAFETY: a register is its lanes side by side, and any bits are valid for both.
+    unsafe { std::slice::from_raw_parts_mut(std::ptr::from_mut(register).cast(), S::BYTES / T::BYTES) }
+}
+
+/// [`Lanes::load_masked`], where there is no instruction for it.
+///
+/// # Safety
+/// The lanes that `mask` chooses are readable.
+#[inline(always)]
+pub(super) unsafe fn load_lane_by_lane<S: Lanes, T: Lane>(
+    simd: S,
+    mask: S::Mask<T::Bits>,
+    from: *const T,
+    mut fill: S::Register<T>,
+) -> S::Register<T> {
+    let mut chosen = simd.select::<T>(mask, simd.splat(T::from_raw(1)), simd.splat(T::default()));
+    for (index, (lane, is_chosen)) in
+        lanes_of::<S, T>(&mut fill).iter_mut().zip(lanes_of::<S, T>(&mut chosen)).enumerate()
+    {
+        if is_chosen.to_raw() != 0 {
+            // SAFETY: this lane is chosen. A volatile read keeps the compiler from unrolling this rare loop.
+            *lane = unsafe { from.wrapping_add(index).read_volatile() };
+        }
+    }
+    fill
 }

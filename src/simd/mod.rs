@@ -19,14 +19,26 @@ mod lanes;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 pub use floats::*;
 pub use isa::{Isa, Kernel, dispatch};
 pub use lane::{Float, Lane};
 pub use lanes::{Lanes, MAX_VECTOR_BYTES};
-pub use portable::Portable;
+use portable::Portable;
 pub use vector::{Mask, Vector};
+
+/// Asks for the cache line at `address`, which may be anywhere.
+#[inline(always)]
+pub fn prefetch(_address: *const u8) {
+    // SAFETY: a prefetch never faults, and every x86-64 has this one.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T0)
+    };
+}
 
 /// A value of this type proves that the processor has its instruction set.
 pub trait Simd: Lanes + Floats {}

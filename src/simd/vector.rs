@@ -61,6 +61,22 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
         unsafe { self.simd.store_first(to, count, self.register) }
     }
 
+    /// Reads the lanes that `mask` chooses and no others, which come from `fill`.
+    ///
+    /// # Safety
+    /// The chosen lanes at `from` are readable.
+    #[inline(always)]
+    pub unsafe fn load_masked(mask: Mask<S, T::Bits>, from: *const T, fill: Self) -> Self {
+        // SAFETY: the caller's contract is the primitive's.
+        fill.with(unsafe { fill.simd.load_masked(mask.register, from, fill.register) })
+    }
+
+    /// The low byte of each 32-bit or 64-bit lane, side by side. The bytes after those are anything.
+    #[inline(always)]
+    pub fn narrow_to_bytes(self) -> Vector<S, u8> {
+        self.with(self.simd.narrow_to_bytes::<T>(self.register))
+    }
+
     /// Fills the register's 16-byte block `i` from `from + i * step`. With [`Self::zip_blocks`], it transposes.
     ///
     /// # Safety
@@ -140,6 +156,25 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
         self.with(self.simd.permute::<T>(self.register, sources.register))
     }
 
+    /// Each 32-bit or 64-bit lane takes the one that `sources` names, counting through `self` and then `next`.
+    #[inline(always)]
+    pub fn permute_pair(self, next: Self, sources: Vector<S, T::Bits>) -> Self {
+        self.with(self.simd.permute_pair::<T>(self.register, next.register, sources.register))
+    }
+
+    /// The even 32-bit or 64-bit lanes of `self` followed by `next`, and the odd ones, in an order that [`Self::order_unzipped`] mends.
+    #[inline(always)]
+    pub fn unzip(self, next: Self) -> [Self; 2] {
+        let [even, odd] = self.simd.unzip::<T>(self.register, next.register);
+        [self.with(even), self.with(odd)]
+    }
+
+    /// Apart from [`Self::unzip`], so that lanewise work between the two pays for it once.
+    #[inline(always)]
+    pub fn order_unzipped(self) -> Self {
+        self.with(self.simd.order_unzipped::<T>(self.register))
+    }
+
     /// Within each 16-byte block, interleaves the lower halves of the two, and the upper halves.
     #[inline(always)]
     pub fn zip_blocks(self, other: Self) -> [Self; 2] {
@@ -149,6 +184,12 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
 }
 
 impl<S: Lanes> Vector<S, u8> {
+    /// The first bytes as 32-bit or 64-bit lanes, extended with zeros.
+    #[inline(always)]
+    pub fn widen<T: Lane>(self) -> Vector<S, T> {
+        self.with(self.simd.widen_bytes::<T>(self.register))
+    }
+
     /// 0, 1, 2 and so on: the permutation that moves nothing.
     #[inline(always)]
     pub fn byte_positions(simd: S) -> Self {
@@ -168,19 +209,6 @@ impl<S: Lanes, T: Float> Vector<S, T> {
     #[inline(always)]
     pub fn round_even(self) -> Self {
         self.with(self.simd.round_even::<T>(self.register))
-    }
-
-    /// The even lanes of `self` followed by `next`, and the odd ones, in an order that [`Self::order_unzipped`] mends.
-    #[inline(always)]
-    pub fn unzip(self, next: Self) -> [Self; 2] {
-        let [even, odd] = self.simd.unzip::<T>(self.register, next.register);
-        [self.with(even), self.with(odd)]
-    }
-
-    /// Apart from [`Self::unzip`], so that lanewise work between the two pays for it once.
-    #[inline(always)]
-    pub fn order_unzipped(self) -> Self {
-        self.with(self.simd.order_unzipped::<T>(self.register))
     }
 
     #[inline(always)]
@@ -271,6 +299,22 @@ impl<S: Lanes, B: Lane<Bits = B>> Mask<S, B> {
     pub fn none(simd: S) -> Self {
         let zero = Vector::splat(simd, B::default());
         zero.less(zero)
+    }
+
+    /// Reads a byte for each chosen 32-bit or 64-bit lane, and no others. Those are 0.
+    ///
+    /// # Safety
+    /// The chosen bytes at `from` are readable.
+    #[inline(always)]
+    pub unsafe fn load_bytes(self, from: *const u8) -> Vector<S, B> {
+        // SAFETY: the caller's contract is the primitive's.
+        Vector { simd: self.simd, register: unsafe { self.simd.load_bytes_masked::<B>(self.register, from) } }
+    }
+
+    /// The lanes from `first` up to `end`. Neither is more than the count of lanes.
+    #[inline(always)]
+    pub fn between(simd: S, first: usize, end: usize) -> Self {
+        Self { simd, register: simd.lanes_between::<B>(first, end) }
     }
 }
 

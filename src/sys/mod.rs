@@ -8,7 +8,7 @@ mod memory;
 mod signals;
 
 pub use affinity::usable_cpus;
-pub use float_mode::{StandardFloatMode, watch_overflow};
+pub use float_mode::{Exception, StandardFloatMode};
 pub use fork::in_forked_children;
 pub use memory::{Mapping, advise_huge_pages};
 pub use signals::{SavedHandlers, with_signals_blocked};

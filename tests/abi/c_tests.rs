@@ -4,18 +4,19 @@
 use std::env;
 use std::path::Path;
 
-use ndpool::simd::Isa;
-
-use crate::exports;
 use crate::tools::{c_compiler, files, in_project, launcher, output, read, workshop};
+use crate::{exports, isa};
 
 fn build_and_run(source: &Path, directory: &Path) -> Result<(), String> {
     let program = directory.join(source.file_stem().unwrap());
     let mut compiler = c_compiler();
     compiler.args(["-std=c11", "-pthread", "-o"]).args([&program, source]).arg("-L").arg(directory);
     output(compiler.args(["-lndpool", "-lm", "-ldl"]))?;
-    let mut sets = Isa::available().filter(|&isa| env::var_os("NDPOOL_ISA").is_none() || isa == Isa::detect());
-    sets.try_for_each(|isa| output(launcher(&program).env("NDPOOL_ISA", isa.name())).map(drop))
+    let mut sets = isa::present_and_missing()
+        .0
+        .into_iter()
+        .filter(|&isa| env::var_os("NDPOOL_ISA").is_none() || isa == isa::in_use());
+    sets.try_for_each(|isa| output(launcher(&program).env("NDPOOL_ISA", isa)).map(drop))
 }
 
 #[test]

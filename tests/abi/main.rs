@@ -4,17 +4,16 @@ mod baseline;
 mod c_tests;
 mod exports;
 mod header;
+#[path = "../support/isa.rs"]
+mod isa;
 mod signatures;
 mod symbols;
 mod tools;
 
-use ndpool::simd::Isa;
-
 /// `make test` shows this line, so that nobody takes a set that did not run for one that passed.
 #[test]
 fn instruction_sets() {
-    let run: Vec<_> = Isa::available().map(Isa::name).collect();
-    let missing: Vec<_> = Isa::missing().collect();
+    let (run, missing) = isa::present_and_missing();
     println!("\ninstruction sets tested: {}; not on this processor: {}", run.join(", "), missing.join(", "));
-    assert!(run.contains(&Isa::detect().name()));
+    assert!(run.contains(&isa::in_use()));
 }

@@ -48,7 +48,8 @@ unsafe extern "C" fn mmap(
     file: c_int,
     offset: i64,
 ) -> c_long {
-    ALLOCATED.set(ALLOCATED.get() + bytes);
+    // The tests' own fenced buffers start out with no access.
+    ALLOCATED.set(ALLOCATED.get() + if access == libc::PROT_NONE { 0 } else { bytes });
     // SAFETY: the caller's promise, for the same system call.
     unsafe {
         libc::syscall(libc::SYS_mmap, at, bytes, c_long::from(access), c_long::from(kind), c_long::from(file), offset)

@@ -44,7 +44,7 @@ fn averages() {
 
 #[test]
 fn norms() {
-    check(200, &[Op::Lp(0.5), Op::Lp(1.0), Op::Lp(2.0), Op::Lp(2.0), Op::Lp(3.0), Op::Lp(7.5)], SMALL);
+    check(200, &[0.5, 1.0, 2.0, 2.0, 3.0, 7.5, f64::INFINITY].map(Op::Lp), SMALL);
 }
 
 #[test]

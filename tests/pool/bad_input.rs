@@ -191,6 +191,7 @@ fn one_index_out_of_range_is_refused_before_anything_is_written() {
             });
         }
         assert_refused(words, &[&x], |s| s.unpool(x.handle, dy.handle, indices.handle, &window));
+        assert_refused(words, &[&dy], |s| s.unpool_backward(dy.handle, x.handle, indices.handle, &window));
     }
 }
 

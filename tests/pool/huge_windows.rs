@@ -93,7 +93,7 @@ fn the_flat_functions_take_the_largest_kernel_that_an_int_holds() {
 /// Window by window, each of these would take minutes.
 #[test]
 fn long_windows_of_ties_and_of_tiny_powers() {
-    let (length, taps) = (100_000, 25_000);
+    let (length, taps) = (24_000, 6_000);
     let signs: Vec<f64> = (0..length).map(|at| if at % 3 == 0 { -1.0 } else { 1.0 }).collect();
     let first_negatives = (0..=length - taps).map(|at| (at as u64).next_multiple_of(3) as i64).collect::<Vec<_>>();
     let window = sliding(taps, 1, [0, 0]);

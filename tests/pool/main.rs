@@ -9,6 +9,8 @@ mod edge_values;
 mod flat;
 mod forward;
 mod huge_windows;
+#[path = "../support/isa.rs"]
+mod isa;
 mod overlap;
 mod support;
 mod unpool;
@@ -16,23 +18,22 @@ mod unpool;
 use std::env;
 use std::process::Command;
 
-use ndpool::simd::Isa;
-
 /// The instruction set is chosen once in a process, so each of the others needs a run of its own.
 #[test]
 fn the_other_instruction_sets_pass_too() {
     if env::var_os("NDPOOL_ISA").is_some() {
         return;
     }
-    for isa in Isa::available().filter(|&isa| isa != Isa::detect()) {
-        let run = Command::new(env::current_exe().unwrap()).env("NDPOOL_ISA", isa.name()).output().unwrap();
+    let (present, missing) = isa::present_and_missing();
+    for isa in present.into_iter().filter(|&isa| isa != isa::in_use()) {
+        let run = Command::new(env::current_exe().unwrap()).env("NDPOOL_ISA", isa).output().unwrap();
         assert!(
             run.status.success(),
             "with NDPOOL_ISA={}: {}\n{}",
-            isa.name(),
+            isa,
             run.status,
             String::from_utf8_lossy(&run.stdout)
         );
     }
-    println!("not on this processor: {:?}", Isa::missing().collect::<Vec<_>>());
+    println!("not on this processor: {missing:?}");
 }

@@ -2,62 +2,22 @@
 
 use fastrand::Rng;
 
-use crate::support::case::{Case, for_random_cases};
-use crate::support::checks::{assert_exact, backward, on_any_threads};
+use crate::support::case::for_random_cases;
+use crate::support::checks::{arbitrary_picks, backward, check_unpooling};
 use crate::support::exports::*;
-use crate::support::generate::{self, Flavour, LARGE, SMALL, Scale, one_of};
-use crate::support::reference::{self, Pick};
-use crate::support::stored::{Arrangement, Stored};
+use crate::support::generate::{self, Flavour, LARGE, SMALL, one_of};
+use crate::support::reference;
 use crate::support::value::{COMPLEXES, Dtype, INTEGERS, REALS};
 
-/// Any real tap of each window for uint8 indices; for int64, any element that the convention can name.
-fn arbitrary_picks(case: &Case, dtype: Dtype, rng: &mut Rng) -> Vec<Option<Pick>> {
-    let windows = reference::windows(case);
-    let pick = |(plane, taps): (usize, &reference::Taps)| match dtype {
-        _ if rng.u8(..10) == 0 => None,
-        Dtype::U8 => rng.choice(&taps.real).map(|tap| Pick { number: tap.number, element: plane + tap.offset }),
-        _ if case.window.flags & WHOLE_TENSOR != 0 => {
-            Some(Pick { number: 0, element: rng.usize(..case.batch * case.channels * case.plane()) })
-        }
-        _ => Some(Pick { number: 0, element: plane + rng.usize(..case.plane()) }),
-    };
-    reference::outputs(case, &windows).map(pick).collect()
-}
-
-fn check_unpool(count: usize, scale: Scale) {
-    let draw = |rng: &mut Rng| {
-        let dtype = generate::dtype(rng, &[&REALS, &COMPLEXES, &INTEGERS]);
-        let case = generate::case(rng, Op::Max, dtype, scale);
-        Case { results: if case.results == Arrangement::Unsized { Arrangement::Dense } else { case.results }, ..case }
-    };
-    for_random_cases(count, draw, |case, rng| {
-        let (pooled, sizes) = (case.source(&case.output_sizes(), case.flavour, rng), case.input_sizes());
-        let dtype = one_of(rng, case.index_dtypes());
-        let picks = arbitrary_picks(case, dtype, rng);
-        let indices = case.saved(dtype, &reference::indices(case, dtype, &picks), rng);
-
-        // The last in the row-major order of the tensor, as declared, wins.
-        let places = pooled.sizes.offsets(&pooled.sizes.strides(&pooled.sizes.axes, |span| span));
-        let mut writes: Vec<_> = places.into_iter().zip(picks).zip(pooled.values()).collect();
-        writes.sort_by_key(|((place, _), _)| *place);
-        let mut expected = vec![0; sizes.count()];
-        for ((_, pick), value) in writes {
-            pick.inspect(|pick| expected[pick.element] = value);
-        }
-
-        let call = |state: &State, rng: &mut Rng| {
-            let output = Stored::blank(case.dtype, &sizes, case.results, rng);
-            state.unpool(output.handle, pooled.handle, indices.handle, &case.window).unwrap();
-            vec![output.result()]
-        };
-        assert_exact(&format!("from {dtype:?} indices"), case.dtype, &sizes, &on_any_threads(call, rng)[0], &expected);
-    });
-}
-
 #[test]
-fn unpooling_writes_each_value_at_its_index_and_zero_elsewhere() {
-    check_unpool(400, SMALL);
-    check_unpool(5, LARGE);
+fn unpooling_writes_each_value_at_its_index_and_its_gradient_reads_it_there() {
+    for (count, scale) in [(400, SMALL), (5, LARGE)] {
+        let draw = |rng: &mut Rng| {
+            let dtype = generate::dtype(rng, &[&REALS, &COMPLEXES, &INTEGERS]);
+            generate::case(rng, Op::Max, dtype, scale)
+        };
+        for_random_cases(count, draw, check_unpooling);
+    }
 }
 
 #[test]

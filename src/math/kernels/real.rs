@@ -3,7 +3,7 @@
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
 use crate::math::batch::Batch;
-use crate::simd::{ColumnPair, Float, Floats, Lane, Lanes, Vector};
+use crate::simd::{ColumnPair, Floats, Lane, Lanes, Vector};
 
 type Bits<B> = <<B as Batch>::Lane as Lane>::Bits;
 type Register<B> = <<B as Batch>::Simd as Lanes>::Register<<B as Batch>::Lane>;

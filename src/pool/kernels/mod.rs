@@ -1,247 +1,176 @@
-//! The pooling loops, [`fold`], [`halve`], [`shingle`], [`slide`] and [`unfold`], compiled for each instruction set, lane type and [`rule`].
+//! The kernels that a plan's steps run, and the one table of them.
 //!
-//! They check nothing and count in bytes, so the code that drives them is compiled once for every type.
+//! Those in `windows` reduce windows, and the planner takes the cheapest that applies. Each of the others does one
+//! fixed job on the elements of a tile.
 
-mod fold;
-mod halve;
-mod port;
-mod rule;
-mod shingle;
-mod slide;
-mod unfold;
+mod averages;
+mod check;
+mod complex;
+mod elements;
+mod indices;
+mod norm;
+mod scaled_norm;
+mod scatter;
+mod windows;
 
-use std::marker::PhantomData;
+pub use averages::*;
+pub use check::*;
+pub use complex::*;
+pub use elements::{COPY, FILL_EMPTY};
+pub use indices::*;
+pub use norm::*;
+pub use scaled_norm::*;
+pub use scatter::*;
+pub use windows::{Memo, PassShape, Workspace};
 
-pub use fold::{Fold, MAX_TAPS};
-use fold::{packed, wide};
-use halve::halve;
-pub use rule::SHRINK;
-use rule::{Divided, Extreme, Routed, Rule, Scaled, Shrunk, Winner};
-use shingle::shingled;
-pub use slide::Slide;
-use slide::slide;
-use unfold::unfold;
+use super::shape::{Axes, Divisor};
+use crate::reduce::{Accumulation, Epilogue, Extremum};
+use crate::simd::Isa;
+use crate::tensor::{View, ViewMut};
 
-use crate::element::Dtype;
-use crate::simd::{Float, Isa, Kernel, Lane, Simd, Vector};
+#[rustfmt::skip]
+pub static KERNELS: &[&Kernel] = &[
+    &windows::STRIP_2X2, &windows::STRIP_3X3_STRIDE_2, &windows::STRIP_3X3, &windows::STRIP_5X5,
+    &windows::STRIP_2X2X2, &windows::STRIP_3X3X3, &windows::UPSAMPLE_2X2, &windows::UPSAMPLE_3X3, &windows::PAIRWISE,
+    &windows::DIRECT, &windows::BLOCKED, &windows::DOUBLING, &windows::VAN_HERK,
+    &windows::STREAMING, &windows::HORIZONTAL, &windows::BROADCAST, &windows::SPREAD,
+    &COPY, &FILL_EMPTY,
+    &DIVIDE, &ROUND, &SPLIT_INTEGERS, &DIVIDE_INTEGERS, &RETRY_NON_FINITE, &REJECT_NON_FINITE, &SCALE_DOWN, &MEND_OVERFLOW,
+    &COMPLEX_KEYS, &COMPLEX_WINNERS, &COMPLEX_RANKS, &RANKED_WINNERS,
+    &OFFSETS, &LOCATE, &LOCATE_OFFSETS, &CHECK_TAPS, &CHECK_OFFSETS, &CHECK_PLANES,
+    &SCATTER_ADD, &SCATTER_ASSIGN, &TAKE,
+    &POWERS, &ROOTS, &WEIGHTS, &SLOPES, &SCALED_POWERS, &SCALED_ROOTS, &SCALED_WEIGHTS, &SCALED_SLOPES,
+];
 
-/// One level of a nest of loops. The steps are in bytes.
-#[derive(Clone, Copy, Debug)]
-pub struct Loop {
-    pub count: usize,
-    pub source: usize,
-    pub target: usize,
+pub struct Kernel {
+    /// As `NDPOOL_TRACE` prints it.
+    pub name: &'static str,
+    body: Body,
 }
 
-impl Loop {
-    pub const ONCE: Loop = Loop { count: 1, source: 0, target: 0 };
+enum Body {
+    Fixed(Function),
+    Windowed {
+        /// Its code for these types, if it has any.
+        function: fn(Isa, &Accumulation) -> Option<Function>,
+        /// What it would take for a pass, if it can do it.
+        estimate: fn(&PassShape) -> Option<Estimate>,
+    },
 }
 
-/// What a rule needs besides its data.
+/// What a kernel needs for a pass.
+#[derive(Clone, Copy)]
+pub struct Estimate {
+    /// For the whole call, on the scale of the planner's own constants.
+    pub cycles: f64,
+    pub workspace: Workspace,
+    /// Whether neighbouring windows share little or none of their arithmetic, so that small tiles repeat none.
+    pub reads_each_tap: bool,
+}
+
+impl Kernel {
+    const fn fixed(name: &'static str, function: Function) -> Kernel {
+        Kernel { name, body: Body::Fixed(function) }
+    }
+
+    pub fn function(&self, isa: Isa, accumulation: Option<&Accumulation>) -> Option<Function> {
+        match self.body {
+            Body::Fixed(function) => Some(function),
+            Body::Windowed { function, .. } => function(isa, accumulation?),
+        }
+    }
+
+    /// `None` unless it reduces windows of this shape.
+    pub fn estimate(&self, isa: Isa, shape: &PassShape) -> Option<Estimate> {
+        let Body::Windowed { function, estimate } = self.body else { return None };
+        let estimate = estimate(shape).filter(|_| function(isa, &shape.accumulation).is_some())?;
+        #[cfg(test)]
+        if super::tests::is_preferred(self.name) {
+            return Some(Estimate { cycles: -1e18, ..estimate });
+        }
+        Some(estimate)
+    }
+}
+
+pub type Function = fn(Call) -> Verdict;
+
+/// One step on one tile. Each view has five axes: planes, depth, height, width and channels.
+pub struct Call<'a, 'b> {
+    pub isa: Isa,
+    pub settings: &'a Settings,
+    pub windows: &'a Windows,
+    pub outputs: &'a mut [ViewMut<'b>],
+    pub inputs: &'a [View<'b>],
+    /// At least what the kernel's [`Estimate`] asked for, aligned for any vector.
+    pub workspace: &'a mut [u8],
+    /// There is one if the step always has these same windows and views, but for their addresses.
+    pub memo: Option<&'a Memo>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Done,
+    /// The data needs the stage's slower steps.
+    Retry,
+    /// This plan cannot go on, because of this value.
+    Reject(i64),
+}
+
+/// A tile's windows. Their inputs and outputs count from the tile's first.
+pub struct Windows {
+    /// Those that the step applies. An axis that it does not pool is the identity.
+    pub axes: Axes,
+    /// The forward windows on all axes, whether or not the step pools them.
+    pub forward: Axes,
+    /// The index of a window's first tap, and what a tap along each axis adds to it.
+    pub first_index: i64,
+    pub index_steps: [i64; 3],
+    /// The strides by which int64 indices number the input, and what the tile's first plane and channel add to them.
+    pub numbering: [usize; 5],
+    pub first_number: usize,
+    /// Where the tile's inputs start along each pooled axis.
+    pub first_inputs: [usize; 3],
+}
+
+/// What is the same for all tiles of a step. Each kernel reads only what concerns it.
 #[derive(Clone, Copy)]
 pub struct Settings {
-    /// What a sum is multiplied or divided by.
-    pub scale: f64,
-    /// The bytes from a value that is read to its code, and from one that is written to its own.
-    pub source_mirror: usize,
-    pub target_mirror: usize,
+    pub accumulation: Option<Accumulation>,
+    pub epilogue: Epilogue,
+    /// Whether the epilogue's divisor is each window's own count.
+    pub divides_by_counts: bool,
+    /// Whether the input is an operand too large for any cache. Prefetching then pays even for wide pixels.
+    pub exceeds_cache: bool,
+    pub divisor: Divisor,
+    pub extremum: Extremum,
+    pub fill: f64,
+    /// Of a norm.
+    pub p: f64,
+    /// Every valid index is under this.
+    pub index_count: usize,
+    /// What a step to the next pixel of a plane adds to an int64 index.
+    pub index_unit: usize,
+    /// The distance in pixels between neighbours along each pooled axis.
+    pub pixel_strides: [usize; 3],
+    /// Whether places count through the whole tile, and not through each plane.
+    pub is_one_plane: bool,
 }
 
-/// Each returns whether it met a value that its rule cannot order exactly.
-pub type FoldKernel = unsafe fn(&Fold) -> bool;
-type SlideKernel = unsafe fn(&Slide) -> bool;
-
-/// The loops of one rule.
-pub struct Kernels {
-    /// By the number of taps modulo 4.
-    pub wide: [FoldKernel; 4],
-    /// For the 9 taps of the commonest overlapping window.
-    pub wide_nine: FoldKernel,
-    pub packed: [FoldKernel; 4],
-    /// For two windows of 3 taps, four of an even count from 4 on, and four of an odd count.
-    pub shingled: Option<[FoldKernel; 3]>,
-    /// For windows 2 and 3 wide, each with any count of rows and with as many as it is wide.
-    pub halving: Option<[[FoldKernel; 2]; 2]>,
-    pub slide: SlideKernel,
-}
-
-struct Table<S, R>(PhantomData<(S, R)>);
-
-impl<S: Simd, R: Rule<S>> Table<S, R> {
-    /// Loops with their taps unrolled.
-    const UNROLLED: &'static Kernels = &Kernels {
-        wide: [wide::<S, R, 4, 4, 0>, wide::<S, R, 1, 4, 0>, wide::<S, R, 2, 4, 0>, wide::<S, R, 3, 4, 0>],
-        wide_nine: wide::<S, R, 1, 4, 9>,
-        packed: [packed::<S, R, 4, 4>, packed::<S, R, 1, 4>, packed::<S, R, 2, 4>, packed::<S, R, 3, 4>],
-        shingled: if R::HAS_CODES {
-            None
-        } else {
-            Some([shingled::<S, R, 2, 2>, shingled::<S, R, 4, 1>, shingled::<S, R, 4, 2>])
-        },
-        halving: None,
-        slide: slide::<S, R, 4>,
-    };
-
-    /// Loops that take one tap at a time: a tenth of the code, and of the time to build it.
-    const COMPACT: &'static Kernels = &Kernels {
-        wide: [wide::<S, R, 1, 1, 0>; 4],
-        wide_nine: wide::<S, R, 1, 1, 0>,
-        packed: [packed::<S, R, 1, 1>; 4],
-        shingled: None,
-        halving: None,
-        slide: slide::<S, R, 1>,
-    };
-
-    /// For a rule that only ever folds wide pixels.
-    const UNROLLED_WIDE: &'static Kernels =
-        &Kernels { wide: Self::UNROLLED.wide, wide_nine: Self::UNROLLED.wide_nine, ..*Self::COMPACT };
-
-    /// For the rules that most calls use. The portable set gains little from unrolling.
-    fn tuned() -> &'static Kernels {
-        if const { S::INTERLEAVES } { Self::UNROLLED } else { Self::COMPACT }
-    }
-}
-
-impl<S: Simd, T: Float, R: Rule<S, State = Vector<S, T>>> Table<S, R> {
-    /// All that [`Self::UNROLLED`] has, and the loops for plain floats.
-    const FULL: &'static Kernels = &Kernels {
-        halving: Some([
-            [halve::<S, T, R, 2, 0>, halve::<S, T, R, 2, 2>],
-            [halve::<S, T, R, 3, 0>, halve::<S, T, R, 3, 3>],
-        ]),
-        ..*Self::UNROLLED
-    };
-
-    fn full() -> &'static Kernels {
-        if const { S::INTERLEAVES } { Self::FULL } else { Self::COMPACT }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extremum {
-    Max,
-    Min,
-}
-
-/// What a window is reduced to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reduction {
-    /// The value alone, in any order of taps. It raises an alarm on NaN and -0, where order matters.
-    Extreme(Extremum),
-    /// The first extreme value and the code of its tap, in row-major order. For `f32`, `f64` and `i64`.
-    Winner(Extremum),
-    Sum,
-    /// The sum times [`SHRINK`], which cannot overflow. It takes no divisor.
-    ShrunkSum,
-    /// The sum of the values whose own code is their tap's.
-    Routed,
-}
-
-/// The kernels of a reduction, by their place in a chain of passes.
-#[derive(Clone, Copy)]
-pub struct Reducer {
-    pub reduction: Reduction,
-    pub lane_bytes: usize,
-    /// For the pass that reads the input.
-    pub first: &'static Kernels,
-    pub later: &'static Kernels,
-    /// For a last pass that must divide.
-    pub dividing: &'static Kernels,
-}
-
-impl Reducer {
-    pub fn new(isa: Isa, reduction: Reduction, lane: Dtype) -> Reducer {
-        let [first, later, dividing] = isa.select(Choice { reduction, lane });
-        Reducer { reduction, lane_bytes: lane.size(), first, later, dividing }
-    }
-}
-
-/// The [`unfold`] of [`Reduction::Routed`], or else of a sum that is multiplied by its scale.
-pub fn unfolding(isa: Isa, reduction: Reduction, lane: Dtype) -> FoldKernel {
-    struct Unfolding(bool, Dtype);
-
-    impl Kernel for Unfolding {
-        type Output = FoldKernel;
-
-        fn run<S: Simd>(self, _: S) -> FoldKernel {
-            match self {
-                Unfolding(true, Dtype::Float32) => unfold::<S, Routed<S, f32>>,
-                Unfolding(true, _) => unfold::<S, Routed<S, f64>>,
-                Unfolding(false, Dtype::Float32) => unfold::<S, Scaled<S, f32>>,
-                Unfolding(false, _) => unfold::<S, Scaled<S, f64>>,
-            }
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            accumulation: None,
+            epilogue: Epilogue::NONE,
+            divides_by_counts: false,
+            exceeds_cache: false,
+            divisor: Divisor::Count,
+            extremum: Extremum::Max,
+            fill: 0.0,
+            p: 0.0,
+            index_count: 0,
+            index_unit: 1,
+            pixel_strides: [0; 3],
+            is_one_plane: false,
         }
     }
-
-    isa.select(Unfolding(reduction == Reduction::Routed, lane))
-}
-
-struct Choice {
-    reduction: Reduction,
-    lane: Dtype,
-}
-
-type Chain = [&'static Kernels; 3];
-
-impl Kernel for Choice {
-    type Output = Chain;
-
-    fn run<S: Simd>(self, _: S) -> Chain {
-        match (self.reduction, self.lane) {
-            (Reduction::Extreme(Extremum::Max), lane) => extremes::<S, true>(lane),
-            (Reduction::Extreme(Extremum::Min), lane) => extremes::<S, false>(lane),
-            (Reduction::Winner(Extremum::Max), lane) => winners::<S, true>(lane),
-            (Reduction::Winner(Extremum::Min), lane) => winners::<S, false>(lane),
-            (reduction, Dtype::Float32) => sums::<S, f32>(reduction),
-            (reduction, Dtype::Float64) => sums::<S, f64>(reduction),
-            (_, lane) => unreachable!("{lane} is summed as a float"),
-        }
-    }
-}
-
-fn extremes<S: Simd, const MAX: bool>(lane: Dtype) -> Chain {
-    match lane {
-        Dtype::Float32 => {
-            let later = Table::<S, Extreme<S, f32, MAX, false>>::tuned();
-            [Table::<S, Extreme<S, f32, MAX, true>>::full(), later, later]
-        }
-        Dtype::Float64 if const { MAX } => [Table::<S, Extreme<S, f64, true, true>>::full(); 3],
-        Dtype::Float64 => [Table::<S, Extreme<S, f64, false, true>>::COMPACT; 3],
-        Dtype::Int64 => [Table::<S, Extreme<S, i64, MAX, false>>::COMPACT; 3],
-        Dtype::Int32 => [Table::<S, Extreme<S, i32, MAX, false>>::COMPACT; 3],
-        Dtype::Int16 => [Table::<S, Extreme<S, i16, MAX, false>>::COMPACT; 3],
-        Dtype::Int8 => [Table::<S, Extreme<S, i8, MAX, false>>::COMPACT; 3],
-        Dtype::Uint8 => [Table::<S, Extreme<S, u8, MAX, false>>::COMPACT; 3],
-        _ => unreachable!("{lane} is no lane type"),
-    }
-}
-
-fn winners<S: Simd, const MAX: bool>(lane: Dtype) -> Chain {
-    fn compact<S: Simd, T: Lane, const MAX: bool>() -> Chain {
-        let later = Table::<S, Winner<S, T, MAX, true>>::COMPACT;
-        [Table::<S, Winner<S, T, MAX, false>>::COMPACT, later, later]
-    }
-    match lane {
-        Dtype::Float32 => {
-            if const { !MAX } {
-                return compact::<S, f32, false>();
-            }
-            let later = Table::<S, Winner<S, f32, true, true>>::tuned();
-            [Table::<S, Winner<S, f32, true, false>>::tuned(), later, later]
-        }
-        Dtype::Float64 => compact::<S, f64, MAX>(),
-        Dtype::Int64 => compact::<S, i64, MAX>(),
-        _ => unreachable!("{lane} lanes are too narrow for a code"),
-    }
-}
-
-/// Sums are unrolled on every instruction set, since adding in pairs is what keeps them accurate.
-fn sums<S: Simd, T: Float>(reduction: Reduction) -> Chain {
-    let plain = Table::<S, Scaled<S, T>>::FULL;
-    let first = match reduction {
-        Reduction::Routed => Table::<S, Routed<S, T>>::UNROLLED_WIDE,
-        Reduction::ShrunkSum => Table::<S, Shrunk<S, T>>::COMPACT,
-        _ => plain,
-    };
-    [first, plain, Table::<S, Divided<S, T>>::FULL]
 }

@@ -14,6 +14,9 @@ pub struct Axis {
     pub adaptive: Option<Adaptive>,
     /// If an average counts taps on the pads, the count of the last window, which alone can overhang them.
     pub last_padded_count: Option<i64>,
+    /// The distance between neighbouring inputs, in the window's positions. A tap between two of them is not real. It
+    /// is 1 but for [`Axis::transposed`].
+    pub spacing: i64,
 }
 
 /// A part of the axis on which `outputs` windows share `inputs` evenly.
@@ -66,7 +69,7 @@ impl Axis {
         if window.kernel == 1 {
             window.dilation = 1;
         }
-        Axis { window, adaptive: None, last_padded_count: None }
+        Axis { window, adaptive: None, last_padded_count: None, spacing: 1 }
     }
 
     #[inline]
@@ -87,7 +90,7 @@ impl Axis {
     pub(super) fn from_adaptive(adaptive: Adaptive, input: i64, output: i64) -> Axis {
         let kernel = adaptive.longest();
         let window = WindowAxis { input, output, kernel, stride: (kernel - 2).max(1), dilation: 1, pad: 0 };
-        Axis { window, adaptive: Some(adaptive), last_padded_count: None }
+        Axis { window, adaptive: Some(adaptive), last_padded_count: None, spacing: 1 }
     }
 
     #[inline]
@@ -103,22 +106,33 @@ impl Axis {
     /// The most real taps that a window can have.
     #[inline]
     pub fn most_taps(&self) -> usize {
-        self.window.kernel.min(self.window.input) as usize
+        let taps =
+            if self.spacing == 1 { self.window.kernel } else { (self.window.kernel - 1) / self.tap_steps().1 + 1 };
+        taps.min(self.window.input) as usize
+    }
+
+    /// Whether tap `t` of output `o` is simply the input at the window's position for them.
+    #[inline]
+    pub fn is_regular(&self) -> bool {
+        self.adaptive.is_none() && self.spacing == 1
+    }
+
+    /// Whether one window holds exactly all the inputs.
+    pub fn is_global(&self) -> bool {
+        self.outputs() == 1 && self.window.kernel == self.window.input && self.is_unclipped()
     }
 
     #[inline]
     pub fn is_identity(&self) -> bool {
         let WindowAxis { input, output, kernel, stride, pad, .. } = self.window;
-        kernel == 1 && stride == 1 && pad == 0 && input == output
+        kernel == 1 && stride == 1 && pad == 0 && input == output && self.spacing == 1
     }
 
     /// Whether every window is regular and has only real taps.
     #[inline]
     pub fn is_unclipped(&self) -> bool {
         let window = &self.window;
-        self.adaptive.is_none()
-            && window.pad <= 0
-            && window.position(window.output - 1, window.kernel - 1) < window.input
+        self.is_regular() && window.pad <= 0 && window.position(window.output - 1, window.kernel - 1) < window.input
     }
 
     /// False only if every window has a real tap.
@@ -126,7 +140,7 @@ impl Axis {
     pub fn may_have_empty_windows(&self) -> bool {
         let window = &self.window;
         let ends_miss = window.pad >= window.extent() || window.position(window.output - 1, 0) >= window.input;
-        self.adaptive.is_none() && (ends_miss || window.dilation > window.input)
+        self.spacing > 1 || self.adaptive.is_none() && (ends_miss || window.dilation > window.input)
     }
 
     /// Where the first tap of a window lies, real or not.
@@ -142,6 +156,7 @@ impl Axis {
     #[inline]
     pub fn run_of(&self, output: usize) -> Run {
         let (first_input, taps) = match &self.adaptive {
+            None if self.spacing > 1 => return self.spaced_run_of(output),
             None => {
                 let taps = self.window.real_taps(output as i64);
                 (if taps.is_empty() { 0 } else { self.window.position(output as i64, taps.start) }, taps)
@@ -160,19 +175,39 @@ impl Axis {
         Run { first_output: output, outputs: 1, first_input, first_tap, taps, counted }
     }
 
+    /// The outputs whose windows no end of the input cuts short. Among them, the window `spacing` outputs further on
+    /// has the same taps, `stride` inputs further on.
+    #[inline]
+    pub fn unclipped_outputs(&self) -> Range<usize> {
+        let (window, between) = (&self.window, self.spacing - 1);
+        let outputs = match self.adaptive {
+            Some(_) => 0..0,
+            None if self.is_unclipped() => 0..window.output,
+            None => {
+                let limit = window.input.saturating_mul(self.spacing).saturating_add(between) - (window.extent() - 1);
+                steps_within(between.saturating_sub(window.pad), window.stride, window.output, limit)
+            }
+        };
+        outputs.start as usize..outputs.end as usize
+    }
+
+    /// The positions at which an average counts a tap of a regular window.
+    pub fn counted_positions(&self) -> Range<i64> {
+        match self.last_padded_count {
+            None => 0..self.window.input,
+            Some(last) => i64::MIN..self.window.position(self.window.output - 1, last - 1) + 1,
+        }
+    }
+
     /// All outputs in order: the unclipped ones as one run, and each other by itself.
     #[inline]
     pub fn runs(&self) -> impl Iterator<Item = Run> {
-        let unclipped = match self.adaptive {
-            Some(_) => 0..0,
-            None if self.is_unclipped() => 0..self.window.output,
-            None => self.window.whole_outputs(),
-        };
+        let unclipped = if self.is_regular() { self.unclipped_outputs() } else { 0..0 };
         let mut next = 0;
         std::iter::from_fn(move || {
-            let run = if next == unclipped.start as usize && !unclipped.is_empty() {
-                let (outputs, kernel) = ((unclipped.end - unclipped.start) as usize, self.window.kernel);
-                let first_input = self.window.position(unclipped.start, 0) as usize;
+            let run = if next == unclipped.start && !unclipped.is_empty() {
+                let (outputs, kernel) = (unclipped.len(), self.window.kernel);
+                let first_input = self.window.position(next as i64, 0) as usize;
                 Run { first_output: next, outputs, first_input, first_tap: 0, taps: kernel as usize, counted: kernel }
             } else if next < self.outputs() {
                 self.run_of(next)
@@ -188,6 +223,9 @@ impl Axis {
     #[inline]
     pub fn even_count(&self) -> Option<i64> {
         let kernel = self.window.kernel;
+        if self.outputs() == 1 {
+            return Some(self.run_of(0).counted.max(1));
+        }
         (self.is_unclipped() || self.last_padded_count == Some(kernel)).then_some(kernel)
     }
 
@@ -257,17 +295,7 @@ impl Axis {
                 ..whole
             }),
             last_padded_count: self.last_padded_count.map(|last| if is_last { last } else { self.window.kernel }),
+            spacing: 1,
         }
-    }
-
-    /// The step between the windows that share taps, counted in taps, and how many such families there are.
-    #[inline]
-    pub fn families(&self) -> (i64, i64) {
-        let WindowAxis { stride, dilation, .. } = self.window;
-        if dilation == 1 {
-            return (stride, 1);
-        }
-        let common = num_integer::gcd(stride, dilation);
-        (stride / common, dilation / common)
     }
 }

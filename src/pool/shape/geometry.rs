@@ -4,6 +4,9 @@ use std::ops::Deref;
 
 use super::{Axes, Axis};
 
+/// The uint8 index of a window with no real tap.
+pub const NO_TAP: u8 = 255;
+
 /// What the sum of a window is divided by.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Divisor {
@@ -19,7 +22,7 @@ pub struct IndexOrder {
     pub column_major: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Geometry {
     pub batch: usize,
     pub channels: usize,
@@ -27,7 +30,7 @@ pub struct Geometry {
     pub divisor: Divisor,
     pub index_order: IndexOrder,
     /// The caller's axis for each of ours, or `ABSENT`.
-    places: [usize; 5],
+    caller_axes: [usize; 5],
     /// The number of the caller's axes.
     rank: usize,
 }
@@ -35,7 +38,7 @@ pub struct Geometry {
 const ABSENT: usize = 5;
 
 /// A tensor's sizes in the caller's order.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CallerSizes([usize; ABSENT + 1], usize);
 
 impl Deref for CallerSizes {
@@ -59,7 +62,7 @@ impl Geometry {
             axes: [Axis::identity(1); 3],
             divisor: Divisor::Count,
             index_order: IndexOrder::default(),
-            places: [if batch.is_some() { 0 } else { ABSENT }, ABSENT, ABSENT, ABSENT, channel_place],
+            caller_axes: [if batch.is_some() { 0 } else { ABSENT }, ABSENT, ABSENT, ABSENT, channel_place],
             rank: leading + pooled + 1,
         }
     }
@@ -69,7 +72,8 @@ impl Geometry {
     pub(super) fn push(&mut self, place: usize, axis: Axis) {
         if !(axis.is_identity() && axis.inputs() == 1) {
             self.axes = [self.axes[1], self.axes[2], axis];
-            (self.places[1], self.places[2], self.places[3]) = (self.places[2], self.places[3], place);
+            (self.caller_axes[1], self.caller_axes[2], self.caller_axes[3]) =
+                (self.caller_axes[2], self.caller_axes[3], place);
         }
     }
 
@@ -88,7 +92,7 @@ impl Geometry {
     #[inline]
     pub fn for_caller(&self, sizes: [usize; 5]) -> CallerSizes {
         let mut ordered = [1; ABSENT + 1];
-        for (place, size) in self.places.into_iter().zip(sizes) {
+        for (place, size) in self.caller_axes.into_iter().zip(sizes) {
             ordered[place] = size;
         }
         CallerSizes(ordered, self.rank)
@@ -97,7 +101,7 @@ impl Geometry {
     /// Our strides, from those of a tensor with the caller's axes.
     #[inline]
     pub fn strides_from_caller(&self, strides: &[usize]) -> [usize; 5] {
-        std::array::from_fn(|axis| strides.get(self.places[axis]).copied().unwrap_or(0))
+        std::array::from_fn(|axis| strides.get(self.caller_axes[axis]).copied().unwrap_or(0))
     }
 
     /// With no batch or no channels there is nothing to do, however large the other axes are.
@@ -107,13 +111,13 @@ impl Geometry {
     }
 
     /// The elements in one channel of one input of the batch.
-    pub fn plane(&self) -> usize {
+    pub fn pixels(&self) -> usize {
         self.axes.iter().map(Axis::inputs).product()
     }
 
     /// The order of the caller's axes, whatever the order in memory.
     pub fn is_channels_last(&self) -> bool {
-        self.places[4] + 1 == self.rank
+        self.caller_axes[4] + 1 == self.rank
     }
 
     /// The strides by which int64 indices number the input.
@@ -123,9 +127,19 @@ impl Geometry {
         let [d, h, w] = if column_major { [1, depth, depth * height] } else { [height * width, width, 1] };
         match (whole_tensor, self.is_channels_last()) {
             (false, _) => [0, d, h, w, 0],
-            (true, true) => [self.plane() * channels, d * channels, h * channels, w * channels, 1],
-            (true, false) => [self.plane() * channels, d, h, w, self.plane()],
+            (true, true) => [self.pixels() * channels, d * channels, h * channels, w * channels, 1],
+            (true, false) => [self.pixels() * channels, d, h, w, self.pixels()],
         }
+    }
+
+    /// What a step to the next pixel of a plane adds to an int64 index.
+    pub fn index_unit(&self) -> usize {
+        if self.index_order.whole_tensor && self.is_channels_last() { self.channels } else { 1 }
+    }
+
+    /// How many elements int64 indices number.
+    pub fn index_count(&self) -> usize {
+        self.pixels().saturating_mul(if self.index_order.whole_tensor { self.batch * self.channels } else { 1 })
     }
 
     /// The taps of the whole kernel, pads included. It saturates.

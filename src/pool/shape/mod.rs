@@ -8,5 +8,5 @@ mod window;
 
 pub use axis::{Axes, Axis, Run};
 pub use flat::{FlatAxis, FlatPadding, FlatWindow, flat_output_size};
-pub use geometry::{CallerSizes, Divisor, Geometry, IndexOrder};
+pub use geometry::{CallerSizes, Divisor, Geometry, IndexOrder, NO_TAP};
 pub use window::{Mode, Window};

@@ -1,63 +1,63 @@
-//! Windows seen from the input's side: which outputs does each input feed? That is what a backward pass sums over.
+//! Windows seen from the input's side: which outputs does each input feed? A backward pass sums over those.
 
 use num_integer::Integer;
 
-use super::Axis;
-use crate::addressing::window::WindowAxis;
-
-/// The inputs `first_input`, `first_input + input_step` and so on. Their outputs form a window of stride 1.
-#[derive(Clone, Copy)]
-pub struct Phase {
-    pub first_input: usize,
-    pub input_step: usize,
-    /// From the outputs to these inputs. `None` if no window has a tap on them.
-    pub gather: Option<Axis>,
-    /// Tap `j` of `gather` is tap `first_tap + j * tap_step` of the forward window.
-    pub first_tap: i64,
-    pub tap_step: i64,
-}
+use super::{Axis, Run};
+use crate::addressing::window::{WindowAxis, steps_within};
 
 impl Axis {
-    /// Splits the inputs by their place within a stride.
-    pub fn phases(&self) -> impl Iterator<Item = Phase> {
-        let count = if self.adaptive.is_some() { 1 } else { self.window.stride.min(self.window.input) };
-        (0..count).map(|first_input| self.phase(first_input))
+    /// The windows from this axis's outputs to its inputs. Their taps are this axis's own, last first.
+    pub fn transposed(&self) -> Axis {
+        let WindowAxis { input, output, stride, pad, .. } = self.window;
+        if let Some(adaptive) = &self.adaptive {
+            return Axis::from_adaptive(adaptive.reversed(), output, input);
+        }
+        let pad = self.window.extent() - 1 - pad;
+        let window = WindowAxis { input: output, output: input, stride: 1, pad, ..self.window };
+        Axis { window, adaptive: None, last_padded_count: None, spacing: stride }
     }
 
-    fn phase(&self, first_input: i64) -> Phase {
-        let WindowAxis { input, output, kernel, stride, dilation, pad } = self.window;
-        let mut phase =
-            Phase { first_input: first_input as usize, input_step: 1, gather: None, first_tap: 0, tap_step: 0 };
-        if let Some(adaptive) = &self.adaptive {
-            phase.gather = Some(Axis::from_adaptive(adaptive.reversed(), output, input));
-            return phase;
+    /// The step from one real tap of a window to the next: in inputs, and in taps.
+    #[inline]
+    pub fn tap_steps(&self) -> (usize, i64) {
+        let (dilation, spacing) = (self.window.dilation, self.spacing);
+        if dilation == 1 || spacing == 1 {
+            return (dilation as usize, spacing);
         }
-        phase.input_step = stride.min(input) as usize;
-        let Some(lowest_tap) = lowest_tap_on(first_input + pad, stride, dilation).filter(|&tap| tap < kernel) else {
-            return phase;
+        let common = dilation.gcd(&spacing);
+        ((dilation / common) as usize, spacing / common)
+    }
+
+    /// The step between outputs whose taps lie on one grid of inputs, and so may be shared.
+    pub fn sharing_step(&self) -> usize {
+        (self.window.dilation / self.window.dilation.gcd(&self.window.stride)) as usize
+    }
+
+    /// [`Axis::run_of`], where the inputs are spaced out.
+    pub(super) fn spaced_run_of(&self, output: usize) -> Run {
+        let (window, spacing) = (&self.window, self.spacing);
+        let origin = window.position(output as i64, 0);
+        let within = steps_within(origin, window.dilation, window.kernel, (window.input - 1) * spacing + 1);
+        let first_tap = (!within.is_empty())
+            .then(|| steps_to_multiple(origin + within.start * window.dilation, window.dilation, spacing))
+            .flatten()
+            .filter(|&steps| steps < within.end - within.start)
+            .map(|steps| within.start + steps);
+        let Some(first_tap) = first_tap else {
+            return Run { first_output: output, outputs: 1, first_input: 0, first_tap: 0, taps: 0, counted: 0 };
         };
-        // The highest tap belongs to the earliest output.
-        let (period, output_step) = self.families();
-        let more_taps = (kernel - 1 - lowest_tap) / period;
-        (phase.first_tap, phase.tap_step) = (lowest_tap + more_taps * period, -period);
-        phase.gather = Some(Axis::regular(WindowAxis {
-            input: output,
-            output: (input - first_input - 1) / stride + 1,
-            kernel: more_taps + 1,
-            stride: 1,
-            dilation: output_step,
-            pad: (phase.first_tap * dilation - (first_input + pad)) / stride,
-        }));
-        phase
+        let taps = (within.end - 1 - first_tap) / self.tap_steps().1 + 1;
+        let first_input = ((origin + first_tap * window.dilation) / spacing) as usize;
+        Run { first_output: output, outputs: 1, first_input, first_tap, taps: taps as usize, counted: taps }
     }
 }
 
-/// The lowest `tap >= 0` for which `position - tap * dilation` is a multiple of `stride`.
-fn lowest_tap_on(position: i64, stride: i64, dilation: i64) -> Option<i64> {
-    if dilation == 1 {
-        return Some(position.rem_euclid(stride));
+/// The fewest steps from `position` to a multiple of `spacing`, if any number of them leads to one.
+fn steps_to_multiple(position: i64, step: i64, spacing: i64) -> Option<i64> {
+    if step == 1 {
+        return Some((-position).rem_euclid(spacing));
     }
-    let euclid = i128::from(dilation).extended_gcd(&i128::from(stride));
-    let (multiple, rest) = i128::from(position).div_rem(&euclid.gcd);
-    (rest == 0).then(|| (multiple * euclid.x).rem_euclid(i128::from(stride) / euclid.gcd) as i64)
+    let euclid = step.extended_gcd(&spacing);
+    let (multiple, rest) = (-position).div_rem(&euclid.gcd);
+    (rest == 0).then(|| (i128::from(multiple) * i128::from(euclid.x)).rem_euclid((spacing / euclid.gcd).into()) as i64)
 }

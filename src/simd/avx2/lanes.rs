@@ -2,6 +2,7 @@ use std::arch::x86_64::*;
 
 use super::Avx2;
 use crate::simd::lane::kind::*;
+use crate::simd::lanes::load_lane_by_lane;
 use crate::simd::{Float, Lane, Lanes};
 
 /// A method of the closure, not a free function: the compiler then builds each kernel with its own module, in parallel.
@@ -18,6 +19,8 @@ impl<R, F: FnOnce() -> R> Entry<R> for F {}
 
 impl Lanes for Avx2 {
     const BYTES: usize = 32;
+    const NARROWEST_MASKED_LANE: usize = 4;
+    const MAX_SIGNALS_NAN: bool = true;
     type Register<T: Lane> = __m256i;
     type Mask<B: Lane> = __m256i;
 
@@ -122,6 +125,39 @@ impl Lanes for Avx2 {
             let upper = _mm256_srli_epi32::<16>(a);
             let packed = _mm_packus_epi32(_mm256_castsi256_si128(upper), _mm256_extracti128_si256::<1>(upper));
             _mm_storeu_si128(to.cast(), packed)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_masked<T: Lane>(self, mask: __m256i, from: *const T, fill: __m256i) -> __m256i {
+        // SAFETY: both ways touch only the chosen lanes.
+        unsafe {
+            if const { T::BYTES < 4 } {
+                return load_lane_by_lane(self, mask, from, fill);
+            }
+            _mm256_or_si256(_mm256_maskload_epi32(from.cast(), mask), _mm256_andnot_si256(mask, fill))
+        }
+    }
+
+    #[inline(always)]
+    fn widen_bytes<T: Lane>(self, bytes: __m256i) -> __m256i {
+        let low: __m128i = on_registers!(_mm256_castsi256_si128, (bytes));
+        by_lane!(T::BYTES, (low), 8 => _mm256_cvtepu8_epi64, 4 => _mm256_cvtepu8_epi32)
+    }
+
+    #[inline(always)]
+    fn narrow_to_bytes<T: Lane>(self, wide: __m256i) -> __m256i {
+        // SAFETY: the token proves AVX2, and only registers are touched.
+        unsafe {
+            // Each half gathers its lanes' low bytes at its start, and the two starts are then put side by side.
+            let low_bytes = if T::BYTES == 4 { 0x0c08_0400 } else { 0x0800 };
+            let gathered = _mm256_shuffle_epi8(wide, _mm256_set1_epi32(low_bytes));
+            let (low, high) = (_mm256_castsi256_si128(gathered), _mm256_extracti128_si256::<1>(gathered));
+            _mm256_zextsi128_si256(if T::BYTES == 4 {
+                _mm_unpacklo_epi32(low, high)
+            } else {
+                _mm_unpacklo_epi16(low, high)
+            })
         }
     }
 
@@ -271,15 +307,15 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn unzip<T: Float>(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+    fn unzip<T: Lane>(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
         [
-            by_lane!(T::KIND, (a, b), F32 => _mm256_shuffle_ps::<0b10_00_10_00>, F64 => _mm256_unpacklo_pd),
-            by_lane!(T::KIND, (a, b), F32 => _mm256_shuffle_ps::<0b11_01_11_01>, F64 => _mm256_unpackhi_pd),
+            by_lane!(T::BYTES, (a, b), 4 => _mm256_shuffle_ps::<0b10_00_10_00>, 8 => _mm256_unpacklo_pd),
+            by_lane!(T::BYTES, (a, b), 4 => _mm256_shuffle_ps::<0b11_01_11_01>, 8 => _mm256_unpackhi_pd),
         ]
     }
 
     #[inline(always)]
-    fn order_unzipped<T: Float>(self, a: __m256i) -> __m256i {
+    fn order_unzipped<T: Lane>(self, a: __m256i) -> __m256i {
         on_registers!(_mm256_permute4x64_pd::<0b11_01_10_00>, (a))
     }
 }

@@ -25,6 +25,9 @@ impl<R, F: FnOnce() -> R> Entry<R> for F {}
 
 impl Lanes for Avx512 {
     const BYTES: usize = 64;
+    const NARROWEST_MASKED_LANE: usize = 1;
+    const MAX_SIGNALS_NAN: bool = true;
+    const PERMUTES_PAIRS: bool = true;
     type Register<T: Lane> = __m512i;
     /// The bits past the last lane are 0.
     type Mask<B: Lane> = u64;
@@ -112,6 +115,48 @@ impl Lanes for Avx512 {
     unsafe fn store_upper_halves(self, to: *mut u16, a: __m512i) {
         // SAFETY: the caller says that sixteen halves are writable.
         unsafe { _mm256_storeu_si256(to.cast(), _mm512_cvtepi32_epi16(_mm512_srli_epi32::<16>(a))) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_masked<T: Lane>(self, mask: u64, from: *const T, fill: __m512i) -> __m512i {
+        // SAFETY: a masked load touches only the chosen lanes.
+        unsafe {
+            match T::BYTES {
+                8 => _mm512_mask_loadu_epi64(fill, mask as u8, from.cast()),
+                4 => _mm512_mask_loadu_epi32(fill, mask as u16, from.cast()),
+                2 => _mm512_mask_loadu_epi16(fill, mask as u32, from.cast()),
+                _ => _mm512_mask_loadu_epi8(fill, mask, from.cast()),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_bytes_masked<B: Lane<Bits = B>>(self, mask: u64, from: *const u8) -> __m512i {
+        // SAFETY: a masked load touches only the chosen bytes.
+        let bytes = unsafe { _mm_maskz_loadu_epi8(mask as u16, from.cast()) };
+        by_lane!(B::BYTES, (bytes), 8 => _mm512_cvtepu8_epi64, 4 => _mm512_cvtepu8_epi32)
+    }
+
+    #[inline(always)]
+    fn permute_pair<T: Lane>(self, a: __m512i, b: __m512i, sources: __m512i) -> __m512i {
+        by_lane!(T::BYTES, (a, sources, b), 4 => _mm512_permutex2var_ps, 8 => _mm512_permutex2var_pd)
+    }
+
+    #[inline(always)]
+    fn widen_bytes<T: Lane>(self, bytes: __m512i) -> __m512i {
+        let low: __m128i = on_registers!(_mm512_castsi512_si128, (bytes));
+        by_lane!(T::BYTES, (low), 8 => _mm512_cvtepu8_epi64, 4 => _mm512_cvtepu8_epi32)
+    }
+
+    #[inline(always)]
+    fn narrow_to_bytes<T: Lane>(self, wide: __m512i) -> __m512i {
+        let low: __m128i = by_lane!(T::BYTES, (wide), 8 => _mm512_cvtepi64_epi8, 4 => _mm512_cvtepi32_epi8);
+        on_registers!(_mm512_zextsi128_si512, (low))
+    }
+
+    #[inline(always)]
+    fn lanes_between<B: Lane<Bits = B>>(self, start: usize, end: usize) -> u64 {
+        first(self, end) & !first(self, start)
     }
 
     #[inline(always)]
@@ -258,17 +303,14 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn unzip<T: Float>(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+    fn unzip<T: Lane>(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
         const EVEN_OF_16: [i32; 16] = [0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30];
         const EVEN_OF_8: [i64; 8] = [0, 2, 4, 6, 8, 10, 12, 14];
-        let even: __m512i = match T::KIND {
-            F32 => on_registers!(identity::<__m512i>, (EVEN_OF_16)),
+        let even: __m512i = match T::BYTES {
+            4 => on_registers!(identity::<__m512i>, (EVEN_OF_16)),
             _ => on_registers!(identity::<__m512i>, (EVEN_OF_8)),
         };
         let odd = self.add::<T::Bits>(even, self.splat(T::Bits::from_raw(1)));
-        [
-            by_lane!(T::KIND, (a, even, b), F32 => _mm512_permutex2var_ps, F64 => _mm512_permutex2var_pd),
-            by_lane!(T::KIND, (a, odd, b), F32 => _mm512_permutex2var_ps, F64 => _mm512_permutex2var_pd),
-        ]
+        [self.permute_pair::<T>(a, b, even), self.permute_pair::<T>(a, b, odd)]
     }
 }

@@ -234,10 +234,10 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
-    fn unzip<T: Float>(self, a: uint8x16_t, b: uint8x16_t) -> [uint8x16_t; 2] {
+    fn unzip<T: Lane>(self, a: uint8x16_t, b: uint8x16_t) -> [uint8x16_t; 2] {
         [
-            by_lane!(T::KIND, (a, b), F32 => vuzp1q_u32, F64 => vuzp1q_u64),
-            by_lane!(T::KIND, (a, b), F32 => vuzp2q_u32, F64 => vuzp2q_u64),
+            by_lane!(T::BYTES, (a, b), 4 => vuzp1q_u32, 8 => vuzp1q_u64),
+            by_lane!(T::BYTES, (a, b), 4 => vuzp2q_u32, 8 => vuzp2q_u64),
         ]
     }
 }

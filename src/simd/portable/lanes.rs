@@ -157,7 +157,7 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn unzip<T: Float>(self, a: T::Array, b: T::Array) -> [T::Array; 2] {
+    fn unzip<T: Lane>(self, a: T::Array, b: T::Array) -> [T::Array; 2] {
         let lanes = 16 / T::BYTES;
         [0, 1].map(|first| from_fn(|lane| [a, b][2 * lane / lanes].as_ref()[(2 * lane + first) % lanes]))
     }

@@ -4,8 +4,9 @@ use fastrand::Rng;
 
 use super::case::{Case, Context};
 use super::exports::*;
-use super::reference::{self, Sum, component};
-use super::stored::{Sizes, Stored};
+use super::generate::one_of;
+use super::reference::{self, Pick, Sum, component};
+use super::stored::{Arrangement, Sizes, Stored};
 use super::value::{Bits, Dtype};
 
 /// Fails at the first element that `is_right` rejects, and says where it is.
@@ -102,7 +103,8 @@ pub fn assert_output(case: &Case, x: &[Bits], y: &[Bits]) {
 
 pub fn assert_gradient(case: &Case, x: &[Bits], dy: &[Bits], dx: &[Bits]) {
     // The power `p - 1` multiplies the norm's error by as much.
-    let epsilons = if let Op::Lp(p) = case.op { lp_epsilons(p) * (p + 1.0) } else { 16.0 };
+    let epsilons =
+        if let Op::Lp(p) = case.op { lp_epsilons(p) * (if p.is_finite() { p } else { 0.0 } + 1.0) } else { 16.0 };
     let sums = |part| reference::gradient(case, x, &component(case.dtype, dy, part));
     assert_sums("grad_input", case.dtype, &case.input_sizes(), dx, epsilons, sums);
 }
@@ -136,4 +138,61 @@ pub fn check_backward(case: &Case, x: &Stored, dy: &Stored, rng: &mut Rng) {
             assert_gradient(case, &values, &gradients, &from_saved);
         }
     }
+}
+
+/// Any real tap of each window for uint8 indices; for int64, any element that the convention can name.
+pub fn arbitrary_picks(case: &Case, dtype: Dtype, rng: &mut Rng) -> Vec<Option<Pick>> {
+    let windows = reference::windows(case);
+    let pick = |(plane, taps): (usize, &reference::Taps)| match dtype {
+        _ if rng.u8(..10) == 0 => None,
+        Dtype::U8 => rng.choice(&taps.real).map(|tap| Pick { number: tap.number, element: plane + tap.offset }),
+        _ if case.window.flags & WHOLE_TENSOR != 0 => {
+            Some(Pick { number: 0, element: rng.usize(..case.batch * case.channels * case.plane()) })
+        }
+        _ => Some(Pick { number: 0, element: plane + rng.usize(..case.plane()) }),
+    };
+    reference::outputs(case, &windows).map(pick).collect()
+}
+
+/// Unpooling and its gradient, from any valid indices.
+pub fn check_unpooling(case: &Case, rng: &mut Rng) {
+    let (pooled, unpooled) = (case.source(&case.output_sizes(), case.flavour, rng), case.input(rng));
+    let dtype = one_of(rng, case.index_dtypes());
+    let picks = arbitrary_picks(case, dtype, rng);
+    let (indices, what) =
+        (case.saved(dtype, &reference::indices(case, dtype, &picks), rng), format!("from {dtype:?} indices"));
+
+    // The last in the row-major order of the tensor, as declared, wins.
+    let places = pooled.sizes.offsets(&pooled.sizes.strides(&pooled.sizes.axes, |span| span));
+    let mut writes: Vec<_> = places.into_iter().zip(picks).enumerate().collect();
+    writes.sort_by_key(|(_, (place, _))| *place);
+    let mut writers = vec![None; unpooled.sizes.count()];
+    for (writer, (_, pick)) in writes {
+        pick.inspect(|pick| writers[pick.element] = Some(writer));
+    }
+
+    let (values, sizes) = (pooled.values(), &unpooled.sizes);
+    let call = |state: &State, rng: &mut Rng| {
+        let arrangement = if case.results == Arrangement::Unsized { Arrangement::Dense } else { case.results };
+        let output = Stored::blank(case.dtype, sizes, arrangement, rng);
+        state.unpool(output.handle, pooled.handle, indices.handle, &case.window).unwrap();
+        vec![output.result()]
+    };
+    let expected: Vec<_> = writers.iter().map(|writer| writer.map_or(0, |writer| values[writer])).collect();
+    assert_exact(&what, case.dtype, sizes, &on_any_threads(call, rng)[0], &expected);
+    if case.dtype.is_integer() {
+        return;
+    }
+
+    // Only the value that was written last gets a gradient.
+    let mut expected = vec![0; values.len()];
+    for (writer, gradient) in writers.into_iter().zip(unpooled.values()) {
+        writer.inspect(|&writer| expected[writer] = gradient);
+    }
+    let call = |state: &State, rng: &mut Rng| {
+        let grad_input = Stored::blank(case.dtype, &pooled.sizes, case.results, rng);
+        state.unpool_backward(grad_input.handle, unpooled.handle, indices.handle, &case.window).unwrap();
+        vec![grad_input.result()]
+    };
+    assert_exact(&format!("the gradient {what}"), case.dtype, &pooled.sizes, &on_any_threads(call, rng)[0], &expected);
 }

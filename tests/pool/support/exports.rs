@@ -72,6 +72,13 @@ unsafe extern "C" {
     pub safe fn tensor_min_pool_backward(s: Handle, dx: Handle, dy: Handle, x: Handle, indices: Handle, w: W) -> i32;
     pub safe fn tensor_avg_pool_backward(state: Handle, dx: Handle, dy: Handle, x: Handle, window: W) -> i32;
     pub safe fn tensor_lp_pool_backward(state: Handle, dx: Handle, dy: Handle, x: Handle, window: W, p: f64) -> i32;
+    pub safe fn tensor_max_unpool_backward(
+        state: Handle,
+        grad_input: Handle,
+        grad_output: Handle,
+        indices: Handle,
+        window: W,
+    ) -> i32;
     pub safe fn tensor_max_unpool(state: Handle, output: Handle, input: Handle, indices: Handle, window: W) -> i32;
 }
 
@@ -126,6 +133,16 @@ impl State {
             Op::Lp(p) => tensor_lp_pool_backward(self.0, dx, dy, x, Some(window), p),
         };
         outcome(self.0, status)
+    }
+
+    pub fn unpool_backward(
+        &self,
+        grad_input: Handle,
+        grad_output: Handle,
+        indices: Handle,
+        window: &Window,
+    ) -> Outcome {
+        outcome(self.0, tensor_max_unpool_backward(self.0, grad_input, grad_output, indices, Some(window)))
     }
 
     pub fn unpool(&self, output: Handle, input: Handle, indices: Handle, window: &Window) -> Outcome {

@@ -220,9 +220,13 @@ pub fn gradient(case: &Case, x: &[Bits], dy: &[f64]) -> Vec<Sum> {
     let x = component(case.dtype, x, 0);
     let norms = if let Op::Lp(p) = case.op { norms(case, p, &x) } else { Vec::new() };
     for (output, (plane, taps)) in outputs(case, &windows(case)).enumerate() {
-        for element in taps.real.iter().map(|tap| plane + tap.offset) {
+        let elements = taps.real.iter().map(|tap| plane + tap.offset);
+        let is_norm = |element: usize| norms.get(output) == Some(&x[element].abs());
+        let ties = elements.clone().filter(|&element| is_norm(element)).count() as f64;
+        for element in elements {
             dx[element].add(match case.op {
                 Op::Lp(_) if x[element] == 0.0 => 0.0,
+                Op::Lp(f64::INFINITY) if is_norm(element) => dy[output] * x[element].signum() / ties,
                 Op::Lp(p) => dy[output] * x[element].signum() * (x[element].abs() / norms[output]).powf(p - 1.0),
                 _ => dy[output] / divisor(&case.window, taps) as f64,
             });

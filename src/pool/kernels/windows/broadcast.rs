@@ -1,0 +1,69 @@
+//! The gradient of long windows that overlap little, on narrow pixels. From the start or the end of one window to the
+//! next, all pixels get the same sum, so it is worked out once and fills that run of the row.
+
+use super::{Pass, PassShape, Workspace};
+use crate::pool::kernels::{Estimate, Kernel};
+use crate::reduce::kernels::Reducer;
+use crate::simd::Simd;
+
+pub static BROADCAST: Kernel =
+    window_kernel!("broadcast", estimate, run, if <S, R> R::IS_SUM && !R::MATCHES && !R::CONVERTS);
+
+fn estimate(shape: &PassShape) -> Option<Estimate> {
+    let (width, taps) = (shape.width(), shape.width().most_taps());
+    let suits = shape.is_transposed && shape.pools_width_alone() && shape.has_narrow_rows();
+    (suits && width.window.dilation == 1 && shape.allows_chain(taps)).then(|| {
+        let vectors = width.outputs() as f64 / (shape.lanes / shape.channels) as f64;
+        let runs = width.inputs() as f64 * taps.min(2) as f64;
+        let cycles = shape.rows() * (8.0 + runs * (8.0 + 2.0 * taps as f64) + 1.5 * vectors);
+        Estimate { cycles, workspace: Workspace::NONE, reads_each_tap: true }
+    })
+}
+
+/// # Safety
+/// The windows are those that [`estimate`] accepts.
+#[inline(always)]
+unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
+    assert!(pass.has_dense_rows && pass.channels < Pass::<S, R>::LANES);
+    let (accumulator, forward, channels) = (&pass.accumulator, pass.windows.forward[2], pass.channels);
+    let (pixels, row_lanes) = (Pass::<S, R>::LANES / channels, forward.inputs() * channels);
+    let repetition = pass.every_nth_pixel(0, pixels);
+    // The lanes that a window covers. One past the last covers none, after all others.
+    let lanes_of = named_inlined!(|window: usize| {
+        let inputs = if window < forward.outputs() {
+            forward.inputs_of(window..window + 1)
+        } else {
+            forward.inputs()..forward.inputs()
+        };
+        inputs.start * channels..inputs.end * channels
+    });
+    pass.for_each_line(
+        None,
+        inlined!(|line| {
+            // The windows that hold the lane, where the first of them ends, and where the next after them starts.
+            let (mut windows, mut end, mut start, mut lane) = (0..0, lanes_of(0).end, lanes_of(0).start, 0);
+            while lane < row_lanes {
+                while start <= lane {
+                    windows.end += 1;
+                    start = lanes_of(windows.end).start;
+                }
+                while end <= lane {
+                    windows.start += 1;
+                    end = lanes_of(windows.start).end;
+                }
+                let mut sum = accumulator.identity();
+                for window in windows.clone() {
+                    // SAFETY: this is one pixel of the row.
+                    sum = R::merge(sum, unsafe { accumulator.read_within(channels, line.input + window * channels) });
+                }
+                sum.value = R::scale(sum.value, accumulator.factor, accumulator.divides).permute(repetition);
+                while lane < start.min(end) {
+                    // SAFETY: it stays within the row. Lanes past the run are written again by the next.
+                    unsafe { accumulator.store_within(row_lanes - lane, sum, line.output + lane) };
+                    lane += pixels * channels;
+                }
+                lane = start.min(end);
+            }
+        }),
+    );
+}

@@ -1,0 +1,237 @@
+//! Any small window: each tap is loaded and merged in turn.
+//!
+//! The outputs are cut into boxes whose windows all have the same real taps. A box is then a nest of loops around one
+//! list of taps.
+//!
+//! | word | means |
+//! |---|---|
+//! | column | a range of a row's outputs: a run of wide pixels, or a group that may repeat |
+//! | group | the narrow pixels whose results share one vector |
+//! | box | a column, in all the rows and slices whose windows are clipped alike |
+//! | block | the vectors that go through the taps together: its four *members*, from whichever axis has them |
+//! | sweep | the loops over the blocks of a box, or of a part of it |
+
+mod boxes;
+mod columns;
+
+use boxes::{AxisRun, Boxes, MOST_TAPS, Sweep, Tap, moved, write_runs};
+use columns::can_group;
+
+use super::entry::Layout;
+use super::{Pass, PassShape, Workspace};
+use crate::pool::kernels::{Estimate, Kernel};
+use crate::reduce::kernels::{Access, Accumulator, Bits, First, Masked, Offset, Partial, Partials, Reducer, Whole};
+use crate::simd::Simd;
+
+pub static DIRECT: Kernel = window_kernel!("direct", estimate, run, if <S, R> true);
+
+const TAP_BYTES: usize = 64;
+
+fn estimate(shape: &PassShape) -> Option<Estimate> {
+    let (width, is_grouped) =
+        (shape.width(), shape.has_dense_rows && can_group(shape.axes, shape.channels, shape.lanes));
+    let (most_taps, fitting) = (
+        shape.most_rows().saturating_mul(width.most_taps()),
+        if is_grouped { shape.lanes / shape.channels } else { 1 },
+    );
+    if most_taps > MOST_TAPS || !shape.allows_chain(most_taps) {
+        return None;
+    }
+    let (outputs, unclipped, stride) =
+        (width.outputs() as f64, width.unclipped_outputs().len() as f64, width.window.stride as usize);
+    let (rows, term) = (shape.taps(0) * shape.taps(1), shape.term_cycles());
+    let vector = |taps: f64, term: f64| 2.0 + rows * taps * (0.25 + term);
+    let (row, columns) = if fitting > 1 {
+        let (pixels, taps) = (((fitting - 1) / stride + 1) as f64, width.most_taps() as f64);
+        let (groups, edge_term) =
+            ((outputs / pixels).ceil(), term + if width.is_regular() && shape.has_masked_loads { 0.5 } else { 1.5 });
+        let repeating =
+            if width.spacing as usize <= fitting { ((unclipped / pixels).floor() - 1.0).max(0.0) } else { 0.0 };
+        let inner = if width.is_regular() { repeating } else { 0.0 };
+        (
+            inner * vector(taps, term + 0.3) + (groups - inner) * (1.0 + vector(taps, edge_term)),
+            (groups - repeating + 1.0) * (1.0 + pixels / 8.0),
+        )
+    } else {
+        let is_flat = shape.has_dense_rows && width.is_regular() && stride == 1;
+        let vectors = if is_flat { (shape.channels as f64 / shape.lanes as f64).max(0.5) } else { shape.vectors() };
+        (outputs * vectors * vector(shape.taps(2), term), shape.runs(2))
+    };
+    let tiles = 1.0 + shape.rows() * outputs * shape.channels as f64 / f64::from(1 << 16);
+    let boxes = columns * shape.runs(0) * shape.runs(1);
+    let cycles = shape.rows() * row + boxes * tiles.min(shape.planes as f64) * (100.0 + 3.0 * rows * shape.taps(2));
+    let workspace = Workspace {
+        bytes: (MOST_TAPS + 1) * TAP_BYTES,
+        bytes_an_output: [size_of::<AxisRun>(), size_of::<AxisRun>(), 0],
+    };
+    Some(Estimate { cycles, workspace, reads_each_tap: true })
+}
+
+/// # Safety
+/// The windows are those that [`estimate`] accepts.
+#[inline(always)]
+unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
+    let (windows, with_counts) = (pass.windows, pass.divides_by_counts);
+    let mut runs = |axis: usize| {
+        pass.table(axis, windows.axes[axis].outputs(), |room| write_runs(windows, axis, with_counts, room))
+    };
+    // The first real tap of a window must be at hand to give an earlier pass's index, so no pad may be masked out.
+    let masks_pads = Pass::<S, R>::HAS_MASKED_LOADS && (R::INPUT_INDICES.is_none() || R::MATCHES);
+    let boxes = Boxes {
+        rows: [runs(0), runs(1)],
+        layout: pass.layout,
+        windows,
+        with_counts,
+        masks_pads,
+        members: members_of::<S, R>(),
+    };
+    const { assert!(size_of::<Tap<S, R::Lane>>() <= TAP_BYTES) };
+    let (simd, room) = (pass.accumulator.simd, pass.room(MOST_TAPS));
+    // SAFETY: each sweep holds real taps and outputs of this pass.
+    boxes.for_each(simd, room, &|sweep| simd.enter(inlined!(|| unsafe { reduce(&pass, *sweep) })));
+}
+
+/// # Safety
+/// The sweep is one of the pass's.
+#[inline(always)]
+unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane>) {
+    // A copy, which the compiler knows that no store changes.
+    let sweep = Sweep { column: &{ *sweep.column }, ..sweep };
+    let (Sweep { column, loops: [outer, middle, inner], .. }, lanes) = (sweep, Pass::<S, R>::LANES);
+    let (accumulator, last_lane) =
+        (pass.dividing_lanes_by(column.counts, sweep.count), column.lanes.saturating_sub(sweep.lane_step));
+    let height = &pass.windows.axes[1];
+    let ahead =
+        Layout::bytes_ahead::<R::Input>(&pass.input, height.window.stride as usize * usize::from(height.inputs() > 1));
+    for first in 0..outer.count {
+        for second in 0..middle.count {
+            let [mut input, mut output] = moved(moved(sweep.starts, outer.steps, first), middle.steps, second);
+            for _ in 0..inner.count {
+                // The last vectors of a pixel overlap those before, so that they are whole too.
+                let mut lane = 0;
+                loop {
+                    let block =
+                        Block { accumulator: &accumulator, sweep: &sweep, input: input + lane, output: output + lane };
+                    if pass.exceeds_cache {
+                        for tap in sweep.taps {
+                            unrolled!(member in 0..members_of::<S, R>() => accumulator.prefetch_input(block.input + sweep.member_steps[0] * member + tap.at, ahead));
+                        }
+                    }
+                    // SAFETY: each tap says which of its lanes are real, and the column how many may be written.
+                    unsafe {
+                        if column.is_whole {
+                            block.write(Whole, block.uniform(inlined!(|at, _| accumulator.read(Whole, at))));
+                        } else if column.is_uniform {
+                            block.write(
+                                First(column.lanes.min(lanes)),
+                                block.uniform(inlined!(|at, tap| read_real(&accumulator, at, tap))),
+                            );
+                        } else {
+                            block.write(First(column.lanes), block.lane_by_lane());
+                        }
+                    }
+                    if lane == last_lane {
+                        break;
+                    }
+                    lane = last_lane.min(lane + sweep.lane_step);
+                }
+                (input, output) = (input + inner.steps[0], output + inner.steps[1]);
+            }
+        }
+    }
+}
+
+/// # Safety
+/// The tap's real lanes can be read at `at`.
+#[inline(always)]
+unsafe fn read_real<S: Simd, R: Reducer>(
+    accumulator: &Accumulator<S, R>,
+    at: Offset,
+    tap: &Tap<S, R::Lane>,
+) -> Partials<S, R> {
+    // SAFETY: without masked loads, the real lanes of a tap are its first.
+    unsafe {
+        if const { Pass::<S, R>::HAS_MASKED_LOADS } {
+            accumulator.read(Masked { mask: tap.mask }, at)
+        } else {
+            accumulator.read(First(tap.end.into()), at)
+        }
+    }
+}
+
+/// The vectors that go through the taps together.
+struct Block<'a, S: Simd, R: Reducer> {
+    accumulator: &'a Accumulator<S, R>,
+    sweep: &'a Sweep<'a, S, R::Lane>,
+    input: Offset,
+    output: Offset,
+}
+
+impl<S: Simd, R: Reducer> Block<'_, S, R> {
+    /// For lanes that all have the same taps: it merges first, and moves only the results to their lanes.
+    #[inline(always)]
+    fn uniform(&self, read: impl Fn(Offset, &Tap<S, R::Lane>) -> Partials<S, R>) -> [Partials<S, R>; 4] {
+        let (accumulator, Sweep { column, taps, member_steps, .. }) = (self.accumulator, self.sweep);
+        let read = named_inlined!(|member: usize, tap: &Tap<S, R::Lane>| read(
+            self.input + member_steps[0] * member + tap.at,
+            tap
+        ));
+        let mut results = [accumulator.identity(); 4];
+        if let Some(first) = taps.first().filter(|_| const { R::FINDS_INDEX && R::IS_IDEMPOTENT }) {
+            // An index must be that of a real tap even if no value beats the identity.
+            let index = column.indices + accumulator.index(self.sweep.first_index);
+            unrolled!(member in 0..members_of::<S, R>() => results[member].index = read(member, first).index + index);
+        }
+        for tap in *taps {
+            let index = accumulator.index(tap.index);
+            unrolled!(member in 0..members_of::<S, R>() => results[member] = accumulator.merge_term(results[member], read(member, tap), index));
+        }
+        if let Some(sources) = column.sources {
+            unrolled!(member in 0..members_of::<S, R>() => results[member] = results[member].permute(sources));
+        }
+        results
+    }
+
+    /// Moves each tap to its lanes, and merges it in those for which it is real.
+    ///
+    /// # Safety
+    /// The block is one of the sweep's.
+    #[inline(always)]
+    unsafe fn lane_by_lane(&self) -> [Partials<S, R>; 4] {
+        let (accumulator, Sweep { column, taps, member_steps, .. }) = (self.accumulator, self.sweep);
+        let (mut results, Some(sources)) = ([accumulator.identity(); 4], column.sources) else {
+            unreachable!("a group has sources")
+        };
+        for (number, tap) in taps.iter().enumerate() {
+            let (is_real, index) =
+                (accumulator.index(tap.number.into()).less(column.taps), column.indices + accumulator.index(tap.index));
+            unrolled!(member in 0..members_of::<S, R>() => {
+                // SAFETY: the caller says so.
+                let read = unsafe { read_real(accumulator, self.input + member_steps[0] * member + tap.at, tap) };
+                let term = accumulator.term(read.permute(sources), index);
+                let is_first = const { R::FINDS_INDEX && R::IS_IDEMPOTENT } && number == 0;
+                results[member] = if is_first { term } else { Partial::select(is_real, R::merge(results[member], term), results[member]) };
+            });
+        }
+        results
+    }
+
+    /// # Safety
+    /// `access` can write each member's output.
+    #[inline(always)]
+    unsafe fn write(&self, access: impl Access<S, Bits<R>>, mut results: [Partials<S, R>; 4]) {
+        let Accumulator { factor, divides, .. } = *self.accumulator;
+        if divides {
+            unrolled!(member in 0..members_of::<S, R>() => results[member].value = R::scale(results[member].value, factor, true));
+        } else {
+            unrolled!(member in 0..members_of::<S, R>() => results[member].value = R::scale(results[member].value, factor, false));
+        }
+        // SAFETY: the caller says so.
+        unrolled!(member in 0..members_of::<S, R>() => unsafe { self.accumulator.store(access, results[member], self.output + self.sweep.member_steps[1] * member) });
+    }
+}
+
+/// The vectors in a block.
+const fn members_of<S: Simd, R: Reducer>() -> usize {
+    if S::INTERLEAVES && !R::IS_RARE { 4 } else { 1 }
+}

@@ -1,0 +1,282 @@
+//! The gradient of 2 x 2 and 3 x 3 windows at stride 2. Each 2 x 2 block of the result reads the windows that hold it,
+//! one or four, and is written once.
+//!
+//! The pass's input is the gradient of the windows. Along each axis a block has an earlier and a later window, and the
+//! parity of the pad says which of their taps lie on its two elements:
+//!
+//! | pad | first element | second element |
+//! |---|---|---|
+//! | even | tap 0 of the later, tap 2 of the earlier | tap 1 of the later |
+//! | odd | tap 1 of the earlier | tap 0 of the later, tap 2 of the earlier |
+
+use std::ops::Range;
+
+use super::entry::Layout;
+use super::pairing::{Pairing, can_pair};
+use super::spans::Span;
+use super::{Pass, PassShape, Workspace};
+use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::shape::Axis;
+use crate::reduce::kernels::{First, Offset, Partial, Partials, Reducer, Whole};
+use crate::simd::{Lane, Simd};
+
+pub static UPSAMPLE_2X2: Kernel =
+    window_kernel!("upsample-2x2", estimate::<2>, run::<S, R, 2>, if <S, R> takes::<S, R>());
+pub static UPSAMPLE_3X3: Kernel =
+    window_kernel!("upsample-3x3", estimate::<3>, run::<S, R, 3>, if <S, R> takes::<S, R>());
+
+const fn takes<S: Simd, R: Reducer>() -> bool {
+    S::INTERLEAVES && R::IS_SUM && R::IS_COMMON && !R::CONVERTS
+}
+
+fn estimate<const SIDE: usize>(shape: &PassShape) -> Option<Estimate> {
+    let [depth, height, width] = shape.axes;
+    let is_plain = |axis: &Axis| axis.spacing == 2 && (axis.window.kernel, axis.window.dilation) == (SIDE as i64, 1);
+    let pairs = shape.has_dense_rows && can_pair(shape.channels, shape.lanes, shape.accumulation.accumulator.size());
+    (is_plain(height) && is_plain(width) && depth.most_taps() == 1 && !shape.divides_by_counts).then(|| {
+        let blocks = width.outputs().div_ceil(2);
+        let vectors = if pairs {
+            1.5 * blocks.div_ceil(shape.lanes / shape.channels) as f64
+        } else {
+            blocks as f64 * shape.vectors()
+        };
+        let cycles = shape.rows() / 2.0 * (10.0 + vectors * (4.0 + (SIDE * SIDE) as f64 * 0.5 * shape.term_cycles()));
+        Estimate {
+            cycles,
+            workspace: Workspace { bytes: 0, bytes_an_output: [size_of::<Span>(), 0, 0] },
+            reads_each_tap: true,
+        }
+    })
+}
+
+/// How the blocks along one axis lie under its windows.
+#[derive(Clone, Copy)]
+struct Phase {
+    /// The window whose tap 0 is in block 0.
+    first: i64,
+    /// Whether that tap is on a block's second element. Tap 1 of the window before is then on its first.
+    is_odd: bool,
+    /// What tap 0 adds to an index, and each further tap.
+    index: i64,
+    index_step: i64,
+}
+
+impl Phase {
+    /// A transposed axis has the taps last first.
+    #[inline(always)]
+    fn of(axis: &Axis, transposed_step: i64) -> Phase {
+        let (last_tap, pad) = (axis.window.kernel - 1, axis.window.kernel - 1 - axis.window.pad);
+        Phase {
+            first: (pad + 1) >> 1,
+            is_odd: pad & 1 == 1,
+            index: last_tap * transposed_step,
+            index_step: -transposed_step,
+        }
+    }
+
+    #[inline(always)]
+    fn index_of(&self, tap: usize) -> i64 {
+        self.index + self.index_step * tap as i64
+    }
+}
+
+/// # Safety
+/// The windows are those that [`estimate`] accepts.
+#[inline(always)]
+unsafe fn run<S: Simd, R: Reducer, const SIDE: usize>(mut pass: Pass<S, R>) {
+    let depths = pass.spans(0);
+    let ([_, height, width], steps) = (&pass.windows.axes, pass.index_steps);
+    let (down, across) = (Phase::of(height, steps[1]), Phase::of(width, steps[2]));
+    // SAFETY: the contracts are the same.
+    unsafe {
+        if across.is_odd {
+            slices::<S, R, SIDE, true>(&pass, depths, down, across)
+        } else {
+            slices::<S, R, SIDE, false>(&pass, depths, down, across)
+        }
+    }
+}
+
+/// # Safety
+/// As for [`run`].
+#[inline(always)]
+unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
+    pass: &Pass<S, R>,
+    depths: &[Span],
+    down: Phase,
+    across: Phase,
+) {
+    let (height, is_paired) =
+        (&pass.windows.axes[1], pass.has_dense_rows && can_pair(pass.channels, Pass::<S, R>::LANES, R::Lane::BYTES));
+    let (pairing, step) =
+        (Pairing::new(pass.accumulator.simd, pass.channels), Pass::<S, R>::LANES / pass.channels * pass.channels);
+    // Where the rows are short, going down many of them spares each block the work of finding its real lanes.
+    let (blocks, together) =
+        (height.outputs().div_ceil(2), if is_paired && pass.output[2].value * R::Lane::BYTES <= 256 { 32 } else { 1 });
+    for plane in 0..pass.planes {
+        for (z, depth) in depths.iter().enumerate() {
+            let (input, output) =
+                (pass.input[0] * plane + pass.input[1] * depth.first, pass.output[0] * plane + pass.output[1] * z);
+            let (index, input_rows, mut first) = (pass.first_index + depth.index, height.inputs() * depth.taps, 0);
+            while first < blocks {
+                let slice = Slice::<S, R, SIDE, ODD> { pass, down, across, index, input, output, input_rows };
+                // SAFETY: the slice is one of the pass's.
+                unsafe {
+                    if is_paired {
+                        slice.paired(first..blocks.min(first + together), &pairing, step)
+                    } else {
+                        slice.by_pixel(first)
+                    }
+                }
+                first += together;
+            }
+        }
+    }
+}
+
+/// The result at one depth. `ODD` is that of the phase `across`.
+struct Slice<'a, S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> {
+    pass: &'a Pass<'a, S, R>,
+    down: Phase,
+    across: Phase,
+    index: i64,
+    input: Offset,
+    output: Offset,
+    /// The rows of windows, or 0 if none reach this depth.
+    input_rows: usize,
+}
+
+impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SIDE, ODD> {
+    /// Whether a block has a tap of the earlier of its two windows along the width, and of the later.
+    const READS: [bool; 2] = [SIDE > 2 || ODD, true];
+
+    /// Gives `write` each real row of a block in row `number` of blocks, as its two elements. `read` takes a real row of
+    /// windows, and 0 or 1 for the earlier window or the later.
+    #[inline(always)]
+    fn block(
+        &self,
+        number: usize,
+        read: impl Fn(Offset, usize) -> Partials<S, R>,
+        write: impl Fn(Offset, [Partials<S, R>; 2]),
+    ) {
+        let (pass, accumulator, is_odd) = (self.pass, &self.pass.accumulator, usize::from(self.down.is_odd));
+        let mut sums = [[accumulator.identity(); 2]; 2];
+        unrolled!(h in 0..SIDE => {
+            let y = (self.down.first as usize).wrapping_add(number).wrapping_sub([0, is_odd, 1][h]);
+            if y < self.input_rows {
+                let (row, mut windows) = (self.input + pass.input[2] * y, [accumulator.identity(); 2]);
+                unrolled!(window in 0..2 => if Self::READS[window] { windows[window] = read(row, window) });
+                unrolled!(w in 0..SIDE => {
+                    let (window, sum) = (windows[usize::from(w == 0 || w == 1 && !ODD)], &mut sums[h % 2][w % 2]);
+                    let index = accumulator.index(self.index + self.down.index_of(h) + self.across.index_of(w));
+                    *sum = if h.max(w) < 2 { accumulator.term(window, index) } else { accumulator.merge_term(*sum, window, index) };
+                });
+            }
+        });
+        unrolled!(h in 0..2 => {
+            let y = 2 * number + (h ^ is_odd);
+            if y < pass.windows.axes[1].outputs() {
+                write(self.output + pass.output[2] * y, [sums[h][usize::from(ODD)], sums[h][usize::from(!ODD)]]);
+            }
+        });
+    }
+
+    /// # Safety
+    /// The slice is one of the pass's.
+    #[inline(always)]
+    unsafe fn by_pixel(&self, number: usize) {
+        let (pass, accumulator, width, lanes) =
+            (self.pass, &self.pass.accumulator, &self.pass.windows.axes[2], Pass::<S, R>::LANES);
+        for block in 0..width.outputs().div_ceil(2) {
+            let earlier = (self.across.first - 1 + block as i64) as usize;
+            let (is_real, has_second) =
+                ([earlier < width.inputs(), earlier.wrapping_add(1) < width.inputs()], 2 * block + 1 < width.outputs());
+            let (input, output, mut lane) = (pass.input[3] * earlier, pass.output[3] * (2 * block), 0);
+            // SAFETY: only real pixels are read and written, and only up to their ends.
+            unsafe {
+                while (is_real[0] | !Self::READS[0]) & is_real[1] & has_second && lane + lanes <= pass.channels {
+                    self.block(
+                        number,
+                        inlined!(|row, window| accumulator.read(Whole, row + input + pass.input[3] * window + lane)),
+                        inlined!(|row, pair| unrolled!(x in 0..2 => accumulator.finish(Whole, pair[x], row + output + pass.output[3] * x + lane))),
+                    );
+                    lane += lanes;
+                }
+                while lane < pass.channels {
+                    let count = lanes.min(pass.channels - lane);
+                    self.block(
+                        number,
+                        inlined!(|row, window| pass.read_between(
+                            [0, count * usize::from(is_real[window])],
+                            row + input + pass.input[3] * window + lane
+                        )),
+                        inlined!(|row, pair| unrolled!(x in 0..2 => if x == 0 || has_second {
+                            accumulator.finish(First(count), pair[x], row + output + pass.output[3] * x + lane)
+                        })),
+                    );
+                    lane += lanes;
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// The slice is one of the pass's, its rows are dense, and the pixels that fit a vector have `step` lanes.
+    #[inline(always)]
+    unsafe fn paired(&self, numbers: Range<usize>, pairing: &Pairing<S, R::Lane>, step: usize) {
+        let (pass, accumulator, width, lanes) =
+            (self.pass, &self.pass.accumulator, &self.pass.windows.axes[2], Pass::<S, R>::LANES);
+        let (channels, output_end) = (pass.channels as isize, width.outputs() * pass.channels);
+        let (input_end, mut input, mut output) =
+            (width.inputs() as isize * channels, (self.across.first as isize - 1) * channels, 0);
+        let ahead = Layout::bytes_ahead::<R::Output>(&pass.output, 2);
+        let prefetch = named_inlined!(
+            |row: Offset, output: usize| unrolled!(line in 0..S::BYTES.div_ceil(32) => accumulator.prefetch_output(row + output + line * lanes, ahead))
+        );
+        let zipped = named_inlined!(|[even, odd]: [Partials<S, R>; 2], half: usize| Partial {
+            value: pairing.zip(even.value, odd.value)[half],
+            ..even
+        });
+        while output < output_end {
+            let starts = [input, input + channels];
+            // SAFETY: only lanes within the rows are read and written. Those past a vector's own are written again.
+            unsafe {
+                if starts[usize::from(!Self::READS[0])] >= 0
+                    && starts[1] + lanes as isize <= input_end
+                    && output + step + lanes <= output_end
+                {
+                    for number in numbers.clone() {
+                        self.block(
+                            number,
+                            inlined!(|row, window| accumulator.read(Whole, row + starts[window] as usize)),
+                            inlined!(|row, pair| {
+                                prefetch(row, output);
+                                unrolled!(half in 0..2 => accumulator.finish(Whole, zipped(pair, half), row + (output + half * step)))
+                            }),
+                        );
+                    }
+                } else {
+                    let clip = named_inlined!(|lane: isize| lane.max(0).min(lanes as isize) as usize);
+                    let ranges = [
+                        [clip(-starts[0]), clip(input_end - starts[0])],
+                        [clip(-starts[1]), clip(input_end - starts[1])],
+                    ];
+                    let rooms = [lanes.min(output_end - output), lanes.min(output_end.saturating_sub(output + step))];
+                    for number in numbers.clone() {
+                        self.block(
+                            number,
+                            inlined!(|row, window| pass.read_between(ranges[window], row + starts[window] as usize)),
+                            inlined!(|row, pair| {
+                                prefetch(row, output);
+                                unrolled!(half in 0..2 => if half == 0 || rooms[half] > 0 {
+                                    accumulator.finish(First(rooms[half]), zipped(pair, half), row + (output + half * step))
+                                })
+                            }),
+                        );
+                    }
+                }
+            }
+            (input, output) = (input + step as isize, output + 2 * step);
+        }
+    }
+}

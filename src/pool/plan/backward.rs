@@ -1,0 +1,262 @@
+//! The steps of the gradients of maxima, minima and averages, and of unpooling.
+//!
+//! A value reaches the input in one of two ways. In a gather, each input sums over the windows that hold it: that is a
+//! pooling too, on transposed axes, and costs as much as the windows overlap. In a scatter, each window adds its value
+//! to its winner, one element at a time, whatever the overlap.
+
+use super::builder::Builder;
+use super::passes::{Indexed, Job};
+use super::space::{ROW_MAJOR, Space, WIDTH, dense_strides, volume};
+use super::tiling::Tiled;
+use super::{Buffer, Location, Operation, Region, Request, Stage, StepWindows};
+use crate::element::Dtype;
+use crate::pool::kernels::{self, Settings};
+use crate::pool::shape::{Divisor, NO_TAP};
+use crate::reduce::{Epilogue, Extremum, Reduction};
+
+/// The cycles that a scatter takes for each window, and to clear a vector of inputs.
+const SCATTERING_CYCLES: f64 = 3.0;
+const CLEARING_CYCLES: f64 = 2.0;
+/// A scatter adds in place, over all channels, if the least tile then has no more bytes than this.
+const MOST_BYTES_IN_PLACE: usize = 4 << 20;
+
+/// Tiles keep rows of up to this size whole, if that spares them a copy.
+const MOST_ROW_BYTES: usize = 128 << 10;
+
+pub fn plan(request: &Request, space: Space, stages: &mut Vec<Stage>) {
+    let operation = request.operation;
+    let has_indices = !matches!(operation, Operation::AverageBackward | Operation::ExtremeBackward(_));
+    if has_indices {
+        stages.push(check_indices(request, space.clone()));
+    }
+    // An int64 index may name any element of its plane.
+    let is_planewise = operation == Operation::UnpoolBackward || has_indices && space.operands[2].dtype == Dtype::Int64;
+    let mut builder = Builder::new(request, space, if is_planewise { Tiled::Planes } else { Tiled::Inputs });
+    match operation {
+        Operation::AverageBackward => builder.average_gradient(),
+        Operation::ExtremeBackward(extremum) => builder.extreme_gradient(extremum),
+        _ => builder.route_by_indices(),
+    }
+    stages.push(builder.finish());
+}
+
+/// A stage of its own, so that a bad index is refused before anything is written.
+fn check_indices(request: &Request, space: Space) -> Stage {
+    let mut builder = Builder::new(request, space, Tiled::Outputs);
+    builder.keep_rows_whole();
+    builder.least.keeps_channels = true;
+    let (indices, geometry) = (builder.operand(2), &request.geometry);
+    let indices = builder.slice(indices, indices.dtype);
+    let settings = Settings { index_count: geometry.index_count(), ..Settings::default() };
+    if indices.dtype == Dtype::Uint8 {
+        let settings = Settings { index_count: geometry.kernel_taps() as usize, ..settings };
+        let step_windows = StepWindows { index_steps: builder.space.tap_number_steps, ..StepWindows::NONE };
+        builder.step_with(&kernels::CHECK_TAPS, settings, step_windows, &[], &[indices]);
+    } else {
+        builder.step(&kernels::CHECK_OFFSETS, settings, &[], &[indices]);
+        if geometry.index_order.whole_tensor && !request.is_general {
+            builder.step(
+                &kernels::CHECK_PLANES,
+                Settings { index_count: geometry.pixels(), index_unit: geometry.index_unit(), ..settings },
+                &[],
+                &[indices],
+            );
+        }
+    }
+    builder.finish()
+}
+
+impl Builder<'_> {
+    fn average_gradient(&mut self) {
+        let (target, source) = (self.operand(0), self.operand(1));
+        let lane = target.dtype.widened_half();
+        let mut divisor = self.space.divisor;
+        // A gather multiplies at no cost. It must not sum the terms first if they could overflow where their shares
+        // would not, and a division is cheaper on the outputs, which are fewer.
+        let is_exact = self
+            .even_divisor(divisor)
+            .is_some_and(|divisor| matches!(Epilogue::dividing_by(divisor), Epilogue::Multiply(_)));
+        let is_single = self.space.axes.iter().all(|axis| axis.transposed().most_taps() <= 1);
+        let shares = if is_exact && is_single || divisor == Divisor::Fixed(1) {
+            self.readable(source, lane).as_reals()
+        } else {
+            if self.space.sizes(Region::Outputs)[if self.space.axes[0].inputs() > 1 { 2 } else { WIDTH }..]
+                .iter()
+                .fold(lane.size(), |bytes, &size| bytes.saturating_mul(size))
+                <= MOST_ROW_BYTES
+            {
+                self.keep_rows_whole();
+                self.least.keeps_channels = true;
+            }
+            let (source, shares) = (self.slice(source, lane).as_reals(), self.scratch(lane, source).as_reals());
+            let settings =
+                Settings { divisor: std::mem::replace(&mut divisor, Divisor::Fixed(1)), ..Settings::default() };
+            self.step(&kernels::DIVIDE, settings, &[shares], &[source]);
+            shares
+        };
+        let totals = self.writable(target, lane);
+        self.reduce(Job { divisor, ..Job::new(Reduction::Sum, totals.as_reals(), shares) });
+        self.write_back(target, totals);
+    }
+
+    /// Whether a gather by tap numbers is possible, and cheaper than a scatter.
+    fn prefers_gather(&self) -> bool {
+        let lane = self.operand(0).dtype.widened_half();
+        let [target, source] =
+            [0, 1].map(|number| Buffer { location: Location::Scratch(0), dtype: lane, ..self.operand(number) });
+        let [inputs, outputs] = [target, source].map(|buffer| volume(buffer.sizes(&self.everything)) as f64);
+        let scatter = SCATTERING_CYCLES * outputs
+            + CLEARING_CYCLES * inputs * lane.size() as f64 / self.isa.vector_bytes() as f64;
+        let has_tap_indices = self.space.axes.iter().all(|axis| axis.is_regular())
+            && self.request.geometry.kernel_taps() <= NO_TAP.into();
+        let job = self.gather_job(target, source, Buffer { dtype: Dtype::Uint8, ..source });
+        has_tap_indices && self.cheapest_passes(&job).is_some_and(|passes| passes.cycles() < scatter + 400.0)
+    }
+
+    fn gather_job(&self, target: Buffer, source: Buffer, tap_indices: Buffer) -> Job {
+        let job = Job::new(Reduction::MatchedSum, target, source);
+        Job { source: Indexed(source, Some(tap_indices)), index_steps: self.space.tap_number_steps, ..job }
+    }
+
+    fn gather(&mut self, tap_indices: Buffer) {
+        let (target, source) = (self.operand(0), self.operand(1));
+        let lane = target.dtype.widened_half();
+        let (source, totals) = (self.readable(source, lane), self.writable(target, lane));
+        let tap_indices = if self.indices_suit_kernels(tap_indices, source) {
+            tap_indices
+        } else {
+            self.copied(tap_indices, Dtype::Uint8)
+        };
+        self.reduce(self.gather_job(totals, source, tap_indices));
+        self.write_back(target, totals);
+    }
+
+    /// Finds the winners again from the input.
+    fn extreme_gradient(&mut self, extremum: Extremum) {
+        let input = self.reads(2);
+        if self.prefers_gather() {
+            let tap_indices = self.scratch(Dtype::Uint8, self.operand(1));
+            let (_, tap_indices) =
+                self.winners(extremum, input, None, Some(tap_indices), self.space.tap_number_steps, 0);
+            return self.gather(tap_indices);
+        }
+        let (steps, pixels) = (self.space.offset_steps(self.pixel_strides()), self.request.geometry.pixels());
+        let (_, winners) = self.winners(extremum, input, None, None, steps, pixels);
+        self.limit_scatter_tiles();
+        let places = self.locate(winners);
+        self.fill_empty_windows(places, -1.0);
+        self.scatter(places, ROW_MAJOR);
+    }
+
+    /// How the pixels of a plane are numbered in row-major order.
+    fn pixel_strides(&self) -> [usize; 5] {
+        let [_, depth, height, width, _] = self.space.sizes(Region::Inputs);
+        dense_strides([1, depth, height, width, 1], ROW_MAJOR)
+    }
+
+    /// Tiles keep their rows whole, so that a tap outside a tile has a place outside it too.
+    fn limit_scatter_tiles(&mut self) {
+        self.keep_rows_whole();
+        let (mut least, sizes) = (self.space.sizes(Region::Inputs), self.space.sizes(Region::Inputs));
+        least[0] = 1;
+        for (axis, windows) in self.space.axes.iter().enumerate() {
+            // A tile scatters all the windows that reach it, so it must be several times as long as they are.
+            let length = windows.least_tile().saturating_mul(2).saturating_mul(windows.window.stride as usize);
+            self.least.pooled[axis] = self.least.pooled[axis].max(length.min(usize::MAX - 1));
+            least[axis + 1] = self.least.pooled[axis].min(sizes[axis + 1]);
+        }
+        self.least.keeps_channels |= volume(least).saturating_mul(self.operand(0).dtype.size()) <= MOST_BYTES_IN_PLACE;
+    }
+
+    /// An integer that holds any place, even one outside its tile.
+    fn place_type(&self) -> Dtype {
+        let elements = self.request.geometry.pixels().saturating_mul(self.space.channels);
+        if elements > i32::MAX as usize / 2 { Dtype::Int64 } else { Dtype::Int32 }
+    }
+
+    /// The place in its tile's plane of each window's winner, from its uint8 number or its offset in pixels.
+    fn locate(&mut self, winners: Buffer) -> Buffer {
+        let is_wide = self.place_type() == Dtype::Int64 || winners.dtype == Dtype::Int64;
+        let winners =
+            self.slice(winners, if is_wide && winners.dtype != Dtype::Uint8 { Dtype::Int64 } else { winners.dtype });
+        let places = self.scratch(if is_wide { Dtype::Int64 } else { Dtype::Int32 }, winners);
+        let step_windows =
+            StepWindows { inputs: Region::Inputs, index_steps: self.space.tap_number_steps, ..StepWindows::NONE };
+        let [_, pixel_strides @ .., _] = self.pixel_strides();
+        self.step_with(
+            &kernels::LOCATE,
+            Settings { pixel_strides, ..Settings::default() },
+            step_windows,
+            &[places],
+            &[winners],
+        );
+        places
+    }
+
+    fn route_by_indices(&mut self) {
+        let (indices, geometry) = (self.operand(2), &self.request.geometry);
+        if indices.dtype == Dtype::Uint8
+            && self.request.operation == Operation::IndexedBackward
+            && self.prefers_gather()
+        {
+            return self.gather(indices);
+        }
+        self.limit_scatter_tiles();
+        if indices.dtype == Dtype::Uint8 {
+            let places = self.locate(indices);
+            return self.scatter(places, ROW_MAJOR);
+        }
+        // The totals lie in the order in which the indices number them.
+        let mut order = ROW_MAJOR;
+        let by_stride = |&axis: &u8| std::cmp::Reverse(self.space.numbering.axes[usize::from(axis)]);
+        if self.request.is_general {
+            order.sort_by_key(by_stride);
+            (self.least.keeps_planes, self.least.keeps_channels) = (true, true);
+            // Of equal indices the last wins, in the order of the caller's axes.
+            let callers = if geometry.is_channels_last() { ROW_MAJOR } else { [0, 4, 1, 2, 3] };
+            let places = self.scratch(Dtype::Int64, Buffer { order: callers, ..indices });
+            self.write_back(places, indices);
+            return self.scatter(places, order);
+        }
+        if geometry.index_order.column_major {
+            order[1..=WIDTH].sort_by_key(by_stride);
+        }
+        // A tile of some channels would need a copy of each operand's whole planes.
+        self.least.keeps_channels |= order == ROW_MAJOR && (0..3).all(|number| self.is_dense(self.operand(number)));
+        let mut places = self.slice(indices, Dtype::Int64);
+        if geometry.index_order.whole_tensor || self.space.channels > 1 {
+            let offsets = std::mem::replace(&mut places, self.scratch(self.place_type(), indices));
+            let settings = Settings { index_unit: geometry.index_unit(), ..Settings::default() };
+            self.step(&kernels::LOCATE_OFFSETS, settings, &[places], &[offsets]);
+        }
+        self.scatter(places, order);
+    }
+
+    /// Moves values between the windows and their `places`, which count the inputs in this `order` of the axes.
+    fn scatter(&mut self, places: Buffer, order: [u8; 5]) {
+        let (operation, target, source) = (self.request.operation, self.operand(0), self.operand(1));
+        let (kernel, dtype) = match operation {
+            Operation::Unpool => (&kernels::SCATTER_ASSIGN, target.dtype),
+            Operation::UnpoolBackward => (&kernels::TAKE, target.dtype),
+            _ => (&kernels::SCATTER_ADD, target.dtype.widened_half()),
+        };
+        let [target_in_order, source_in_order] = [target, source].map(|buffer| {
+            let order = if buffer.regions[0] == Region::Inputs { order } else { places.order };
+            // Taking the values clears them.
+            let is_cleared = operation == Operation::UnpoolBackward && buffer.location == source.location;
+            if order == ROW_MAJOR && self.is_slice(buffer, dtype) && !is_cleared {
+                buffer
+            } else {
+                self.scratch(dtype, Buffer { order, ..buffer })
+            }
+        });
+        self.write_back(source_in_order, source);
+        let settings = Settings { is_one_plane: self.request.is_general, ..Settings::default() };
+        if operation == Operation::UnpoolBackward {
+            self.step(kernel, settings, &[target_in_order, source_in_order], &[places]);
+        } else {
+            self.step(kernel, settings, &[target_in_order], &[source_in_order, places]);
+        }
+        self.write_back(target, target_in_order);
+    }
+}

@@ -1,0 +1,288 @@
+//! The steps of the forward operations, but for Lp's own.
+
+use super::builder::Builder;
+use super::passes::{Indexed, Job};
+use super::space::{Operand, ROW_MAJOR, Space, Strides, dense_strides, volume};
+use super::tiling::Tiled;
+use super::{Buffer, Fallback, Operation, Region, Request, Role, Stage, StepWindows};
+use crate::addressing::window::WindowAxis;
+use crate::element::Dtype;
+use crate::pool::kernels::{self, Settings};
+use crate::pool::shape::{Axis, Divisor, NO_TAP};
+use crate::reduce::{Extremum, Nan, Reduction};
+use crate::simd::Isa;
+use crate::sys::Exception;
+
+/// Adds the stages, and returns the bytes that they share.
+pub fn plan(request: &Request, space: Space, stages: &mut Vec<Stage>) -> usize {
+    let mut add = |space: Space, [output, input]: [usize; 2], must_be_finite: bool| {
+        let mut builder = Builder::new(request, space, Tiled::Outputs);
+        let (output, input) = (builder.operand(output), builder.reads(input));
+        match request.operation {
+            Operation::Extreme(extremum) => builder.extreme(extremum, output, None, input),
+            Operation::IndexedExtreme(extremum) => builder.extreme(extremum, output, Some(builder.operand(1)), input),
+            Operation::Lp(p) => builder.norm(p, output, input),
+            _ => builder.average(output, input),
+        }
+        if must_be_finite {
+            let sums = builder.copied(output, output.dtype).as_reals();
+            builder.step(&kernels::REJECT_NON_FINITE, Settings::default(), &[], &[sums]);
+        }
+        stages.push(builder.finish());
+    };
+    let input = request.operation.outputs();
+    let Some([each, together]) = bands(request, &space) else {
+        add(space, [0, input], false);
+        return 0;
+    };
+    let (shared, bytes) =
+        (input + 1, space.items * volume(each.sizes(Region::Outputs)) * each.operands[input + 1].dtype.size());
+    // If the sum of a band overflows, only the whole window can be mended.
+    add(each, [shared, input], request.operation == Operation::Average);
+    add(together, [0, shared], false);
+    bytes
+}
+
+/// Global pooling of one large image has too few outputs to share among threads, or to cut its scratch by. It is done in
+/// two stages that can be: from the input to a result for each band of it, and from those to the output.
+fn bands(request: &Request, space: &Space) -> Option<[Space; 2]> {
+    const BANDS: i64 = 16;
+    const LEAST_INPUT_BYTES: usize = 1 << 20;
+    /// With more output than this, the tiles can divide the planes or the channels instead.
+    const MOST_OUTPUT_BYTES: usize = 256;
+
+    let dtype = space.operands[0].dtype;
+    let bytes = |side| volume(space.sizes(side)).saturating_mul(space.items * dtype.size());
+    let is_associative = match request.operation {
+        Operation::Average => matches!(dtype.real(), Dtype::Float32 | Dtype::Float64) && !request.is_general,
+        operation => matches!(operation, Operation::Extreme(_) | Operation::Lp(_)),
+    };
+    let is_large = bytes(Region::Inputs) >= LEAST_INPUT_BYTES && bytes(Region::Outputs) <= MOST_OUTPUT_BYTES;
+    if !(is_associative && is_large && space.forward.iter().all(Axis::is_global)) {
+        return None;
+    }
+    // The outermost axis is the one that is cut, so that the bands' results are in row-major order.
+    let cut = space.axes.iter().position(|axis| axis.inputs() > 1)?;
+    let input = space.axes[cut].window.input;
+    let kernel = (input - 1) / BANDS + 1;
+    let output = (input - 1) / kernel + 1;
+    let (mut each, mut together) = (space.clone(), space.clone());
+    each.axes[cut] = Axis::regular(WindowAxis { input, output, kernel, stride: kernel, dilation: 1, pad: 0 });
+    each.divisor = Divisor::Fixed(1);
+    together.axes = [Axis::identity(1); 3];
+    together.axes[cut] = Axis::adaptive(output, 1);
+    if space.divisor == Divisor::Count {
+        together.divisor = Divisor::Fixed(space.most_taps() as i64);
+    }
+    let (sizes, dtype) = (
+        each.sizes(Region::Outputs),
+        if matches!(request.operation, Operation::Lp(_)) { Dtype::Float64 } else { dtype },
+    );
+    let strides = Strides { item: volume(sizes), axes: dense_strides(sizes, ROW_MAJOR) };
+    for (space, side) in [(&mut each, Region::Outputs), (&mut together, Region::Inputs)] {
+        space.forward = space.axes;
+        space.operands.push(Operand { dtype, side, strides });
+    }
+    Some([each, together])
+}
+
+impl Builder<'_> {
+    fn extreme(&mut self, extremum: Extremum, output: Buffer, indices: Option<Buffer>, input: Buffer) {
+        if indices.is_none() && !input.dtype.is_complex() {
+            return self.extreme_values(extremum, output, input);
+        }
+        let (tap_indices, has_offsets) = (
+            indices.filter(|indices| indices.dtype == Dtype::Uint8),
+            indices.is_some_and(|indices| indices.dtype == Dtype::Int64),
+        );
+        let steps = match indices {
+            Some(_) if has_offsets => self.space.offset_steps(self.space.numbering.axes),
+            Some(_) => self.space.tap_number_steps,
+            None => [0; 3],
+        };
+        let greatest = if has_offsets { self.request.geometry.index_count() } else { 0 };
+        let (values, winners) = self.winners(extremum, input, Some(output), tap_indices, steps, greatest);
+        self.fill_empty_windows(values, extremum.of_nothing());
+        self.write_back(output, values);
+        let Some(indices) = indices else { return };
+        let mut result = winners;
+        if has_offsets {
+            self.keep_rows_whole();
+            self.least.keeps_channels = true;
+            result = self.writable_slice(indices, Dtype::Int64);
+            self.step(&kernels::OFFSETS, Settings::default(), &[result], &[winners]);
+        }
+        self.fill_empty_windows(result, if has_offsets { -1.0 } else { NO_TAP.into() });
+        self.write_back(indices, result);
+    }
+
+    pub(super) fn fill_empty_windows(&mut self, buffer: Buffer, fill: f64) {
+        if self.space.may_have_empty_windows() {
+            self.step(&kernels::FILL_EMPTY, Settings { fill, ..Settings::default() }, &[buffer], &[]);
+        }
+    }
+
+    /// Runs `steps` in the quick way for NaN where there is one, and in the sure way for the tiles that hold one.
+    fn for_each_way_with_nan(&mut self, is_float: bool, steps: impl Fn(&mut Self, Nan)) {
+        if !(is_float && self.request.has_exception_flags && self.isa.max_signals_nan()) {
+            return steps(self, Nan::Wins);
+        }
+        self.fallback = Fallback { exception: Some(Exception::Invalid), replaces_attempt: true };
+        for (role, nan) in [(Role::Attempt, Nan::RaisesInvalid), (Role::Retry, Nan::Wins)] {
+            self.role = role;
+            steps(self, nan);
+        }
+        self.role = Role::Always;
+    }
+
+    fn extreme_values(&mut self, extremum: Extremum, output: Buffer, input: Buffer) {
+        self.for_each_way_with_nan(!input.dtype.is_integer(), |builder, nan| {
+            builder.reduce_operands(Job::new(Reduction::Extreme(extremum, nan), output, input));
+        });
+    }
+
+    /// Does a job where its operands lie if that is cheaper, and else on copies in the accumulator's type.
+    fn reduce_operands(&mut self, job: Job) {
+        /// The cycles that it takes to convert a vector on its way to scratch.
+        const COPYING_CYCLES: f64 = 4.0;
+
+        let (output, input, lane) = (job.target.0, job.source.0, job.source.0.dtype.widened_half());
+        let with = |target: Buffer, source: Buffer| Job {
+            target: Indexed(target.as_reals(), None),
+            source: Indexed(source.as_reals(), None),
+            ..job
+        };
+        if lane != input.dtype && self.suits_kernels(output) && self.suits_kernels(input) {
+            let elements = volume(input.sizes(&self.everything)) as f64 + volume(output.sizes(&self.everything)) as f64;
+            let copying = COPYING_CYCLES * elements * lane.size() as f64 / self.isa.vector_bytes() as f64;
+            let converted =
+                self.cheapest_passes(&with(Buffer { dtype: lane, ..output }, Buffer { dtype: lane, ..input }));
+            let is_cheaper = |cycles: f64| converted.is_none_or(|passes| cycles <= passes.cycles() + copying);
+            if let Some(passes) = self.cheapest_passes(&job).filter(|passes| is_cheaper(passes.cycles())) {
+                return self.add_passes(&job, passes);
+            }
+        }
+        let (source, target) = (self.readable(input, lane), self.writable(output, lane));
+        self.reduce(with(target, source));
+        self.write_back(output, target);
+    }
+
+    /// Finds each window's extreme, and its index by `index_steps`, which is at most `greatest` or 255. They are written to
+    /// `output` and to the uint8 `tap_indices` where those suit, and else to scratch. For an empty window both are anything.
+    pub(super) fn winners(
+        &mut self,
+        extremum: Extremum,
+        input: Buffer,
+        output: Option<Buffer>,
+        tap_indices: Option<Buffer>,
+        index_steps: [i64; 3],
+        greatest: usize,
+    ) -> (Buffer, Buffer) {
+        let model = Buffer { regions: [Region::Outputs; 3], ..input };
+        if input.dtype.is_complex() {
+            return self.complex_winners(extremum, input, model, index_steps);
+        }
+        // Each of these holds every value of the narrower types, and has indices as wide as itself.
+        let lane = match input.dtype {
+            Dtype::Int64 | Dtype::Float64 => input.dtype,
+            dtype if dtype == Dtype::Int32 || greatest > i32::MAX as usize => Dtype::Float64,
+            _ => Dtype::Float32,
+        };
+        let source = self.readable(input, lane);
+        let values = match output {
+            Some(output) => self.writable(output, lane),
+            None => self.scratch(lane, model),
+        };
+        let indices = match tap_indices {
+            Some(tap_indices) if self.indices_suit_kernels(tap_indices, values) => tap_indices,
+            Some(_) => self.scratch(Dtype::Uint8, model),
+            None => self.scratch(lane.index_type(), model),
+        };
+        let has_quick_way = lane == Dtype::Float32 && extremum == Extremum::Max;
+        self.for_each_way_with_nan(has_quick_way, |builder, nan| {
+            let job = Job::new(Reduction::Arg(extremum, nan), values, source);
+            builder.reduce(Job { target: Indexed(values, Some(indices)), index_steps, ..job });
+        });
+        (values, indices)
+    }
+
+    /// Whether uint8 `indices` suit the kernels. Their pixels are narrow if those of `values` are.
+    pub(super) fn indices_suit_kernels(&self, indices: Buffer, values: Buffer) -> bool {
+        self.suits_kernels(Buffer { dtype: values.dtype, ..indices })
+    }
+
+    /// Complex numbers are ordered by two integer keys each, as `kernels::complex` explains.
+    fn complex_winners(
+        &mut self,
+        extremum: Extremum,
+        input: Buffer,
+        model: Buffer,
+        index_steps: [i64; 3],
+    ) -> (Buffer, Buffer) {
+        let source = self.copied(input, input.dtype);
+        let (values, indices) = (self.scratch(input.dtype, model), self.scratch(Dtype::Int64, model));
+        let [keys, best_keys] = [input, model].map(|model| self.scratch(Dtype::Int64, Buffer { parts: 2, ..model }));
+        let (settings, step_windows) =
+            (Settings { extremum, ..Settings::default() }, StepWindows { index_steps, ..StepWindows::NONE });
+        self.fallback = Fallback { exception: None, replaces_attempt: true };
+        for (role, write_keys, pick) in [
+            (Role::Attempt, &kernels::COMPLEX_KEYS, &kernels::COMPLEX_WINNERS),
+            (Role::Retry, &kernels::COMPLEX_RANKS, &kernels::RANKED_WINNERS),
+        ] {
+            self.role = role;
+            self.step(write_keys, settings, &[keys], &[source]);
+            self.reduce(Job::new(Reduction::Extreme(Extremum::Max, Nan::Wins), best_keys, keys));
+            self.step_with(pick, settings, step_windows, &[values, indices], &[best_keys, source]);
+        }
+        self.role = Role::Always;
+        (values, indices)
+    }
+
+    fn average(&mut self, output: Buffer, input: Buffer) {
+        let (dtype, divisor) = (input.dtype, self.space.divisor);
+        let job = |target: Buffer, source: Buffer| Job { divisor, ..Job::new(Reduction::Sum, target, source) };
+        if dtype.is_integer() {
+            let Some(lane) = dtype.exact_sum_type(self.space.most_taps()) else {
+                return self.wide_average(output, input);
+            };
+            let (source, means) = (self.copied(input, lane), self.scratch(lane, output));
+            self.reduce(job(means, source));
+            self.step(&kernels::ROUND, Settings::default(), &[means], &[]);
+            return self.write_back(output, means);
+        }
+        if dtype == Dtype::Float16 {
+            return self.reduce_operands(job(output, input));
+        }
+        // A sum can overflow though its mean does not. Such means are worked out again from scaled-down terms.
+        let (lane, has_flag) = (dtype.widened_half(), self.request.has_exception_flags && self.isa != Isa::PORTABLE);
+        self.fallback = Fallback { exception: has_flag.then_some(Exception::Overflow), replaces_attempt: false };
+        self.role = Role::Attempt;
+        self.reduce_operands(job(output, input));
+        if !has_flag {
+            let means = self.copied(output, lane).as_reals();
+            self.step(&kernels::RETRY_NON_FINITE, Settings::default(), &[], &[means]);
+        }
+        self.role = Role::Retry;
+        let (source, scaled) = (self.readable(input, lane).as_reals(), self.scratch(lane, input).as_reals());
+        self.step(&kernels::SCALE_DOWN, Settings::default(), &[scaled], &[source]);
+        let scaled_means = self.scratch(lane, output).as_reals();
+        self.reduce(job(scaled_means, scaled));
+        let means = self.readable(output, lane);
+        let settings = Settings { divisor, ..Settings::default() };
+        self.step(&kernels::MEND_OVERFLOW, settings, &[means.as_reals()], &[scaled_means]);
+        self.write_back(output, means);
+    }
+
+    /// For integers whose sums no float holds: each is split into digits, which are summed as channels.
+    fn wide_average(&mut self, output: Buffer, input: Buffer) {
+        // Float64 is exact to 53 bits, so four digits serve up to 2^37 taps, a window of a terabyte.
+        let parts = if self.space.most_taps() <= 1 << 21 { 2 } else { 4 };
+        let integers = self.copied(input, Dtype::Int64);
+        let [digits, sums] = [input, output].map(|model| self.scratch(Dtype::Float64, Buffer { parts, ..model }));
+        self.step(&kernels::SPLIT_INTEGERS, Settings::default(), &[digits], &[integers]);
+        self.reduce(Job::new(Reduction::Sum, sums, digits));
+        let (means, divisor) = (self.scratch(Dtype::Int64, output), self.space.divisor);
+        self.step(&kernels::DIVIDE_INTEGERS, Settings { divisor, ..Settings::default() }, &[means], &[sums]);
+        self.write_back(output, means);
+    }
+}

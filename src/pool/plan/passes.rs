@@ -1,0 +1,275 @@
+//! Splits the windows into passes, each over some of the axes, and takes the cheapest kernel in the table for each.
+
+use std::array::from_fn;
+
+use smallvec::SmallVec;
+
+use super::builder::Builder;
+use super::space::{CHANNELS, WIDTH, volume};
+use super::tiling::Tiled;
+use super::{Binding, Buffer, Location, Region, Role, StepWindows};
+use crate::element::Dtype;
+use crate::pool::kernels::{Estimate, KERNELS, Kernel, PassShape, Settings};
+use crate::pool::shape::Divisor;
+use crate::reduce::{Accumulation, Epilogue, Reduction};
+
+/// The cycles that a pass takes to start, and that a vector takes on its way through scratch.
+const STARTING_CYCLES: f64 = 400.0;
+const SCRATCH_CYCLES: f64 = 4.0;
+/// About what one core can count on in the last-level cache.
+const CACHE_BYTES: usize = 16 << 20;
+/// The passes of a sum share these among them. Each is half an epsilon, and the manual promises 16 epsilons.
+const MOST_ROUNDINGS: usize = 30;
+
+/// Values, and perhaps an index for each.
+#[derive(Clone, Copy)]
+pub struct Indexed(pub Buffer, pub Option<Buffer>);
+
+/// A reduction of the windows between two buffers that suit the kernels.
+#[derive(Clone, Copy)]
+pub struct Job {
+    pub reduction: Reduction,
+    pub source: Indexed,
+    /// If it has the inputs' regions, each input reduces the windows that hold it.
+    pub target: Indexed,
+    /// What a tap along each axis adds to an index.
+    pub index_steps: [i64; 3],
+    pub divisor: Divisor,
+}
+
+impl Job {
+    pub fn new(reduction: Reduction, target: Buffer, source: Buffer) -> Job {
+        let (source, target) = (Indexed(source, None), Indexed(target, None));
+        Job { reduction, source, target, index_steps: [0; 3], divisor: Divisor::Fixed(1) }
+    }
+
+    fn accumulation(&self, source: Indexed, target: Indexed) -> Accumulation {
+        let (input, output, input_indices) = (source.0.dtype, target.0.dtype, source.1.map(|indices| indices.dtype));
+        Accumulation { reduction: self.reduction, input, accumulator: input.widened_half(), output, input_indices }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Pass {
+    kernel: &'static Kernel,
+    settings: Settings,
+    step_windows: StepWindows,
+    estimate: Estimate,
+    /// The regions of its result.
+    regions: [Region; 3],
+    /// Whether its pixels, with the axes that join them, are narrower than a vector.
+    is_narrow: bool,
+}
+
+/// The passes of a [`Job`].
+#[derive(Clone)]
+pub struct Passes(SmallVec<[Pass; 4]>);
+
+impl Passes {
+    /// An estimate for the whole call.
+    pub fn cycles(&self) -> f64 {
+        self.0.iter().map(|pass| pass.estimate.cycles).sum()
+    }
+}
+
+impl Builder<'_> {
+    pub fn reduce(&mut self, job: Job) {
+        let passes = self.cheapest_passes(&job).expect("some kernel takes any window");
+        self.add_passes(&job, passes);
+    }
+
+    /// Tries each way to split the pooled axes into groups of neighbours. `None` if the kernels cannot do the job.
+    pub fn cheapest_passes(&self, job: &Job) -> Option<Passes> {
+        let accumulation = job.accumulation(job.source, job.target);
+        let pooled = |&axis: &usize| {
+            job.source.0.regions[axis] != job.target.0.regions[axis] && !self.space.axes[axis].is_identity()
+        };
+        // Ties go to the first tap in row-major order only if the width is pooled first. A gradient also starts with it,
+        // while the data is small. Any other job ends with it, once passes over whole rows have shrunk the data.
+        let is_width_first = accumulation.is_ordered() || job.target.0.regions[2] == Region::Inputs;
+        let axes: SmallVec<[usize; 3]> =
+            (if is_width_first { [2, 1, 0] } else { [0, 1, 2] }).into_iter().filter(pooled).collect();
+        // Scratch between two passes has the accumulator's type, and no saved indices.
+        let may_split = accumulation.input == accumulation.accumulator && job.reduction != Reduction::MatchedSum;
+        let splits = if may_split { 1 << axes.len().saturating_sub(1) } else { 1 };
+        let options = (0..splits).flat_map(|cuts: usize| {
+            let mut groups = SmallVec::<[[bool; 3]; 4]>::from_elem([false; 3], 1 + cuts.count_ones() as usize);
+            for (place, &axis) in axes.iter().enumerate() {
+                groups[(cuts & ((1 << place) - 1)).count_ones() as usize][axis] = true;
+            }
+            // One more pass can divide each window by its own count, for a kernel that cannot.
+            let undivided = self.passes_over(job, &groups);
+            groups.push([false; 3]);
+            let may_divide_apart = may_split && self.even_divisor(job.divisor).is_none();
+            undivided.into_iter().chain(may_divide_apart.then(|| self.passes_over(job, &groups)).flatten())
+        });
+        options.min_by(|a, b| a.cycles().total_cmp(&b.cycles()))
+    }
+
+    /// The divisor, if all windows have the same.
+    pub fn even_divisor(&self, divisor: Divisor) -> Option<f64> {
+        match divisor {
+            Divisor::Fixed(divisor) => Some(divisor as f64),
+            Divisor::Count => {
+                self.space.forward.iter().try_fold(1.0, |product, axis| Some(product * axis.even_count()? as f64))
+            }
+        }
+    }
+
+    fn passes_over(&self, job: &Job, groups: &[[bool; 3]]) -> Option<Passes> {
+        let (mut passes, mut source) = (SmallVec::new(), job.source);
+        for (number, &pooled) in groups.iter().enumerate() {
+            let is_last = number + 1 == groups.len();
+            let regions =
+                from_fn(|axis| if pooled[axis] { job.target.0.regions[axis] } else { source.0.regions[axis] });
+            let target = if is_last { job.target } else { between_passes(job, regions, |buffer| buffer) };
+            let step_windows = self.step_windows(job, pooled, number == 0);
+            let divisor = if is_last { self.even_divisor(job.divisor) } else { Some(1.0) };
+            let mut pass = self.cheapest_pass(
+                job.accumulation(source, target),
+                step_windows,
+                divisor,
+                [target, source],
+                MOST_ROUNDINGS / groups.len(),
+            )?;
+            if !is_last {
+                let elements = target.0.sizes(&self.everything).iter().map(|&size| size as f64).product::<f64>();
+                let bytes = elements * (target.0.dtype.size() << u32::from(target.1.is_some())) as f64;
+                pass.estimate.cycles += STARTING_CYCLES + SCRATCH_CYCLES * bytes / self.isa.vector_bytes() as f64;
+            }
+            passes.push(pass);
+            source = target;
+        }
+        Some(Passes(passes))
+    }
+
+    fn step_windows(&self, job: &Job, pooled: [bool; 3], is_first: bool) -> StepWindows {
+        let is_transposed = job.target.0.regions[2] == Region::Inputs;
+        let inputs = if is_transposed { Region::Inputs } else { Region::Reads };
+        let mut step_windows = StepWindows { pooled, is_transposed, inputs, ..StepWindows::NONE };
+        for (axis, (whole, step)) in self.space.forward.iter().zip(job.index_steps).enumerate() {
+            let first_tap = match pooled[axis] {
+                true if is_transposed => whole.window.kernel - 1,
+                // The only real tap along an axis that no pass pools need not be its first.
+                false if is_first && self.space.axes[axis].is_identity() => whole.run_of(0).first_tap,
+                _ => 0,
+            };
+            step_windows.first_index = step_windows.first_index.wrapping_add(first_tap.wrapping_mul(step));
+            step_windows.index_steps[axis] = if is_transposed { step.wrapping_neg() } else { step };
+        }
+        step_windows
+    }
+
+    /// With no `divisor`, each window is divided by its own count.
+    fn cheapest_pass(
+        &self,
+        accumulation: Accumulation,
+        step_windows: StepWindows,
+        divisor: Option<f64>,
+        ends: [Indexed; 2],
+        most_roundings: usize,
+    ) -> Option<Pass> {
+        let buffers: SmallVec<[Buffer; 4]> = ends.iter().flat_map(Indexed::buffers).collect();
+        // A kernel that takes rows of one window each, or very short ones, is best given all of them as one.
+        let is_narrow =
+            ends[0].0.sizes(&self.everything)[CHANNELS] * accumulation.accumulator.size() < self.isa.vector_bytes();
+        let step_windows = StepWindows {
+            may_join_rows: is_narrow && divisor.is_some() && step_windows.pooled == [false, false, true],
+            ..step_windows
+        };
+        let binding = Binding::new(&self.space, &step_windows, &buffers, &self.everything);
+        let shape = PassShape {
+            lanes: self.isa.vector_bytes() / accumulation.accumulator.size(),
+            accumulation,
+            planes: binding.buffers[0].sizes[0],
+            // An empty axis can join the channels.
+            channels: binding.buffers[0].sizes[CHANNELS].max(1),
+            axes: &binding.windows.axes,
+            has_dense_rows: binding.buffers.iter().all(|placed| placed.is_dense_from(WIDTH)),
+            most_roundings,
+            is_transposed: step_windows.is_transposed,
+            has_masked_loads: accumulation.input == accumulation.accumulator
+                && self.isa.narrowest_masked_lane() <= accumulation.input_indices.unwrap_or(accumulation.input).size(),
+            divides_by_counts: divisor.is_none(),
+        };
+        let settings = Settings {
+            accumulation: Some(accumulation),
+            epilogue: divisor.map_or(Epilogue::Divide(1.0), Epilogue::dividing_by),
+            divides_by_counts: divisor.is_none(),
+            exceeds_cache: matches!(ends[1].0.location, Location::Operand(_))
+                && volume(ends[1].0.sizes(&self.everything)).saturating_mul(self.space.items * ends[1].0.dtype.size())
+                    > CACHE_BYTES,
+            ..Settings::default()
+        };
+        let estimates = KERNELS.iter().filter_map(|kernel| Some((*kernel, kernel.estimate(self.isa, &shape)?)));
+        let (kernel, estimate) = estimates.min_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles))?;
+        Some(Pass {
+            kernel,
+            settings,
+            step_windows,
+            estimate,
+            regions: ends[0].0.regions,
+            is_narrow: shape.is_narrow(),
+        })
+    }
+
+    pub fn add_passes(&mut self, job: &Job, Passes(passes): Passes) {
+        let mut source = job.source;
+        for (number, pass) in passes.iter().enumerate() {
+            let is_last = number + 1 == passes.len();
+            let target = if is_last {
+                job.target
+            } else {
+                between_passes(job, pass.regions, |model| self.scratch(model.dtype, model))
+            };
+            self.step_with(pass.kernel, pass.settings, pass.step_windows, &target.buffers(), &source.buffers());
+            let mut workspace = pass.estimate.workspace;
+            workspace.bytes_an_output.rotate_left(pass.step_windows.inner_axes());
+            self.reserve(workspace, pass.regions, pass.step_windows.may_join_rows);
+            self.limit_tiles(pass, number == 0 && matches!(source.0.location, Location::Operand(_)));
+            source = target;
+        }
+    }
+
+    fn limit_tiles(&mut self, pass: &Pass, reads_operand: bool) {
+        if pass.is_narrow {
+            // The kernels for narrow pixels take each row as one run of lanes, so a tile must leave no gaps in it.
+            self.least.pooled[3 - pass.step_windows.inner_axes()..].fill(usize::MAX);
+            self.least.keeps_channels |= pass
+                .settings
+                .accumulation
+                .is_some_and(|types| self.space.channels * types.accumulator.size() < self.isa.vector_bytes());
+        }
+        for axis in (0..3).filter(|&axis| {
+            pass.step_windows.pooled[axis] && (self.role != Role::Retry || self.fallback.replaces_attempt)
+        }) {
+            let windows = &self.space.axes[axis];
+            let mut least = windows.least_tile();
+            if reads_operand && pass.estimate.reads_each_tap || pass.step_windows.is_transposed && windows.outputs() < 4
+            {
+                // Then a small tile repeats no arithmetic. Four planes of a volume would crowd the other axes out.
+                self.least.shares_slices |= axis == 0 && least > 1;
+                least = least.min(if axis == 0 { 1 } else { 4 });
+            } else if self.tiled == Tiled::Inputs {
+                least = least.saturating_mul(windows.window.stride as usize);
+            }
+            // A retry is too rare to shape the tiles, unless small ones would repeat most of its work.
+            if self.role != Role::Retry || least > 16 {
+                self.least.pooled[axis] = self.least.pooled[axis].max(least.min(usize::MAX - 1));
+            }
+        }
+    }
+}
+
+impl Indexed {
+    fn buffers(&self) -> SmallVec<[Buffer; 2]> {
+        [Some(self.0), self.1].into_iter().flatten().collect()
+    }
+}
+
+/// The scratch for a result on the way to a job's target. `place` gives each of its buffers its memory.
+fn between_passes(job: &Job, regions: [Region; 3], mut place: impl FnMut(Buffer) -> Buffer) -> Indexed {
+    let values = Buffer { location: Location::Scratch(usize::MAX), regions, ..job.target.0 };
+    let index_type: Dtype = values.dtype.index_type();
+    Indexed(place(values), job.target.1.map(|_| place(Buffer { dtype: index_type, ..values })))
+}

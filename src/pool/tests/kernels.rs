@@ -1,0 +1,199 @@
+//! Each kernel in the table is reached by its name, on each instruction set, and held against the reference.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use fastrand::Rng;
+
+use super::support::case::{Case, for_random_cases};
+use super::support::checks::{check_backward, check_forward, check_unpooling};
+use super::support::exports::*;
+use super::support::generate::{self, Flavour, Scale, one_of};
+use super::support::signal::{pool_reals, sliding};
+use super::support::value::{COMPLEXES, Dtype, INTEGERS, REALS};
+use super::{Overrides, instruction_sets, kernels_run};
+use crate::pool::kernels::KERNELS;
+use crate::simd::Isa;
+
+const SCALE: Scale = Scale { elements: (1, 6_000), taps: 100_000 };
+
+/// A window kernel's name, whether the portable set has it, and the ranks, kernels and strides to draw from. A stride of
+/// 0 is the kernel. With no kernels, any window is drawn.
+type Target = (&'static str, bool, &'static [usize], &'static [i64], &'static [i64]);
+
+const WINDOW_KERNELS: [Target; 18] = [
+    ("strip-2x2-s2", false, &[2], &[2], &[2]),
+    ("strip-3x3-s2", false, &[2], &[3], &[2]),
+    ("strip-3x3-s1", false, &[2, 2, 3], &[3], &[1]),
+    ("strip-5x5-s1", false, &[2], &[5], &[1]),
+    ("strip-2x2x2-s2", false, &[3], &[2], &[2]),
+    ("strip-3x3x3-s1", false, &[3], &[3], &[1]),
+    ("upsample-2x2", false, &[2, 2, 3], &[2], &[2]),
+    ("upsample-3x3", false, &[2], &[3], &[2]),
+    ("pairwise", false, &[1, 2], &[2, 4], &[0]),
+    ("blocked", false, &[1, 2], &[4, 5, 9, 14], &[1]),
+    ("doubling", false, &[1, 2], &[4, 7, 9, 16, 35, 70], &[1, 1, 2, 5]),
+    ("spread", false, &[1, 2, 3], &[2, 3, 4], &[0, 0, 5]),
+    ("broadcast", true, &[1, 2], &[3, 7, 20], &[0, 0, 2, 6, 23]),
+    ("direct", true, &[], &[], &[]),
+    ("direct", true, &[1, 2], &[2, 3, 4, 7], &[1, 1, 2, 3, 0]),
+    ("van-herk", true, &[], &[], &[]),
+    ("streaming", false, &[], &[], &[]),
+    ("horizontal", false, &[], &[], &[]),
+];
+
+fn draw(&(_, _, ranks, kernels, strides): &Target, rng: &mut Rng) -> Case {
+    let (op, dtype) = (
+        one_of(rng, &[Op::Max, Op::Max, Op::Min, Op::Avg, Op::Avg]),
+        generate::dtype(rng, &[&REALS, &REALS, &COMPLEXES, &INTEGERS]),
+    );
+    let mut case = generate::case(rng, op, dtype, SCALE);
+    if kernels.is_empty() {
+        return case;
+    }
+    let (rank, kernel, stride, is_padded) =
+        (one_of(rng, ranks), one_of(rng, kernels), one_of(rng, strides), rng.bool());
+    (case.batch, case.channels) = (case.batch.min(2), one_of(rng, &[1, 1, 1, 2, 3, 6, 8, 12, 16, 20, 35]));
+    case.window = Window {
+        rank: rank as i32,
+        mode: EXPLICIT,
+        dilation: [0; 3],
+        kernel: [kernel; 3],
+        stride: [stride; 3],
+        ..case.window
+    };
+    case.lengths = (0..rank)
+        .map(|axis| kernel as usize + rng.usize(..if axis + 1 == rank { 90 / case.channels + 6 } else { 9 }))
+        .collect();
+    [case.window.pad_begin, case.window.pad_end] =
+        [(); 2].map(|()| [(); 3].map(|()| if is_padded { rng.i64(0..kernel.min(6)) } else { 0 }));
+    if rank == 1 && rng.u8(..4) == 0 {
+        case.window.dilation[0] = 2;
+        case.lengths[0] += kernel as usize;
+    }
+    if rng.u8(..5) == 0 {
+        case.window.stride[rank - 1] = rng.i64(1..5);
+    }
+    case
+}
+
+fn check_both_ways(case: &Case, rng: &mut Rng) {
+    let x = case.input(rng);
+    check_forward(case, &x, rng);
+    // The reference has no gradient for a norm at NaN or infinity.
+    if !case.dtype.is_integer()
+        && (!matches!(case.op, Op::Lp(_)) || matches!(case.flavour, Flavour::Spread | Flavour::Ties))
+    {
+        let flavour = if matches!(case.op, Op::Lp(_)) {
+            Flavour::Spread
+        } else {
+            one_of(rng, &[Flavour::Spread, Flavour::Special])
+        };
+        check_backward(case, &x, &case.source(&case.output_sizes(), flavour, rng), rng);
+    }
+}
+
+/// The kernels that ran in `count` cases, each of which `check` has passed.
+fn checked(
+    overrides: Overrides,
+    count: usize,
+    draw: impl Fn(&mut Rng) -> Case + Sync,
+    check: impl Fn(&Case, &mut Rng) + Sync,
+) -> BTreeSet<&'static str> {
+    let run = Mutex::new(BTreeSet::new());
+    for_random_cases(count, draw, |case, rng| {
+        let kernels = kernels_run(overrides, || check(case, rng));
+        run.lock().unwrap().extend(kernels);
+    });
+    run.into_inner().unwrap()
+}
+
+/// With fewer cases than usual, a kernel may be missed by chance.
+fn has_all_cases() -> bool {
+    std::env::var("NDPOOL_TEST_SCALE").ok().is_none_or(|scale| scale.parse::<f64>().unwrap() >= 1.0)
+}
+
+#[test]
+fn each_window_kernel_agrees_with_the_reference() {
+    for isa in instruction_sets() {
+        for target @ &(preferred, ..) in WINDOW_KERNELS.iter().filter(|target| target.1 || isa != Isa::PORTABLE) {
+            println!("{preferred} on {}", isa.name());
+            let run = checked(
+                Overrides { isa, preferred, has_exception_flags: true },
+                80,
+                |rng| draw(target, rng),
+                check_both_ways,
+            );
+            assert!(run.contains(preferred) || !has_all_cases(), "{preferred} never ran on {}", isa.name());
+        }
+    }
+}
+
+#[test]
+fn each_other_kernel_agrees_with_the_reference() {
+    const NORMS: [Op; 5] = [Op::Lp(1.0), Op::Lp(2.0), Op::Lp(3.0), Op::Lp(300.0), Op::Lp(f64::INFINITY)];
+    for (isa, has_exception_flags) in instruction_sets().flat_map(|isa| [(isa, true), (isa, false)]) {
+        let overrides = Overrides { isa, preferred: "", has_exception_flags };
+        let of = |ops: &'static [Op], dtypes: &'static [Dtype]| {
+            move |rng: &mut Rng| {
+                let (op, dtype) = (one_of(rng, ops), one_of(rng, dtypes));
+                generate::case(rng, op, dtype, SCALE)
+            }
+        };
+        let mut run = checked(overrides, 60, of(&NORMS, &REALS), check_both_ways);
+        run.extend(checked(
+            overrides,
+            40,
+            of(&[Op::Avg], &[Dtype::F32, Dtype::F32, Dtype::U8, Dtype::I64]),
+            check_both_ways,
+        ));
+        run.extend(checked(overrides, 80, of(&[Op::Max, Op::Min], &[Dtype::F32, Dtype::C32]), check_both_ways));
+        run.extend(checked(overrides, 40, of(&[Op::Max], &[Dtype::F32]), check_unpooling));
+        run.extend(kernels_run(overrides, || {
+            averages_of_the_largest_values_are_finite();
+            let signs: Vec<f64> = (0..300).map(|at| if at % 3 == 2 { -1.0 } else { 1.0 }).collect();
+            let first_negatives = (0..=200).map(|at| at / 3 * 3 + 2).collect();
+            assert_eq!(
+                pool_reals(Op::Max, Dtype::C32, sliding(100, 1, [0, 0]), &signs),
+                (vec![-1.0; 201], first_negatives)
+            );
+        }));
+        let is_expected = |name: &&str| {
+            WINDOW_KERNELS.iter().all(|target| target.0 != *name)
+                && (*name != "retry-non-finite" || !has_exception_flags)
+        };
+        let missed: Vec<_> =
+            KERNELS.iter().map(|kernel| kernel.name).filter(is_expected).filter(|name| !run.contains(name)).collect();
+        assert!(missed.is_empty() || !has_all_cases(), "{missed:?} never ran on {}", isa.name());
+    }
+}
+
+fn averages_of_the_largest_values_are_finite() {
+    for (dtype, largest) in [(Dtype::F32, f64::from(f32::MAX)), (Dtype::F64, f64::MAX)] {
+        let values = [largest, largest, -largest, -largest, 1.0, 3.0];
+        assert_eq!(pool_reals(Op::Avg, dtype, sliding(2, 2, [0, 0]), &values).0, [largest, -largest, 2.0]);
+    }
+    // One large window is summed in bands, each of which overflows.
+    let mean = pool_reals(Op::Avg, Dtype::F32, sliding(1 << 18, 1, [0, 0]), &vec![2_f64.powi(127); 1 << 18]).0;
+    assert_eq!(mean, [2_f64.powi(127)]);
+}
+
+/// Processors other than x86-64 and aarch64 have no flag that the library reads.
+#[test]
+fn an_average_is_finite_without_the_overflow_flag() {
+    for isa in instruction_sets() {
+        let run = kernels_run(
+            Overrides { isa, preferred: "", has_exception_flags: false },
+            averages_of_the_largest_values_are_finite,
+        );
+        assert!(run.contains("retry-non-finite") && run.contains("mend-overflow"), "{run:?}");
+    }
+}
+
+#[test]
+fn the_manual_names_each_window_kernel() {
+    let manual = include_str!("../../../docs/pooling.md");
+    for (name, ..) in WINDOW_KERNELS {
+        assert!(manual.contains(&format!("`{name}`")), "{name}");
+    }
+}

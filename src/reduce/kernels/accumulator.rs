@@ -1,0 +1,338 @@
+//! A reducer bound to its input and output: all that a kernel's loop needs besides offsets.
+
+use std::ops::{Add, Mul};
+
+use super::access::Format;
+use super::{Access, First, Reducer, Whole};
+use crate::element::Dtype;
+use crate::reduce::{Epilogue, Extremum};
+use crate::simd::{Lane, Mask, Simd, Vector, prefetch};
+
+/// A vector of partial results. For a reducer that finds no index, the compiler drops all work on `index`.
+#[derive(Clone, Copy)]
+pub struct Partial<S: Simd, T: Lane> {
+    pub value: Vector<S, T>,
+    pub index: Vector<S, T::Bits>,
+}
+
+impl<S: Simd, T: Lane> Partial<S, T> {
+    #[inline(always)]
+    pub fn with_index_plus(self, amount: i64) -> Self {
+        Partial { index: self.index + Vector::splat(self.index.simd, T::Bits::from_raw(amount)), ..self }
+    }
+
+    #[inline(always)]
+    pub fn select(mask: Mask<S, T::Bits>, yes: Self, no: Self) -> Self {
+        Partial { value: mask.select(yes.value, no.value), index: mask.select(yes.index, no.index) }
+    }
+
+    /// As [`Vector::permute`].
+    #[inline(always)]
+    pub fn permute(self, sources: Vector<S, u8>) -> Self {
+        Partial { value: self.value.permute(sources), index: self.index.permute(sources) }
+    }
+}
+
+/// A distance in elements, among some values and among their indices, whose strides may differ. It wraps, so it may
+/// stand for a negative one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Offset {
+    pub value: usize,
+    pub index: usize,
+}
+
+impl Add for Offset {
+    type Output = Offset;
+
+    #[inline(always)]
+    fn add(self, other: Offset) -> Offset {
+        Offset { value: self.value.wrapping_add(other.value), index: self.index.wrapping_add(other.index) }
+    }
+}
+
+/// So many elements further along an axis that is contiguous in both.
+impl Add<usize> for Offset {
+    type Output = Offset;
+
+    #[inline(always)]
+    fn add(self, elements: usize) -> Offset {
+        self + Offset { value: elements, index: elements }
+    }
+}
+
+impl Mul<usize> for Offset {
+    type Output = Offset;
+
+    #[inline(always)]
+    fn mul(self, times: usize) -> Offset {
+        Offset { value: self.value.wrapping_mul(times), index: self.index.wrapping_mul(times) }
+    }
+}
+
+/// Where an accumulator's offsets count from. An address is unused if the reducer has no such operand.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    pub input: *const u8,
+    pub input_indices: *const u8,
+    pub output: *mut u8,
+    pub output_indices: *mut u8,
+    /// Whether the indices that are written are uint8. If not, they are as wide as a lane.
+    pub has_byte_indices: bool,
+}
+
+pub struct Accumulator<S: Simd, R: Reducer> {
+    pub simd: S,
+    memory: Memory,
+    /// The bits that reverse the order of values when flipped, or none.
+    reversal: Vector<S, R::Lane>,
+    /// The epilogue multiplies a sum by this, or divides it.
+    pub factor: Vector<S, R::Lane>,
+    pub divides: bool,
+}
+
+impl<S: Simd, R: Reducer> Clone for Accumulator<S, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: Simd, R: Reducer> Copy for Accumulator<S, R> {}
+
+pub type Partials<S, R> = Partial<S, <R as Reducer>::Lane>;
+pub type Bits<R> = <<R as Reducer>::Lane as Lane>::Bits;
+
+impl<S: Simd, R: Reducer> Accumulator<S, R> {
+    pub const LANES: usize = Vector::<S, R::Lane>::LANES;
+
+    #[inline(always)]
+    pub fn new(simd: S, memory: Memory, extremum: Extremum, epilogue: Epilogue) -> Self {
+        let order_bits = if R::Lane::IS_FLOAT { Bits::<R>::LOWEST.to_raw() } else { -1 };
+        let reversal = Vector::splat(simd, R::Lane::from_raw(if extremum == Extremum::Min { order_bits } else { 0 }));
+        let (Epilogue::Multiply(factor) | Epilogue::Divide(factor)) = epilogue;
+        let (factor, divides) =
+            (Vector::splat(simd, R::Lane::from_f64(factor)), matches!(epilogue, Epilogue::Divide(_)));
+        Accumulator { simd, memory, reversal, factor, divides }
+    }
+
+    #[inline(always)]
+    fn reversed(&self, value: Vector<S, R::Lane>) -> Vector<S, R::Lane> {
+        if const { R::REVERSES_FOR_MIN } { value ^ self.reversal } else { value }
+    }
+
+    #[inline(always)]
+    pub fn identity(&self) -> Partials<S, R> {
+        Partial { value: Vector::splat(self.simd, R::IDENTITY), index: self.index(R::IDENTITY_INDEX) }
+    }
+
+    #[inline(always)]
+    pub fn index(&self, index: i64) -> Vector<S, Bits<R>> {
+        Vector::splat(self.simd, Bits::<R>::from_raw(index))
+    }
+
+    /// The input's values, with the indices that come with them or else 0. A lane that a mask leaves out is the identity.
+    ///
+    /// # Safety
+    /// `access` can read the input at `at`, and its indices if it has any.
+    #[inline(always)]
+    pub unsafe fn read(&self, access: impl Access<S, Bits<R>>, at: Offset) -> Partials<S, R> {
+        let (Memory { input, input_indices, .. }, identity) = (self.memory, self.identity());
+        // SAFETY: the caller says that these lanes are readable.
+        unsafe {
+            let from = input.cast::<R::Input>().wrapping_add(at.value);
+            let value = self.reversed(R::Input::load(access, from, self.reversed(identity.value)));
+            let index = match const { R::INPUT_INDICES } {
+                None => self.index(0),
+                Some(Dtype::Uint8) => access.load_bytes(self.simd, input_indices.wrapping_add(at.index)),
+                Some(_) => access.load(input_indices.cast::<Bits<R>>().wrapping_add(at.index), identity.index),
+            };
+            Partial { value, index }
+        }
+    }
+
+    /// Asks for the input so many bytes `ahead` of `at`. The processor's own prefetcher loses track of short rows, and
+    /// of loads that go back and forth between rows.
+    #[inline(always)]
+    pub fn prefetch_input(&self, at: Offset, ahead: usize) {
+        prefetch(self.memory.input.cast::<R::Input>().wrapping_add(at.value).cast::<u8>().wrapping_add(ahead));
+    }
+
+    #[inline(always)]
+    pub fn prefetch_output(&self, at: Offset, ahead: usize) {
+        prefetch(self.memory.output.cast::<R::Output>().wrapping_add(at.value).cast::<u8>().wrapping_add(ahead));
+    }
+
+    /// Reads a whole vector if there is `room` for one, and else so many lanes.
+    ///
+    /// # Safety
+    /// As for [`Self::read`].
+    #[inline(always)]
+    pub unsafe fn read_within(&self, room: usize, at: Offset) -> Partials<S, R> {
+        // SAFETY: the contracts are the same.
+        unsafe { if room >= Self::LANES { self.read(Whole, at) } else { self.read(First(room), at) } }
+    }
+
+    /// What [`Self::read`] gave, as the term whose place in the window is `index`.
+    #[inline(always)]
+    pub fn term(&self, read: Partials<S, R>, index: Vector<S, Bits<R>>) -> Partials<S, R> {
+        if const { R::MATCHES } {
+            Partial { value: read.index.equal(index).select(read.value, self.identity().value), index }
+        } else {
+            Partial { value: read.value, index: read.index + index }
+        }
+    }
+
+    /// Merges what [`Self::read`] gave into `earlier`, as [`Self::term`].
+    #[inline(always)]
+    pub fn merge_term(
+        &self,
+        earlier: Partials<S, R>,
+        read: Partials<S, R>,
+        index: Vector<S, Bits<R>>,
+    ) -> Partials<S, R> {
+        if const { R::MATCHES && S::NARROWEST_MASKED_LANE == 1 } {
+            // With mask registers, this is one addition under a mask.
+            return Partial::select(read.index.equal(index), R::merge(earlier, read), earlier);
+        }
+        R::merge(earlier, self.term(read, index))
+    }
+
+    /// Reads a term.
+    ///
+    /// # Safety
+    /// As for [`Self::read`].
+    #[inline(always)]
+    pub unsafe fn load(&self, access: impl Access<S, Bits<R>>, at: Offset, index: i64) -> Partials<S, R> {
+        // SAFETY: the contracts are the same.
+        self.term(unsafe { self.read(access, at) }, self.index(index))
+    }
+
+    /// Applies the epilogue, and writes the result.
+    ///
+    /// # Safety
+    /// `access` can write the output at `at`, and its indices if the reducer finds any.
+    #[inline(always)]
+    pub unsafe fn finish(&self, access: impl Access<S, Bits<R>>, result: Partials<S, R>, at: Offset) {
+        // SAFETY: the contracts are the same.
+        unsafe {
+            self.store(access, Partial { value: R::scale(result.value, self.factor, self.divides), ..result }, at)
+        }
+    }
+
+    /// Finishes a whole vector if there is `room` for one, and else so many lanes.
+    ///
+    /// # Safety
+    /// As for [`Self::finish`].
+    #[inline(always)]
+    pub unsafe fn finish_within(&self, room: usize, result: Partials<S, R>, at: Offset) {
+        let result = Partial { value: R::scale(result.value, self.factor, self.divides), ..result };
+        // SAFETY: the contracts are the same.
+        unsafe { self.store_within(room, result, at) }
+    }
+
+    /// As [`Self::finish_within`], with no epilogue.
+    ///
+    /// # Safety
+    /// As for [`Self::finish`].
+    #[inline(always)]
+    pub unsafe fn store_within(&self, room: usize, partial: Partials<S, R>, at: Offset) {
+        // SAFETY: the contracts are the same.
+        unsafe {
+            if room >= Self::LANES { self.store(Whole, partial, at) } else { self.store(First(room), partial, at) }
+        }
+    }
+
+    /// Writes values and their indices, with no epilogue.
+    ///
+    /// # Safety
+    /// As for [`Self::finish`].
+    #[inline(always)]
+    pub unsafe fn store(&self, access: impl Access<S, Bits<R>>, partial: Partials<S, R>, at: Offset) {
+        let Memory { output, output_indices, has_byte_indices, .. } = self.memory;
+        // SAFETY: the caller says that these lanes are writable.
+        unsafe {
+            R::Output::store(access, self.reversed(partial.value), output.cast::<R::Output>().wrapping_add(at.value));
+            if const { R::FINDS_INDEX } {
+                match has_byte_indices {
+                    true => access.store_bytes(partial.index, output_indices.wrapping_add(at.index)),
+                    false => access.store(partial.index, output_indices.cast::<Bits<R>>().wrapping_add(at.index)),
+                }
+            }
+        }
+    }
+
+    /// Reads back what [`Self::store`] wrote. That loses nothing if the output has the type of the lanes, and the index
+    /// fits its own.
+    ///
+    /// # Safety
+    /// As for [`Self::finish`].
+    #[inline(always)]
+    pub unsafe fn reload(&self, access: impl Access<S, Bits<R>>, at: Offset) -> Partials<S, R> {
+        let (Memory { output, output_indices, has_byte_indices, .. }, identity) = (self.memory, self.identity());
+        // SAFETY: the caller says that these lanes are valid.
+        unsafe {
+            let value = R::Output::load(access, output.cast::<R::Output>().wrapping_add(at.value), identity.value);
+            let index = if const { !R::FINDS_INDEX } {
+                identity.index
+            } else if has_byte_indices {
+                access.load_bytes(self.simd, output_indices.wrapping_add(at.index))
+            } else {
+                access.load(output_indices.cast::<Bits<R>>().wrapping_add(at.index), identity.index)
+            };
+            Partial { value: self.reversed(value), index }
+        }
+    }
+}
+
+/// A partial result over any number of terms. A sum is kept in two parts, so that its error does not grow with them.
+pub struct Running<S: Simd, R: Reducer> {
+    settled: Vector<S, R::Lane>,
+    /// New terms are merged into this.
+    pub recent: Partials<S, R>,
+}
+
+impl<S: Simd, R: Reducer> Clone for Running<S, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: Simd, R: Reducer> Copy for Running<S, R> {}
+
+impl<S: Simd, R: Reducer> Running<S, R> {
+    /// The most terms between two calls of [`Self::settle`], and so the most roundings that a sum gathers.
+    pub const TERMS_A_SETTLING: usize = 8;
+
+    #[inline(always)]
+    pub fn new(first: Partials<S, R>) -> Self {
+        Running { settled: Vector::splat(first.value.simd, R::IDENTITY), recent: first }
+    }
+
+    /// A reducer that finds no index spares the memory in which a running result waits a load and a store.
+    #[inline(always)]
+    pub fn merge(&mut self, later: Partials<S, R>) {
+        let merged = R::merge(self.recent, later);
+        if const { R::FINDS_INDEX } { self.recent = merged } else { self.recent.value = merged.value }
+    }
+
+    /// Kahan's step: what the settled part cannot absorb stays in the recent one.
+    #[inline(always)]
+    pub fn settle(&mut self) {
+        if const { R::IS_SUM } {
+            let total = self.settled + self.recent.value;
+            let (left_over, zero) =
+                (self.recent.value - (total - self.settled), Vector::splat(total.simd, R::IDENTITY));
+            // Beside an infinite total, what is left over is not finite, and must not turn the total into NaN.
+            let is_finite = total.max(zero - total).less(Vector::splat(total.simd, R::Lane::HIGHEST));
+            (self.settled, self.recent.value) = (total, is_finite.select(left_over, zero));
+        }
+    }
+
+    #[inline(always)]
+    pub fn total(&self) -> Partials<S, R> {
+        if const { R::IS_SUM } {
+            Partial { value: self.settled + self.recent.value, ..self.recent }
+        } else {
+            self.recent
+        }
+    }
+}

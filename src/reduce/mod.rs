@@ -1,0 +1,119 @@
+//! What is accumulated, apart from which elements: the input, accumulator and output types, the operation that merges
+//! two partial results, and the epilogue. Pooling's kernels are loops around it.
+
+pub mod complex_order;
+#[expect(unsafe_code, reason = "loads and stores through pointers")]
+pub mod kernels;
+
+use crate::element::Dtype;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extremum {
+    Max,
+    Min,
+}
+
+impl Extremum {
+    /// The result when there is nothing to reduce. As an integer it saturates to the type's limit.
+    pub fn of_nothing(self) -> f64 {
+        if self == Extremum::Max { f64::NEG_INFINITY } else { f64::INFINITY }
+    }
+}
+
+/// What a maximum or minimum does with a NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nan {
+    /// The first one is the result.
+    Wins,
+    /// It may be dropped, but raises the processor's invalid flag. This takes one instruction where `Wins` takes three.
+    RaisesInvalid,
+}
+
+/// Each of these is associative. The extremes keep the first of equals, so the order of their terms matters: it
+/// decides the index, and the sign of a zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    Sum,
+    Extreme(Extremum, Nan),
+    /// An extreme and its index.
+    Arg(Extremum, Nan),
+    /// The sum of the values whose saved index is the one that they are loaded with: the gradient of an extreme.
+    MatchedSum,
+    /// A sum of numbers with any magnitude. Each is a float64 times [`SCALE_UNIT`] to the power of its index.
+    ScaledSum,
+}
+
+/// The binary exponent that one step of a [`Reduction::ScaledSum`]'s index stands for.
+pub const SCALE_UNIT: i32 = 512;
+
+/// A reduction and its types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Accumulation {
+    pub reduction: Reduction,
+    pub input: Dtype,
+    /// The type of a vector's lanes, to which each input is converted as it is loaded.
+    pub accumulator: Dtype,
+    pub output: Dtype,
+    /// The type of the indices that come with the input: saved ones, or those of an earlier pass.
+    pub input_indices: Option<Dtype>,
+}
+
+impl Accumulation {
+    /// Whether the result depends on the order of the terms by more than rounding.
+    pub fn is_ordered(&self) -> bool {
+        match self.reduction {
+            Reduction::Extreme(..) => !self.accumulator.is_integer(),
+            reduction => matches!(reduction, Reduction::Arg(..)),
+        }
+    }
+}
+
+/// What becomes of a finished sum.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Epilogue {
+    Multiply(f64),
+    Divide(f64),
+}
+
+impl Epilogue {
+    pub const NONE: Epilogue = Epilogue::Multiply(1.0);
+
+    /// A power of two has an exact reciprocal. Any other divisor divides, so that an exact sum gives an exact mean.
+    #[inline]
+    pub fn dividing_by(divisor: f64) -> Epilogue {
+        let (bits, one) = (divisor.to_bits(), 1.0_f64.to_bits());
+        if bits << 12 == 0 { Epilogue::Multiply(f64::from_bits(2 * one - bits)) } else { Epilogue::Divide(divisor) }
+    }
+}
+
+impl Dtype {
+    /// Float32 for float16 and bfloat16, and any other type as it is.
+    pub fn widened_half(self) -> Dtype {
+        if matches!(self, Dtype::Float16 | Dtype::Bfloat16) { Dtype::Float32 } else { self }
+    }
+
+    /// The type of a complex number's parts, and any other type as it is.
+    pub fn real(self) -> Dtype {
+        match self {
+            Dtype::Complex32 => Dtype::Float32,
+            Dtype::Complex64 => Dtype::Float64,
+            real => real,
+        }
+    }
+
+    /// The type of the indices that go with an accumulator of this one: an integer of the same width.
+    pub const fn index_type(self) -> Dtype {
+        if self.size() == 4 { Dtype::Int32 } else { Dtype::Int64 }
+    }
+
+    /// The float in which `terms` integers of this type sum exactly, if there is one.
+    ///
+    /// The sum stays two bits short of what is exact. Its quotient then cannot round onto a half, or across one.
+    pub fn exact_sum_type(self, terms: usize) -> Option<Dtype> {
+        match 8 * self.size() as u32 + terms.next_power_of_two().ilog2() {
+            ..=22 => Some(Dtype::Float32),
+            23..=51 => Some(Dtype::Float64),
+            _ => None,
+        }
+    }
+}
