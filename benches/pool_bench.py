@@ -4,11 +4,11 @@ import argparse
 import re
 from importlib import import_module
 
-from harness import machine
-from pooling import against_itself, against_peers, shapes
+from harness import machine, print_table
+from pooling import against_itself, against_peers, cliffs, shapes
 
 DEFAULT_TABLES = ["last", "flat", "first", "backward", "threads"]
-ALL_TABLES = [*against_peers.TABLES, *against_itself.TABLES]
+ALL_TABLES = [*against_peers.TABLES, *against_itself.TABLES, "cliffs", "sweep"]
 
 
 def options() -> argparse.Namespace:
@@ -23,6 +23,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0, help="of the random shapes")
     peers = ",".join(against_peers.PEERS)
     parser.add_argument("--peers", default=peers, help=f"some of {peers}; or native (the first two); or none")
+    parser.add_argument("--alternate", action="store_true", help="another shape in each call, as in a network")
     parser.add_argument("--seconds", type=float, default=0.2, help="the time to spend on a row (default: 0.2)")
     parser.add_argument("--chart", metavar="FILE.svg", help="also draw the speed-ups")
     given = parser.parse_args()
@@ -45,11 +46,20 @@ def main() -> None:
     for name in given.tables:
         if name in against_peers.TABLES:
             title, task = against_peers.TABLES[name]
-            measured[title] = against_peers.print_against_peers(title, task, chosen, given.peers, given.seconds)
+            measure = against_peers.alternating if given.alternate else against_peers.repeating
+            width = max((len(shape.name) for shape in chosen), default=0)
+            timed = measure(chosen, task, given.peers, given.seconds)
+            measured[title] = against_peers.print_against_peers(title, timed, width)
+        elif name == "cliffs":
+            cliffs.print_known(given.seconds)
+        elif name == "sweep":
+            cliffs.print_sweep(chosen, given.seconds)
         else:
             title, comparisons = against_itself.TABLES[name]
             rows = [row for row in comparisons() if re.search(given.only, row[0])]
             against_itself.print_against_itself(title, rows, given.seconds)
+    if summaries := [(title, *against_peers.summary(rows)) for title, rows in measured.items() if rows]:
+        print_table("Summary", ("pass", "median", "worst", "on", "ours/limit"), summaries, 44)
     if given.chart:
         import_module("pooling.chart").write_chart(given.chart, machine(), measured)
 

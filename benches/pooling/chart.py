@@ -11,7 +11,7 @@ def write_chart(path: str, machine: str, tables: Mapping[str, list[Row]]) -> Non
     names = list(dict.fromkeys(row.shape for rows in tables.values() for row in rows))
     speedups = [row.speedup for rows in tables.values() for row in rows]
     plt.rcParams.update({"font.size": 8, "svg.fonttype": "none", "svg.hashsalt": "ndpool"})
-    size = 1.4 + 2.4 * len(tables), 1.2 + 0.22 * len(names)
+    size = 1.4 + 1.7 * len(tables), 1.2 + 0.22 * len(names)
     figure, panels = plt.subplots(1, len(tables), figsize=size, sharex=True, sharey=True, squeeze=False)
     for panel, (title, rows) in zip(panels[0], tables.items(), strict=True):
         colours = ["#2a6fb0" if row.speedup >= 1 else "#c8552d" for row in rows]
@@ -19,7 +19,7 @@ def write_chart(path: str, machine: str, tables: Mapping[str, list[Row]]) -> Non
         panel.barh(places, [row.speedup - 1 for row in rows], left=1, color=colours)
         for place, row in zip(places, rows, strict=True):
             panel.text(max(row.speedup, 1) * 1.08, place, f"{row.speedup:.2g}", va="center", fontsize=7)
-        panel.set(title=title.replace(", 2", ",\n2"), xscale="log", xlim=(min(*speedups, 0.8) / 1.1, max(speedups) * 2))
+        panel.set(title=title.replace(", ", ",\n"), xscale="log", xlim=(min(*speedups, 0.8) / 1.1, max(speedups) * 2))
         panel.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
         panel.xaxis.set_minor_formatter(lambda *_: "")
         panel.axvline(1, color="black", linewidth=0.8)

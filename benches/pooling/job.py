@@ -1,6 +1,7 @@
 """One pooling task and the buffers that all its contenders share."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,11 +19,15 @@ class Task:
 
     channels_first: bool = False
     backward: bool = False
-    # The dtype of the indices that a forward maximum saves, if any.
+    # The dtype of the indices that a forward maximum saves, if any. A backward one prefers uint8.
     indices: str | None = None
     flat: bool = False
     threads: int = 1
     dtype: np.dtype = client.DTYPES[0]
+    # The p of an Lp norm, which then takes the place of the shape's op.
+    norm: float | None = None
+    # A key of DATA.
+    data: str = "noise"
 
 
 class Contender(NamedTuple):
@@ -42,6 +47,29 @@ def noise(dtype: np.dtype) -> np.ndarray:
     return (real + 1j * imaginary if dtype.kind == "c" else real).astype(dtype)
 
 
+def sprinkled(values: np.ndarray, share: float, special: float) -> np.ndarray:
+    return np.where(np.random.default_rng(1).random(values.shape) < share, special, values)
+
+
+def heat_map(values: np.ndarray) -> np.ndarray:
+    """A narrow bell in the middle, whose tails fall through every magnitude down to 0."""
+    axes: tuple[np.ndarray, ...] = np.indices(values.shape, sparse=True)
+    squares = sum((axis - axis.mean()) ** 2 for axis in axes)
+    return np.exp(-squares / 200)
+
+
+# What becomes of the noise in the input.
+DATA: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "noise": lambda values: values,
+    "half -0": lambda values: values * (values > 0),
+    "2% NaN": lambda values: sprinkled(values, 0.02, np.nan),
+    "1% infinities": lambda values: sprinkled(values, 0.01, np.inf),
+    "one infinity": lambda values: np.where(np.arange(values.size) == values.size // 2, np.inf, values.ravel()),
+    "half lowest": lambda values: sprinkled(values, 0.5, float(np.finfo(values.dtype).min)),
+    "heat map": heat_map,
+}
+
+
 class Job:
     """Every array is dense in the task's layout. `source` is what the timed pass reads, `result` what it writes."""
 
@@ -49,6 +77,7 @@ class Job:
         self.shape, self.task = shape, task
         self.input, self.output = self.buffer(shape.input, task.dtype), self.buffer(shape.output, task.dtype)
         self.input.ravel()[:] = np.resize(noise(task.dtype), self.input.size)
+        self.input.ravel()[:] = DATA[task.data](self.input).ravel()
         self.source, self.result = self.input, self.output
         if task.backward:
             self.source, self.result = self.buffer(shape.output, task.dtype), self.buffer(shape.input, task.dtype)

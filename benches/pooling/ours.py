@@ -42,8 +42,13 @@ def prepare(job: Job) -> Runner | None:
         return None
     name, operands = f"tensor_{shape.op}_pool", [Tensor(job.input)]
     saved: list[Tensor | None] = []
+    if task.norm is not None:
+        norm = *operands, window(job), float(task.norm)
+        if task.backward:
+            return ndpool_runner("tensor_lp_pool_backward", None, Tensor(job.result), Tensor(job.source), *norm)
+        return ndpool_runner("tensor_lp_pool", None, Tensor(job.output), *norm)
     if shape.op == "max":
-        dtype = ("uint8" if has_tap_numbers(job) else "int64") if task.backward else task.indices
+        dtype = task.indices or (task.backward and ("uint8" if has_tap_numbers(job) else "int64"))
         saved = [Tensor(job.buffer(shape.output, dtype)) if dtype else None]
     forward = ndpool_runner(name, None, Tensor(job.output), *saved, *operands, window(job))
     if not task.backward:
