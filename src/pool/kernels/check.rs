@@ -1,9 +1,11 @@
 //! Checks a caller's indices. Each kernel rejects one of the bad ones.
 
+use std::ops::Range;
+
 use super::elements::{elements, for_each_part, sizes_of, vectorised};
 use super::indices::{Divider, pixel_finder};
-use super::{Call, Kernel, Verdict};
-use crate::pool::shape::{NO_TAP, Run};
+use super::{Call, Kernel, Verdict, Windows};
+use crate::pool::shape::{Axis, NO_TAP, Run};
 
 /// Only windows at the ends of an axis need a close look. If their indices lie in shorter slabs than this, and are not
 /// rare, it is quicker to look at all.
@@ -11,63 +13,122 @@ const SHORTEST_SLAB: usize = 32;
 
 /// Each uint8 index must be a real tap of its own window, or [`NO_TAP`].
 pub static CHECK_TAPS: Kernel = Kernel::fixed("check-taps", |Call { isa, settings, windows, inputs, .. }| {
-    let (sizes, taps) = (sizes_of(inputs[0]), elements::<u8>(inputs[0]));
+    let (sizes, taps, count) = (sizes_of(inputs[0]), elements::<u8>(inputs[0]), settings.index_count);
+    let axes = [0, 1, 2].map(|axis| TapAxis::new(windows, axis, sizes));
     let bad = vectorised(
         isa,
         inlined!(|| {
             // One more than `NO_TAP` is 0.
-            if usize::from(taps.iter().fold(0, |most, tap| tap.wrapping_add(1).max(most))) > settings.index_count {
-                return taps.iter().copied().find(|tap| usize::from(tap.wrapping_add(1)) > settings.index_count);
+            if usize::from(taps.iter().fold(0, |most, tap| tap.wrapping_add(1).max(most))) > count {
+                return taps.iter().copied().find(|tap| usize::from(tap.wrapping_add(1)) > count);
             }
-            for (axis, pooled) in windows.forward.iter().enumerate() {
-                let (inner, unclipped) = (sizes[axis + 2..].iter().product::<usize>(), pooled.unclipped_outputs());
-                let (step, kernel) = (Divider::new(windows.index_steps[axis]), Divider::new(pooled.window.kernel));
-                // The first real tap of a window along this axis is in the low byte, and how many there are in the high one.
-                let real_taps = named_inlined!(|output: usize| {
-                    let Run { first_tap, taps, .. } = pooled.run_of(output);
-                    first_tap as u16 & 0xff | (taps as u16) << 8
-                });
-                let is_real = named_inlined!(|tap: u8, real: u16| (kernel
-                    .remainder(step.quotient(tap.into()))
-                    .wrapping_sub(real & 0xff)
-                    < real >> 8)
-                    | (tap == NO_TAP));
-                let mut are_real = true;
-                if inner < SHORTEST_SLAB && (pooled.outputs() - unclipped.len()) * SHORTEST_SLAB > pooled.outputs() {
-                    let term =
-                        named_inlined!(|of: usize, index: usize| if of == axis + 1 { real_taps(index) } else { 0 });
-                    for_each_part(
-                        sizes,
-                        (0, |a, b| a | b),
-                        (term, |of, _| (of != axis + 1).then_some(0)),
-                        inlined!(|part, table, base| {
-                            for (&tap, real) in taps[part].iter().zip(table) {
-                                are_real &= is_real(tap, real | base);
-                            }
-                        }),
-                    );
-                } else {
-                    for output in (0..unclipped.start).chain(unclipped.end..pooled.outputs()) {
-                        let real = real_taps(output);
-                        for first in (output * inner..taps.len()).step_by(inner * pooled.outputs()) {
-                            for &tap in &taps[first..first + inner] {
-                                are_real &= is_real(tap, real);
-                            }
-                        }
-                    }
-                }
-                if !are_real {
-                    return (0..)
-                        .zip(taps)
-                        .find(|&(at, &tap)| !is_real(tap, real_taps(at / inner % pooled.outputs())))
-                        .map(|(_, &tap)| tap);
-                }
-            }
-            None
+            let are_real = if count <= u32::BITS as usize && axes.iter().any(TapAxis::has_short_slabs) {
+                are_real_by_bits(&axes, sizes, taps)
+            } else {
+                axes.iter().all(inlined!(|axis| axis.are_real(sizes, taps)))
+            };
+            let is_padding = |&(at, &tap): &(usize, &u8)| {
+                axes.iter().any(|axis| !axis.is_real(tap, axis.real_taps(at / axis.slab % axis.pooled.outputs())))
+            };
+            if are_real { None } else { taps.iter().enumerate().find(is_padding).map(|(_, &tap)| tap) }
         }),
     );
     bad.map_or(Verdict::Done, |tap| Verdict::Reject(tap.into()))
 });
+
+/// Checks all axes at once, with a bit for each tap of a window that is padding.
+#[inline(always)]
+fn are_real_by_bits(axes: &[TapAxis; 3], sizes: [usize; 5], taps: &[u8]) -> bool {
+    let padding = named_inlined!(|axis: usize, output: usize| match axis {
+        1..=3 if !axes[axis - 1].unclipped.contains(&output) => {
+            let real = axes[axis - 1].real_taps(output);
+            (0..32).fold(0, inlined!(|bits, tap| bits | u32::from(!axes[axis - 1].is_real(tap, real)) << tap))
+        }
+        _ => 0,
+    });
+    let mut found = 0;
+    for_each_part(
+        sizes,
+        (0, |a, b| a | b),
+        (padding, |axis, _| (axis % 4 == 0).then_some(0)),
+        inlined!(|part, table, base| for (&tap, bits) in taps[part].iter().zip(table) {
+            found |= (bits | base).unbounded_shr(tap.into());
+        }),
+    );
+    found & 1 == 0
+}
+
+/// One pooled axis, as the numbers of taps count along it.
+struct TapAxis<'a> {
+    number: usize,
+    pooled: &'a Axis,
+    unclipped: Range<usize>,
+    /// The indices from one output along it to the next.
+    slab: usize,
+    /// What one tap adds to a number, and what the whole kernel does.
+    step: u16,
+    period: Divider,
+}
+
+impl<'a> TapAxis<'a> {
+    fn new(windows: &'a Windows, number: usize, sizes: [usize; 5]) -> Self {
+        let (pooled, step) = (&windows.forward[number], windows.index_steps[number]);
+        let (unclipped, slab) = (pooled.unclipped_outputs(), sizes[number + 2..].iter().product());
+        TapAxis {
+            number,
+            pooled,
+            unclipped,
+            slab,
+            step: step as u16,
+            period: Divider::new(step * pooled.window.kernel),
+        }
+    }
+
+    fn has_short_slabs(&self) -> bool {
+        let outputs = self.pooled.outputs();
+        self.slab < SHORTEST_SLAB && (outputs - self.unclipped.len()) * SHORTEST_SLAB > outputs
+    }
+
+    /// Within a period, the low byte has the first number that is real, and the high byte how many are.
+    #[inline(always)]
+    fn real_taps(&self, output: usize) -> u16 {
+        let Run { first_tap, taps, .. } = self.pooled.run_of(output);
+        if taps == 0 { 0 } else { (first_tap as u16 * self.step) | (taps as u16 * self.step) << 8 }
+    }
+
+    #[inline(always)]
+    fn is_real(&self, tap: u8, real: u16) -> bool {
+        (self.period.remainder(tap.into()).wrapping_sub(real & 0xff) < real >> 8) | (tap == NO_TAP)
+    }
+
+    #[inline(always)]
+    fn are_real(&self, sizes: [usize; 5], taps: &[u8]) -> bool {
+        let (outputs, mut are_real) = (self.pooled.outputs(), true);
+        if self.has_short_slabs() {
+            let is_own = |axis: usize| axis == self.number + 1;
+            for_each_part(
+                sizes,
+                (0, |a, b| a | b),
+                (inlined!(|axis, output| if is_own(axis) { self.real_taps(output) } else { 0 }), |axis, _| {
+                    (!is_own(axis)).then_some(0)
+                }),
+                inlined!(|part, table, base| for (&tap, real) in taps[part].iter().zip(table) {
+                    are_real &= self.is_real(tap, real | base);
+                }),
+            );
+            return are_real;
+        }
+        for output in (0..self.unclipped.start).chain(self.unclipped.end..outputs) {
+            let real = self.real_taps(output);
+            for first in (output * self.slab..taps.len()).step_by(self.slab * outputs) {
+                for &tap in &taps[first..first + self.slab] {
+                    are_real &= self.is_real(tap, real);
+                }
+            }
+        }
+        are_real
+    }
+}
 
 /// Each int64 index must be under the count, or -1.
 pub static CHECK_OFFSETS: Kernel = Kernel::fixed("check-offsets", |Call { isa, settings, inputs, .. }| {

@@ -113,7 +113,8 @@ fn locate<P: Element + Lane>(Call { isa, settings, windows, outputs, inputs, .. 
                             let distance = P::from_raw(i64::from(tap).wrapping_mul(steps[0].1))
                                 .plus(times(steps[1]))
                                 .plus(times(steps[2]));
-                            *place = if tap == NO_TAP { P::from_raw(-1) } else { origin.plus(base).plus(distance) };
+                            // A choice would let the compiler mask the load of the origin, which is slow on AVX2.
+                            *place = P::from_raw(origin.plus(base).plus(distance).to_raw() | -i64::from(tap == NO_TAP));
                         }
                     }
                     None => {
@@ -146,22 +147,27 @@ fn tap_steps(windows: &Windows, strides: [usize; 3]) -> [(Divider, i64); 3] {
     })
 }
 
-/// Divides a byte by a byte in 16-bit arithmetic, which vectorises.
+/// Divides a byte by a byte with one 16-bit multiplication, which vectorises (Robison, 2005).
 #[derive(Clone, Copy)]
 pub(super) struct Divider {
     divisor: u16,
-    /// Just under 2^16 over the divisor.
-    reciprocal: u16,
+    factor: u16,
+    addend: u16,
+    shift: u16,
 }
 
 impl Divider {
     pub(super) fn new(divisor: i64) -> Divider {
-        Divider { divisor: divisor as u16, reciprocal: u16::MAX / divisor as u16 }
+        let (divisor, bits) = (divisor as u16, divisor.ilog2() as u16);
+        // The reciprocal is rounded up if that is near enough. If not, it is rounded down, and the byte counts one more.
+        let (power, below) = (1 << (8 + bits), ((1 << (8 + bits)) - 1) / divisor);
+        let (factor, addend) = if (below + 1) * divisor - power <= 1 << bits { (below + 1, 0) } else { (below, below) };
+        Divider { divisor, factor, addend, shift: 8 + bits }
     }
 
     #[inline(always)]
     pub(super) fn quotient(self, byte: u16) -> u16 {
-        ((u32::from(byte + 1) * u32::from(self.reciprocal)) >> 16) as u16
+        (byte * self.factor + self.addend) >> (self.shift % 16)
     }
 
     #[inline(always)]
@@ -211,5 +217,12 @@ fn locate_offsets<P: Element + Lane>(Call { isa, settings, windows, outputs, inp
             isa,
             inlined!(|| for_each_part(sizes, (P::default(), P::plus), windows.terms([0; 3], [0, 0, 1]), add_channels)),
         );
+    }
+}
+
+#[test]
+fn a_divider_is_exact_for_all_bytes() {
+    for (divisor, byte) in (1..=255).flat_map(|divisor| (0..=255).map(move |byte| (divisor, byte))) {
+        assert_eq!(Divider::new(divisor.into()).quotient(byte), byte / divisor, "{byte} / {divisor}");
     }
 }

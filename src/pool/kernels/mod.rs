@@ -31,7 +31,7 @@ use crate::tensor::{View, ViewMut};
 #[rustfmt::skip]
 pub static KERNELS: &[&Kernel] = &[
     &windows::STRIP_2X2, &windows::STRIP_3X3_STRIDE_2, &windows::STRIP_3X3, &windows::STRIP_5X5,
-    &windows::STRIP_2X2X2, &windows::STRIP_3X3X3, &windows::UPSAMPLE_2X2, &windows::UPSAMPLE_3X3, &windows::PAIRWISE,
+    &windows::STRIP_3X3X3, &windows::STENCIL, &windows::UPSAMPLE_2X2, &windows::UPSAMPLE_3X3, &windows::PAIRWISE,
     &windows::DIRECT, &windows::BLOCKED, &windows::DOUBLING, &windows::VAN_HERK,
     &windows::STREAMING, &windows::HORIZONTAL, &windows::BROADCAST, &windows::SPREAD,
     &COPY, &FILL_EMPTY,
@@ -64,8 +64,17 @@ pub struct Estimate {
     /// For the whole call, on the scale of the planner's own constants.
     pub cycles: f64,
     pub workspace: Workspace,
-    /// Whether neighbouring windows share little or none of their arithmetic, so that small tiles repeat none.
-    pub reads_each_tap: bool,
+    pub tiles: TileNeed,
+}
+
+/// What a kernel asks of the tiles, along the axes that it pools.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TileNeed {
+    /// Neighbouring windows share little or none of their arithmetic, so small tiles repeat none.
+    Any,
+    /// They share much, so a tile should be several windows long.
+    Long,
+    WholePlanes,
 }
 
 impl Kernel {
@@ -139,7 +148,7 @@ pub struct Settings {
     pub epilogue: Epilogue,
     /// Whether the epilogue's divisor is each window's own count.
     pub divides_by_counts: bool,
-    /// Whether the input is an operand too large for any cache. Prefetching then pays even for wide pixels.
+    /// Whether the input is an operand that is unlikely to be in any cache. Only then does prefetching pay.
     pub exceeds_cache: bool,
     pub divisor: Divisor,
     pub extremum: Extremum,

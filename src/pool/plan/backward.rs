@@ -15,8 +15,8 @@ use crate::pool::shape::{Divisor, NO_TAP};
 use crate::reduce::{Epilogue, Extremum, Reduction};
 
 /// The cycles that a scatter takes for each window, and to clear a vector of inputs.
-const SCATTERING_CYCLES: f64 = 3.0;
-const CLEARING_CYCLES: f64 = 2.0;
+const SCATTERING_CYCLES: f64 = 1.2;
+const CLEARING_CYCLES: f64 = 1.3;
 /// A scatter adds in place, over all channels, if the least tile then has no more bytes than this.
 const MOST_BYTES_IN_PLACE: usize = 4 << 20;
 
@@ -80,11 +80,8 @@ impl Builder<'_> {
         let shares = if is_exact && is_single || divisor == Divisor::Fixed(1) {
             self.readable(source, lane).as_reals()
         } else {
-            if self.space.sizes(Region::Outputs)[if self.space.axes[0].inputs() > 1 { 2 } else { WIDTH }..]
-                .iter()
-                .fold(lane.size(), |bytes, &size| bytes.saturating_mul(size))
-                <= MOST_ROW_BYTES
-            {
+            let inner = &self.space.sizes(Region::Outputs)[self.outermost_axis() + 1..];
+            if inner.iter().fold(lane.size(), |bytes, &size| bytes.saturating_mul(size)) <= MOST_ROW_BYTES {
                 self.keep_rows_whole();
                 self.least.keeps_channels = true;
             }

@@ -184,10 +184,15 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Lets tiles cut only the planes and the outermost pooled axis that has more than one element.
-    pub fn keep_rows_whole(&mut self) {
+    /// Of the five axes, the outermost pooled one that has more than one element.
+    pub fn outermost_axis(&self) -> usize {
         let (inputs, outputs) = (self.space.sizes(Region::Inputs), self.space.sizes(Region::Outputs));
-        let outermost = (1..WIDTH).find(|&axis| inputs[axis].max(outputs[axis]) > 1).unwrap_or(WIDTH);
+        (1..WIDTH).find(|&axis| inputs[axis].max(outputs[axis]) > 1).unwrap_or(WIDTH)
+    }
+
+    /// Lets tiles cut only the planes and the [outermost axis](Self::outermost_axis).
+    pub fn keep_rows_whole(&mut self) {
+        let outermost = self.outermost_axis();
         self.least.pooled[outermost..].fill(usize::MAX);
         self.keeps_rows = true;
     }

@@ -47,9 +47,9 @@ pub fn plan(request: &Request, space: Space, stages: &mut Vec<Stage>) -> usize {
 /// two stages that can be: from the input to a result for each band of it, and from those to the output.
 fn bands(request: &Request, space: &Space) -> Option<[Space; 2]> {
     const BANDS: i64 = 16;
-    const LEAST_INPUT_BYTES: usize = 1 << 20;
+    const LEAST_INPUT_BYTES: usize = 512 << 10;
     /// With more output than this, the tiles can divide the planes or the channels instead.
-    const MOST_OUTPUT_BYTES: usize = 256;
+    const MOST_OUTPUT_BYTES: usize = 1 << 10;
 
     let dtype = space.operands[0].dtype;
     let bytes = |side| volume(space.sizes(side)).saturating_mul(space.items * dtype.size());

@@ -9,7 +9,7 @@ use super::space::{CHANNELS, WIDTH, volume};
 use super::tiling::Tiled;
 use super::{Binding, Buffer, Location, Region, Role, StepWindows};
 use crate::element::Dtype;
-use crate::pool::kernels::{Estimate, KERNELS, Kernel, PassShape, Settings};
+use crate::pool::kernels::{Estimate, KERNELS, Kernel, PassShape, Settings, TileNeed};
 use crate::pool::shape::Divisor;
 use crate::reduce::{Accumulation, Epilogue, Reduction};
 
@@ -17,7 +17,7 @@ use crate::reduce::{Accumulation, Epilogue, Reduction};
 const STARTING_CYCLES: f64 = 400.0;
 const SCRATCH_CYCLES: f64 = 4.0;
 /// About what one core can count on in the last-level cache.
-const CACHE_BYTES: usize = 16 << 20;
+const CACHE_BYTES: usize = 8 << 20;
 /// The passes of a sum share these among them. Each is half an epsilon, and the manual promises 16 epsilons.
 const MOST_ROUNDINGS: usize = 30;
 
@@ -186,6 +186,7 @@ impl Builder<'_> {
             channels: binding.buffers[0].sizes[CHANNELS].max(1),
             axes: &binding.windows.axes,
             has_dense_rows: binding.buffers.iter().all(|placed| placed.is_dense_from(WIDTH)),
+            is_dense: binding.buffers.iter().all(|placed| placed.is_dense_from(0)),
             most_roundings,
             is_transposed: step_windows.is_transposed,
             has_masked_loads: accumulation.input == accumulation.accumulator
@@ -232,6 +233,10 @@ impl Builder<'_> {
     }
 
     fn limit_tiles(&mut self, pass: &Pass, reads_operand: bool) {
+        if pass.estimate.tiles == TileNeed::WholePlanes {
+            (self.least.pooled, self.least.keeps_channels) = ([usize::MAX; 3], true);
+            return;
+        }
         if pass.is_narrow {
             // The kernels for narrow pixels take each row as one run of lanes, so a tile must leave no gaps in it.
             self.least.pooled[3 - pass.step_windows.inner_axes()..].fill(usize::MAX);
@@ -245,7 +250,8 @@ impl Builder<'_> {
         }) {
             let windows = &self.space.axes[axis];
             let mut least = windows.least_tile();
-            if reads_operand && pass.estimate.reads_each_tap || pass.step_windows.is_transposed && windows.outputs() < 4
+            if reads_operand && pass.estimate.tiles == TileNeed::Any
+                || pass.step_windows.is_transposed && windows.outputs() < 4
             {
                 // Then a small tile repeats no arithmetic. Four planes of a volume would crowd the other axes out.
                 self.least.shares_slices |= axis == 0 && least > 1;

@@ -26,11 +26,11 @@ const WINDOW_KERNELS: [Target; 18] = [
     ("strip-3x3-s2", false, &[2], &[3], &[2]),
     ("strip-3x3-s1", false, &[2, 2, 3], &[3], &[1]),
     ("strip-5x5-s1", false, &[2], &[5], &[1]),
-    ("strip-2x2x2-s2", false, &[3], &[2], &[2]),
+    ("stencil", false, &[1, 2, 2, 3], &[2, 3, 3, 5, 9], &[1]),
     ("strip-3x3x3-s1", false, &[3], &[3], &[1]),
     ("upsample-2x2", false, &[2, 2, 3], &[2], &[2]),
     ("upsample-3x3", false, &[2], &[3], &[2]),
-    ("pairwise", false, &[1, 2], &[2, 4], &[0]),
+    ("pairwise", false, &[1, 2, 3], &[2, 2, 4], &[0]),
     ("blocked", false, &[1, 2], &[4, 5, 9, 14], &[1]),
     ("doubling", false, &[1, 2], &[4, 7, 9, 16, 35, 70], &[1, 1, 2, 5]),
     ("spread", false, &[1, 2, 3], &[2, 3, 4], &[0, 0, 5]),
@@ -67,6 +67,10 @@ fn draw(&(_, _, ranks, kernels, strides): &Target, rng: &mut Rng) -> Case {
         .collect();
     [case.window.pad_begin, case.window.pad_end] =
         [(); 2].map(|()| [(); 3].map(|()| if is_padded { rng.i64(0..kernel.min(6)) } else { 0 }));
+    // These pads keep the sizes at stride 1.
+    if is_padded && rng.bool() {
+        case.window.pad_end = case.window.pad_begin.map(|pad| kernel - 1 - pad);
+    }
     if rank == 1 && rng.u8(..4) == 0 {
         case.window.dilation[0] = 2;
         case.lengths[0] += kernel as usize;

@@ -1,7 +1,7 @@
 //! Windows of middling length at stride 1, four neighbours at a time: the taps that all four share are merged once.
 
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Bits, Offset, Reducer};
 use crate::simd::Simd;
 
@@ -19,12 +19,14 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let applies = shape.pools_width_alone()
         && is_plain
         && width.window.kernel >= OUTPUTS as i64
+        && width.outputs() > 2
+        && width.inputs() > 1
         && shape.allows_chain(width.most_taps());
     let block =
         12.0 + shape.blocks(2) * (4.0 + 0.3 * taps) + shape.vectors() * (4.0 + (taps + 5.0) * shape.term_cycles());
     let cycles =
         shape.rows() * (10.0 + width.outputs().div_ceil(OUTPUTS) as f64 * block) + 2.0 * width.outputs() as f64;
-    applies.then_some(Estimate { cycles, workspace: Workspace::SPANS, reads_each_tap: true })
+    applies.then_some(Estimate { cycles, workspace: Workspace::SPANS, tiles: TileNeed::Any })
 }
 
 /// # Safety

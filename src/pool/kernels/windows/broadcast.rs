@@ -2,7 +2,7 @@
 //! next, all pixels get the same sum, so it is worked out once and fills that run of the row.
 
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::Reducer;
 use crate::simd::Simd;
 
@@ -16,7 +16,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         let vectors = width.outputs() as f64 / (shape.lanes / shape.channels) as f64;
         let runs = width.inputs() as f64 * taps.min(2) as f64;
         let cycles = shape.rows() * (8.0 + runs * (8.0 + 2.0 * taps as f64) + 1.5 * vectors);
-        Estimate { cycles, workspace: Workspace::NONE, reads_each_tap: true }
+        Estimate { cycles, workspace: Workspace::NONE, tiles: TileNeed::Any }
     })
 }
 

@@ -5,7 +5,7 @@
 
 use super::{Pass, PassShape, Workspace};
 use crate::addressing::window::WindowAxis;
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Offset, Partial, Partials, Reducer};
 use crate::simd::{Lane, Simd, Vector};
 
@@ -47,7 +47,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     (bytes <= MOST_WORKSPACE && shape.allows_chain(3 * sweeps + 1)).then_some(Estimate {
         cycles,
         workspace,
-        reads_each_tap: false,
+        tiles: TileNeed::Long,
     })
 }
 
@@ -122,12 +122,12 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
                     results.store(accumulator.identity(), reach(length), R::FINDS_INDEX);
                     (source, done) = (&results, length);
                 }
-                for lane in (0..outputs * channels).step_by(pixels * channels) {
+                for lane in (0..outputs * channels).step_by(if stride == 1 { lanes } else { pixels * channels }) {
                     let result = lengthened(pass, [source, &taps], [done, kernel], lane * stride)
                         .with_index_plus(pass.first_index);
                     accumulator.finish_within(
                         outputs * channels - lane,
-                        result.permute(sources),
+                        if stride == 1 { result } else { result.permute(sources) },
                         line.output + (first * channels + lane),
                     );
                 }

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::OnceLock;
 
 use crate::element::Dtype;
+use crate::layout::contiguous_count;
 use crate::pool::kernels::{Call, Settings, Verdict, Windows};
 use crate::reduce::kernels::{Memory, Offset};
 use crate::reduce::{Extremum, Reduction};
@@ -77,6 +78,10 @@ pub struct Layout {
     pub output: [Offset; 4],
     /// Whether the pixels of a row lie side by side in every buffer.
     pub has_dense_rows: bool,
+    /// Whether no buffer has any gaps.
+    pub is_dense: bool,
+    /// The elements of the input if it has no gaps, and else 0.
+    pub dense_inputs: usize,
     /// Whether there are no inputs or no outputs.
     is_empty: bool,
     pub extremum: Extremum,
@@ -133,8 +138,11 @@ impl Layout {
                 _ => Offset { value: views[first].strides()[axis], index: views[first + 1].strides()[axis] },
             })
         });
+        let counts = views.map(|view| contiguous_count(view.sizes(), view.strides()));
         Layout {
             is_empty,
+            is_dense: counts.iter().all(Option::is_some),
+            dense_inputs: counts[1].and(counts[0]).unwrap_or(0),
             extremum: extremum_of(call).unwrap_or(Extremum::Max),
             planes,
             channels,

@@ -4,7 +4,7 @@
 use super::pairing::{Pairing, can_pair};
 use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Bits, Offset, Partial, Partials, Reducer, Running, Whole};
 use crate::simd::{Lane, Simd, Vector};
 
@@ -18,6 +18,12 @@ fn taps_a_vector(lanes: usize, channels: usize) -> usize {
 /// Whether the lanes of several windows are merged together.
 fn is_batched(lanes: usize, lane_bytes: usize, channels: usize, outputs: usize, divides_by_counts: bool) -> bool {
     channels == 1 && can_pair(1, lanes, lane_bytes) && 4 * outputs >= lanes && !divides_by_counts
+}
+
+/// Short enough for a sum to need no compensation.
+#[inline(always)]
+fn are_short_and_alike([a, b, c, d]: &[Span; 4], lanes: usize) -> bool {
+    (a.taps <= 8 * lanes) & (a.taps == b.taps) & (a.taps == c.taps) & (a.taps == d.taps)
 }
 
 fn estimate(shape: &PassShape) -> Option<Estimate> {
@@ -40,7 +46,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let halvings = if is_batched { 1.0 } else { f64::from(taps.ilog2()) + 1.0 };
     let window = 12.0 + (shape.taps(2) / taps as f64).ceil() * (0.5 + term) + halvings * (1.0 + 2.0 * term);
     let cycles = shape.rows() * (6.0 + width.outputs() as f64 * window) + 2.0 * width.outputs() as f64;
-    Some(Estimate { cycles, workspace: Workspace::SPANS, reads_each_tap: true })
+    Some(Estimate { cycles, workspace: Workspace::SPANS, tiles: TileNeed::Any })
 }
 
 /// # Safety
@@ -113,8 +119,25 @@ impl<S: Simd, R: Reducer> Reader<'_, S, R> {
         // Like the carries of a binary counter: a result waits at its level for the next one of the same level.
         let (mut waiting, mut result) =
             ([(pass.accumulator.identity(), self.numbers); 5], (pass.accumulator.identity(), self.numbers));
-        for window in 0..if self.is_batched { lanes } else { 1 } {
-            if let Some(span) = spans.get(window) {
+        let halved = named_inlined!(|earlier: Numbered<S, R>, later: Numbered<S, R>| {
+            let ([even, odd], numbers) =
+                (pairing.unzip_partials(earlier.0, later.0), pairing.unzip(earlier.1, later.1));
+            let merged = Self::merge::<ORDERED>((even, numbers[0]), (odd, numbers[1]));
+            (pairing.in_order(merged.0), merged.1.order_unzipped())
+        });
+        let (mut window, mut takes_four) = (0, !ORDERED && R::Lane::BYTES >= 4 && R::IS_COMMON);
+        while window < if self.is_batched { lanes } else { 1 } {
+            let four = spans
+                .get(window..)
+                .and_then(<[Span]>::first_chunk)
+                .filter(|four| takes_four && are_short_and_alike(four, lanes));
+            takes_four = four.is_some();
+            if let Some(four) = four {
+                // SAFETY: the contracts are the same.
+                let [a, b, c, d] = unsafe { self.side_by_side(input, four) };
+                let pair = named_inlined!(|a, b| halved((a, self.numbers), (b, self.numbers)));
+                (result, window) = (halved(pair(a, b), pair(c, d)), window + 3);
+            } else if let Some(span) = spans.get(window) {
                 let (at, end) = (input + span.first * pass.channels, span.taps * pass.channels);
                 // SAFETY: the contracts are the same.
                 result = unsafe {
@@ -123,17 +146,15 @@ impl<S: Simd, R: Reducer> Reader<'_, S, R> {
             }
             if const { R::Lane::BYTES >= 4 } {
                 let level = window.trailing_ones().min(4) as usize;
-                for earlier in &waiting[..level] {
-                    let ([even, odd], numbers) =
-                        (pairing.unzip_partials(earlier.0, result.0), pairing.unzip(earlier.1, result.1));
-                    let merged = Self::merge::<ORDERED>((even, numbers[0]), (odd, numbers[1]));
-                    result = (pairing.in_order(merged.0), merged.1.order_unzipped());
+                for &earlier in &waiting[if takes_four { 2 } else { 0 }..level] {
+                    result = halved(earlier, result);
                 }
                 waiting[level].0.value = result.0.value;
                 if ORDERED || R::FINDS_INDEX {
                     waiting[level] = result;
                 }
             }
+            window += 1;
         }
         let mut half = if self.is_batched { 0 } else { self.taps / 2 };
         while half > 0 {
@@ -158,6 +179,24 @@ impl<S: Simd, R: Reducer> Reader<'_, S, R> {
     fn followed_by(earlier: Numbered<S, R>, later: Numbered<S, R>) -> Numbered<S, R> {
         let merged = R::merge(earlier.0, later.0);
         (merged, merged.value.cast::<Bits<R>>().equal(earlier.0.value.cast()).select(earlier.1, later.1))
+    }
+
+    /// Four short windows of one channel share a loop, since starting one takes longer than their arithmetic.
+    #[inline(always)]
+    unsafe fn side_by_side(&self, input: Offset, spans: &[Span; 4]) -> [Partials<S, R>; 4] {
+        let (pass, lanes, end) = (self.pass, Pass::<S, R>::LANES, spans[0].taps);
+        let (mut results, mut lane) = ([pass.accumulator.identity(); 4], 0);
+        // SAFETY: each load lies within its window.
+        unsafe {
+            while lane + lanes <= end {
+                unrolled!(n in 0..4 => results[n] = R::merge(results[n], pass.accumulator.read(Whole, input + spans[n].first + lane)));
+                lane += lanes;
+            }
+            if lane < end {
+                unrolled!(n in 0..4 => results[n] = R::merge(results[n], pass.read_between([0, end - lane], input + spans[n].first + lane)));
+            }
+        }
+        results
     }
 
     #[inline(always)]

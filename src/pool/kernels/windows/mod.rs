@@ -21,10 +21,9 @@ macro_rules! window_kernel {
                 if const { $takes } {
                     Some(|call| {
                         enter(call, Pass::<$S, $R>::TYPES, |entry| {
-                    // SAFETY: `instantiate` passes only sets that the processor has, and the entry is for these types.
-unsafe {
-                            Pass::<$S, $R>::enter(entry, inlined!(|pass| $run(pass)))
-                        }})
+                            // SAFETY: `instantiate` passes only sets that the processor has, and the entry is for these types.
+                            unsafe { Pass::<$S, $R>::enter(entry, inlined!(|pass| $run(pass))) }
+                        })
                     })
                 } else {
                     None
@@ -86,6 +85,7 @@ mod pass;
 mod shape;
 mod spans;
 mod spread;
+mod stencil;
 mod streaming;
 mod strip;
 mod upsample;
@@ -101,6 +101,7 @@ pub use pairwise::PAIRWISE;
 use pass::Pass;
 pub use shape::{PassShape, Workspace};
 pub use spread::SPREAD;
+pub use stencil::STENCIL;
 pub use streaming::STREAMING;
 pub use strip::*;
 pub use upsample::{UPSAMPLE_2X2, UPSAMPLE_3X3};

@@ -1,66 +1,196 @@
-//! Windows of 2 or 4 narrow pixels that lie end to end: neighbours are merged, and then neighbouring pairs.
+//! Windows 2 or 4 pixels wide that lie end to end: neighbours are merged, and then neighbouring pairs.
+//!
+//! It takes one row of outputs at a time, and so reads memory nearly in order. It needs no tables, which small calls notice.
 
 use super::pairing::{Pairing, can_pair};
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
-use crate::reduce::kernels::{Partials, Reducer, Whole};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
+use crate::pool::shape::Axis;
+use crate::reduce::kernels::{First, Offset, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd};
 
 pub static PAIRWISE: Kernel = window_kernel!("pairwise", estimate, run, if <S, R> S::INTERLEAVES && R::Lane::BYTES >= 4 && R::IS_COMMON && !R::MATCHES);
 
+/// The most rows that a window may cover.
+const MOST_ROWS: usize = 16;
+const BYTES_AHEAD: usize = 4 << 10;
+
 fn estimate(shape: &PassShape) -> Option<Estimate> {
-    let (width, window) = (shape.width(), &shape.width().window);
-    let is_plain = width.is_unclipped()
-        && matches!(window.kernel, 2 | 4)
-        && window.stride == window.kernel
-        && window.dilation == 1;
+    let (width, window, rows) = (shape.width(), &shape.width().window, shape.most_rows());
+    let is_plain = matches!(window.kernel, 2 | 4) && window.stride == window.kernel && window.dilation == 1;
     let pairs = shape.has_dense_rows && can_pair(shape.channels, shape.lanes, shape.accumulation.accumulator.size());
-    (is_plain && pairs && shape.pools_width_alone() && !shape.divides_by_counts).then(|| {
-        let vectors = width.outputs().div_ceil(shape.lanes / shape.channels) as f64;
-        let cycles = shape.rows() * (12.0 + vectors * (1.0 + window.kernel as f64 * (0.5 + shape.term_cycles())));
-        Estimate { cycles, workspace: Workspace::NONE, reads_each_tap: true }
+    let has_rows = shape.axes.iter().all(Axis::is_unclipped) && rows <= MOST_ROWS && shape.allows_chain(rows + 1);
+    (is_plain && has_rows && !shape.divides_by_counts).then(|| {
+        let pixels = if pairs { shape.lanes / shape.channels } else { 1 };
+        let vectors = width.outputs().div_ceil(pixels) as f64 * shape.vectors();
+        let vector = 1.0 + rows as f64 * (0.5 + window.kernel as f64 * shape.term_cycles());
+        Estimate { cycles: shape.rows() * (2.0 + vectors * vector), workspace: Workspace::NONE, tiles: TileNeed::Any }
     })
 }
+
+/// A row of a window: its distance from the first, and what that adds to an index.
+type Row = (Offset, i64);
 
 /// # Safety
 /// The windows are those that [`estimate`] accepts.
 #[inline(always)]
 unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
-    assert!(pass.has_dense_rows && pass.channels < Pass::<S, R>::LANES);
-    let (pass, accumulator, width, channels) = (&pass, &pass.accumulator, &pass.windows.axes[2], pass.channels);
-    let (kernel, step, lanes) =
-        (width.window.kernel as usize, Pass::<S, R>::LANES / channels * channels, width.outputs() * channels);
-    let (pairing, index_step) = (Pairing::<S, R::Lane>::new(accumulator.simd, channels), pass.index_steps[2]);
-    // Each pixel of the two vectors stands for so many `taps`.
-    let halved = named_inlined!(|first: Partials<S, R>, second: Partials<S, R>, taps: i64| {
-        let [even, odd] = pairing.unzip_partials(first, second);
-        pairing.in_order(R::merge(even, odd.with_index_plus(index_step.wrapping_mul(taps))))
-    });
-    pass.for_each_line(
-        None,
-        inlined!(|line| {
-            let (input, mut lane) = (line.input + width.origin(0) as usize * channels, 0);
-            let windows = named_inlined!(|read: [Partials<S, R>; 4], kernel: usize| {
-                let result = halved(read[0], read[1], 1);
-                if kernel == 2 { result } else { halved(result, halved(read[2], read[3], 1), 2) }.with_index_plus(pass.first_index)
-            });
-            let mut read = [accumulator.identity(); 4];
-            // SAFETY: the loads end with the last window, and the stores with the row. Lanes past a vector's own are
-            // written again by the next turn.
+    let ([depth, height, width], down, deeper) = (&pass.windows.axes, pass.tap_step(1), pass.tap_step(0));
+    // SAFETY: the contracts are the same.
+    unsafe {
+        // With a count of rows that the compiler knows, the commonest window has no inner loop.
+        if [depth, height, width].map(|axis| axis.window.kernel) == [1, 2, 2] {
+            return reduce::<S, R, 2>(&pass, &[down]);
+        }
+        let (mut rows, mut count) = ([(Offset::default(), 0); MOST_ROWS], 0);
+        for slice in 0..depth.window.kernel {
+            for row in 0..height.window.kernel {
+                let index = deeper.1.wrapping_mul(slice).wrapping_add(down.1.wrapping_mul(row));
+                (rows[count], count) = ((deeper.0 * slice as usize + down.0 * row as usize, index), count + 1);
+            }
+        }
+        match width.window.kernel {
+            2 => reduce::<S, R, 2>(&pass, &rows[1..count]),
+            _ => reduce::<S, R, 4>(&pass, &rows[1..count]),
+        }
+    }
+}
+
+/// # Safety
+/// The windows are `WIDTH` wide, and have these rows after their first.
+#[inline(always)]
+unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, later_rows: &[Row]) {
+    let (accumulator, channels, lanes) = (&pass.accumulator, pass.channels, Pass::<S, R>::LANES);
+    let (rows, index_step) = (Rows::<S, R, WIDTH> { pass, later_rows }, pass.index_steps[2]);
+    let outputs = pass.windows.axes[2].outputs();
+    // Each of the two stands for so many `taps`.
+    let merged = named_inlined!(|[first, second]: [Partials<S, R>; 2], taps: i64| R::merge(
+        first,
+        second.with_index_plus(index_step.wrapping_mul(taps))
+    ));
+    if pass.has_dense_rows && can_pair(channels, lanes, R::Lane::BYTES) {
+        let (pairing, end) = (Pairing::<S, R::Lane>::new(accumulator.simd, channels), outputs * channels);
+        let step = (lanes as u8 / channels as u8) as usize * channels;
+        let halved = named_inlined!(|first, second, taps| merged(pairing.unzip_partials(first, second), taps));
+        let along = named_inlined!(|read: [Partials<S, R>; WIDTH]| match *read.as_slice() {
+            [a, b, c, d] => halved(pairing.in_order(halved(a, b, 1)), pairing.in_order(halved(c, d, 1)), 2),
+            _ => halved(read[0], read[1], 1),
+        });
+        let prefetches = pass.exceeds_cache && pass.windows.axes[0].window.kernel == 1;
+        let vectors = (later_rows.len() + 1) * WIDTH;
+        rows.for_each_row(inlined!(|input, output, has_room| {
+            let (mut lane, whole) = (0, if has_room { end } else { end.saturating_sub(lanes - 1) });
+            // SAFETY: without room, the loads end with the last window and the stores with the row. Lanes past a vector's
+            // own are written again later.
             unsafe {
-                unrolled!(pairs in 1..3 => while kernel == 2 * pairs && lane + Pass::<S, R>::LANES <= lanes {
-                    unrolled!(vector in 0..4 => if vector < 2 * pairs { read[vector] = accumulator.read(Whole, input + (lane * 2 * pairs + vector * step)) });
-                    accumulator.finish(Whole, windows(read, 2 * pairs), line.output + lane);
-                    lane += step;
-                });
-                while lane < lanes {
-                    for (read, at) in read.iter_mut().zip((lane * kernel..lanes * kernel).step_by(step)) {
-                        *read = accumulator.read_within(lanes * kernel - at, input + at);
+                while lane < whole {
+                    for line in 0..if prefetches { vectors } else { 0 } {
+                        accumulator.prefetch_input(input + (lane * vectors + line * lanes), BYTES_AHEAD);
                     }
-                    accumulator.finish_within(lanes - lane, windows(read, kernel), line.output + lane);
+                    let read = named_inlined!(
+                        |row, n: usize| accumulator.read(Whole, input + row + (lane * WIDTH + n * step))
+                    );
+                    accumulator.finish(Whole, pairing.in_order(rows.result(read, along)), output + lane);
                     lane += step;
                 }
+                if lane < end {
+                    let read = named_inlined!(|row, n: usize| {
+                        let first = lane * WIDTH + n * step;
+                        accumulator.read(First(lanes.min((end * WIDTH).saturating_sub(first))), input + row + first)
+                    });
+                    accumulator.finish(First(end - lane), pairing.in_order(rows.result(read, along)), output + lane);
+                }
             }
-        }),
-    );
+        }));
+        return;
+    }
+    let along = named_inlined!(|read: [Partials<S, R>; WIDTH]| match *read.as_slice() {
+        [a, b, c, d] => merged([merged([a, b], 1), merged([c, d], 1)], 2),
+        _ => merged([read[0], read[1]], 1),
+    });
+    let (pixels, last) = ([pass.input[3], pass.output[3]], channels.saturating_sub(lanes));
+    rows.for_each_row(inlined!(|mut input, mut output, has_room| {
+        // A vector may reach from a narrow pixel into those after it.
+        let whole = match pass.has_dense_rows {
+            _ if has_room || channels >= lanes => outputs,
+            true => outputs.saturating_sub(((lanes - 1) as u8 / channels as u8).into()),
+            false => 0,
+        };
+        // SAFETY: each load and store lies within its pixel, or within the dense pixels that are written later.
+        unsafe {
+            for _ in 0..whole {
+                let vector = named_inlined!(|lane: usize| {
+                    let read =
+                        named_inlined!(|row, n: usize| accumulator.read(Whole, input + row + pixels[0] * n + lane));
+                    accumulator.finish(Whole, rows.result(read, along), output + lane)
+                });
+                let mut lane = 0;
+                while lane < last {
+                    vector(lane);
+                    lane += lanes;
+                }
+                vector(last);
+                (input, output) = (input + pixels[0] * WIDTH, output + pixels[1]);
+            }
+            for _ in whole..outputs {
+                let read =
+                    named_inlined!(|row, n: usize| accumulator.read(First(channels), input + row + pixels[0] * n));
+                accumulator.finish(First(channels), rows.result(read, along), output);
+                (input, output) = (input + pixels[0] * WIDTH, output + pixels[1]);
+            }
+        }
+    }));
+}
+
+struct Rows<'a, S: Simd, R: Reducer, const WIDTH: usize> {
+    pass: &'a Pass<'a, S, R>,
+    later_rows: &'a [Row],
+}
+
+impl<S: Simd, R: Reducer, const WIDTH: usize> Rows<'_, S, R, WIDTH> {
+    /// Visits the first tap and the first output of each row, in order. It also says whether the output has room for a
+    /// vector after the row. The input then has room for `WIDTH`.
+    #[inline(always)]
+    fn for_each_row(&self, visit: impl Fn(Offset, Offset, bool)) {
+        let (pass, [depth, height, width]) = (self.pass, &self.pass.windows.axes);
+        let corner = pass.input[2] * height.origin(0) as usize + pass.input[3] * width.origin(0) as usize;
+        let (down, row) = (pass.input[2] * height.window.stride as usize, width.outputs() * pass.channels);
+        let mut room = if pass.is_dense { pass.planes * depth.outputs() * height.outputs() * row } else { 0 };
+        for plane in 0..pass.planes {
+            for z in 0..depth.outputs() {
+                let mut input = pass.input[0] * plane + pass.input[1] * depth.origin(z) as usize + corner;
+                let mut output = pass.output[0] * plane + pass.output[1] * z;
+                for _ in 0..height.outputs() {
+                    room = room.saturating_sub(row);
+                    visit(input, output, room >= Pass::<S, R>::LANES);
+                    (input, output) = (input + down, output + pass.output[2]);
+                }
+            }
+        }
+    }
+
+    /// `read` takes a row and the number of a vector in it. `along` merges those of one row.
+    #[inline(always)]
+    fn result(
+        &self,
+        read: impl Fn(Offset, usize) -> Partials<S, R>,
+        along: impl Fn([Partials<S, R>; WIDTH]) -> Partials<S, R>,
+    ) -> Partials<S, R> {
+        let row = named_inlined!(|row: Offset| {
+            let mut vectors = [read(row, 0); WIDTH];
+            unrolled!(n in 1..WIDTH => vectors[n] = read(row, n));
+            vectors
+        });
+        let mut first = row(Offset::default());
+        // A sum may take its terms in any order, and so adds the rows before it moves any lanes.
+        for &(at, _) in if R::IS_SUM { self.later_rows } else { &[] } {
+            let later = row(at);
+            unrolled!(n in 0..WIDTH => first[n] = R::merge(first[n], later[n]));
+        }
+        let mut result = along(first);
+        for &(at, index) in if R::IS_SUM { &[] } else { self.later_rows } {
+            result = R::merge(result, along(row(at)).with_index_plus(index));
+        }
+        result.with_index_plus(self.pass.first_index)
+    }
 }

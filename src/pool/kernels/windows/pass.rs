@@ -46,9 +46,12 @@ impl<S: Simd, R: Reducer> Deref for Pass<'_, S, R> {
 impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
     pub const LANES: usize = Accumulator::<S, R>::LANES;
     pub const TYPES: Types = (R::Input::DTYPE, R::INPUT_INDICES, R::FINDS_INDEX);
-    /// Whether some lanes of the input, and of its indices, are loaded as quickly as all.
+    /// Whether one instruction loads some lanes of the input, and one those of its indices.
     pub const HAS_MASKED_LOADS: bool =
         !R::CONVERTS && S::NARROWEST_MASKED_LANE <= if R::MATCHES { 1 } else { R::Lane::BYTES };
+
+    /// Whether that is as quick as loading all. AVX2's takes ten times as long on the first Zen.
+    pub const HAS_QUICK_MASKS: bool = Self::HAS_MASKED_LOADS && S::NARROWEST_MASKED_LANE == 1;
 
     /// Runs `kernel`, compiled for `S`.
     ///
@@ -137,6 +140,25 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
         }
     }
 
+    /// Whether the input has a whole vector at `at`, though perhaps of other rows.
+    #[inline(always)]
+    pub fn has_vector_at(&self, at: Offset) -> bool {
+        at.value < self.dense_inputs.saturating_sub(Self::LANES - 1)
+    }
+
+    /// Reads a whole vector. The lanes that `mask` leaves out become the identity.
+    ///
+    /// # Safety
+    /// The input [has a vector](Self::has_vector_at) at `at`.
+    #[inline(always)]
+    pub unsafe fn read_blended(&self, mask: Mask<S, Bits<R>>, at: Offset) -> Partials<S, R> {
+        // SAFETY: the caller says so.
+        let read = unsafe { self.accumulator.read(Whole, at) };
+        let blended = Partial::select(mask, read, self.accumulator.identity());
+        // It does not matter which index a value of 0 has.
+        if const { R::MATCHES } { Partial { index: read.index, ..blended } } else { blended }
+    }
+
     /// Reads the lanes from `first` up to `end`. The others are the identity.
     ///
     /// # Safety
@@ -144,14 +166,18 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
     #[inline(always)]
     pub unsafe fn read_between(&self, [first, end]: [usize; 2], at: Offset) -> Partials<S, R> {
         let (accumulator, mask) = (&self.accumulator, Mask::between(self.accumulator.simd, first, end));
-        // SAFETY: each way touches only those lanes.
+        // SAFETY: each way touches only those lanes, or others of the input.
         unsafe {
-            if const { Self::HAS_MASKED_LOADS } {
+            if const { Self::HAS_QUICK_MASKS } {
                 accumulator.read(Masked { mask }, at)
+            } else if self.has_vector_at(at) {
+                self.read_blended(mask, at)
             } else if end == first + Self::LANES {
                 accumulator.read(Whole, at)
             } else if end <= first {
                 accumulator.identity()
+            } else if const { Self::HAS_MASKED_LOADS } {
+                accumulator.read(Masked { mask }, at)
             } else {
                 let read = accumulator.read(First(end - first), at + first).permute(self.shift(-(first as isize)));
                 Partial::select(mask, read, accumulator.identity())

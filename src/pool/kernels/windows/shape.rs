@@ -14,6 +14,8 @@ pub struct PassShape<'a> {
     pub axes: &'a Axes,
     /// Whether the pixels of a row lie side by side in every buffer.
     pub has_dense_rows: bool,
+    /// Whether no buffer has any gaps.
+    pub is_dense: bool,
     /// As `Pass::HAS_MASKED_LOADS`.
     pub has_masked_loads: bool,
     /// Whether it goes from the windows' outputs to their inputs.

@@ -3,25 +3,27 @@
 
 use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::Reducer;
 use crate::simd::Simd;
 
 pub static SPREAD: Kernel =
     window_kernel!("spread", estimate, run, if <S, R> S::INTERLEAVES && R::IS_SUM && !R::CONVERTS);
 
+/// A longer window is written in parts, so that memory is written nearly in order.
+const MOST_PIXELS: usize = 8;
+
 fn estimate(shape: &PassShape) -> Option<Estimate> {
     let width = shape.width();
-    // Longer windows would write too many places in turn.
-    let is_short = width.adaptive.is_none() && width.window.dilation == 1 && width.window.kernel <= 8;
-    (shape.is_transposed && is_short && shape.most_rows() * width.most_taps() == 1).then(|| {
+    let is_plain = width.adaptive.is_none() && width.window.dilation == 1;
+    (shape.is_transposed && is_plain && shape.most_rows() * width.most_taps() == 1).then(|| {
+        let parts = width.inputs() as f64 * (width.window.kernel as f64 / MOST_PIXELS as f64).ceil();
         let pixel = 1.0 + shape.blocks(4) + shape.vectors() * shape.term_cycles();
-        let cycles = shape.rows()
-            * (10.0 + width.outputs() as f64 * pixel + width.inputs() as f64 * (4.0 + 3.0 * shape.blocks(4)));
+        let cycles = shape.rows() * (10.0 + width.outputs() as f64 * pixel + parts * (4.0 + 3.0 * shape.blocks(4)));
         Estimate {
             cycles,
             workspace: Workspace { bytes: 0, bytes_an_output: [size_of::<Span>(), size_of::<Span>(), 0] },
-            reads_each_tap: true,
+            tiles: TileNeed::Any,
         }
     })
 }
@@ -61,19 +63,21 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
                     }
                 }
                 let index = pass.first_index.wrapping_add(depth.index).wrapping_add(height.index);
-                // SAFETY: the source is real if it has any pixels to write, and the vectors lie within a pixel.
-                for_each_block!(if first < end { pass.channels } else { 0 }, 4, |access, N, lane| unsafe {
-                    let mut read = [accumulator.identity(); N];
-                    unrolled!(n in 0..N => {
-                        read[n] = accumulator.read(access, input + pass.input[3] * source + lane + n * lanes);
-                        read[n].value = R::scale(read[n].value, accumulator.factor, accumulator.divides);
+                for part in (first..end).step_by(MOST_PIXELS) {
+                    // SAFETY: the source is real if it has any pixels to write, and the vectors lie within a pixel.
+                    for_each_block!(pass.channels, 4, |access, N, lane| unsafe {
+                        let mut read = [accumulator.identity(); N];
+                        unrolled!(n in 0..N => {
+                            read[n] = accumulator.read(access, input + pass.input[3] * source + lane + n * lanes);
+                            read[n].value = R::scale(read[n].value, accumulator.factor, accumulator.divides);
+                        });
+                        for x in part..end.min(part + MOST_PIXELS) {
+                            let index = accumulator
+                                .index(index.wrapping_add((last - x as i64).wrapping_mul(pass.index_steps[2])));
+                            unrolled!(n in 0..N => accumulator.store(access, accumulator.term(read[n], index), output + pass.output[3] * x + lane + n * lanes));
+                        }
                     });
-                    for x in first..end {
-                        let index =
-                            accumulator.index(index.wrapping_add((last - x as i64).wrapping_mul(pass.index_steps[2])));
-                        unrolled!(n in 0..N => accumulator.store(access, accumulator.term(read[n], index), output + pass.output[3] * x + lane + n * lanes));
-                    }
-                });
+                }
                 written = end.max(first);
             }
         }

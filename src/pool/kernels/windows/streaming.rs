@@ -2,7 +2,7 @@
 //! memory is read in order, and the partial results wait in the workspace.
 
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Accumulator, Bits, First, Offset, Partials, Reducer, Running, Whole};
 use crate::simd::{MAX_VECTOR_BYTES, Simd};
 
@@ -24,7 +24,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         + shape.vectors() * taps * shape.term_cycles();
     let workspace = Workspace { bytes: (3 * MOST_VECTORS + 4) * MAX_VECTOR_BYTES, ..Workspace::SPANS };
     let applies = shape.pools_width_alone() && !shape.width().may_have_empty_windows();
-    applies.then_some(Estimate { cycles: shape.rows() * (10.0 + outputs * window), workspace, reads_each_tap: true })
+    applies.then_some(Estimate { cycles: shape.rows() * (10.0 + outputs * window), workspace, tiles: TileNeed::Any })
 }
 
 /// # Safety

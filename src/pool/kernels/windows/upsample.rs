@@ -15,7 +15,7 @@ use super::entry::Layout;
 use super::pairing::{Pairing, can_pair};
 use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::pool::shape::Axis;
 use crate::reduce::kernels::{First, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd};
@@ -44,7 +44,7 @@ fn estimate<const SIDE: usize>(shape: &PassShape) -> Option<Estimate> {
         Estimate {
             cycles,
             workspace: Workspace { bytes: 0, bytes_an_output: [size_of::<Span>(), 0, 0] },
-            reads_each_tap: true,
+            tiles: TileNeed::Any,
         }
     })
 }
@@ -113,6 +113,7 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
     // Where the rows are short, going down many of them spares each block the work of finding its real lanes.
     let (blocks, together) =
         (height.outputs().div_ceil(2), if is_paired && pass.output[2].value * R::Lane::BYTES <= 256 { 32 } else { 1 });
+    let whole = whole_blocks(pass, across, Slice::<S, R, SIDE, ODD>::READS[0]);
     for plane in 0..pass.planes {
         for (z, depth) in depths.iter().enumerate() {
             let (input, output) =
@@ -125,13 +126,25 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
                     if is_paired {
                         slice.paired(first..blocks.min(first + together), &pairing, step)
                     } else {
-                        slice.by_pixel(first)
+                        slice.by_pixel(first, whole.clone())
                     }
                 }
                 first += together;
             }
         }
     }
+}
+
+/// The blocks of a row whose windows and elements are all real, and have room for whole vectors. Those of a narrow pixel
+/// reach into the next pixels of a dense row, which are written later.
+#[inline(always)]
+fn whole_blocks<S: Simd, R: Reducer>(pass: &Pass<S, R>, across: Phase, reads_earlier: bool) -> Range<usize> {
+    let (width, reach) = (&pass.windows.axes[2], (Pass::<S, R>::LANES - 1) / pass.channels);
+    if reach > 0 && !pass.has_dense_rows {
+        return 0..0;
+    }
+    let windows = (width.inputs() as i64 - reach as i64 - across.first).max(0) as usize;
+    (i64::from(reads_earlier) - across.first).max(0) as usize..windows.min(width.outputs().saturating_sub(reach) / 2)
 }
 
 /// The result at one depth. `ODD` is that of the phase `across`.
@@ -182,41 +195,57 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
     }
 
     /// # Safety
-    /// The slice is one of the pass's.
+    /// The slice is one of the pass's, and `whole` is what [`whole_blocks`] gives.
     #[inline(always)]
-    unsafe fn by_pixel(&self, number: usize) {
+    unsafe fn by_pixel(&self, number: usize, whole: Range<usize>) {
         let (pass, accumulator, width, lanes) =
             (self.pass, &self.pass.accumulator, &self.pass.windows.axes[2], Pass::<S, R>::LANES);
-        for block in 0..width.outputs().div_ceil(2) {
+        let (last, mut block) = (pass.channels.saturating_sub(lanes), 0);
+        while 2 * block < width.outputs() {
             let earlier = (self.across.first - 1 + block as i64) as usize;
-            let (is_real, has_second) =
-                ([earlier < width.inputs(), earlier.wrapping_add(1) < width.inputs()], 2 * block + 1 < width.outputs());
-            let (input, output, mut lane) = (pass.input[3] * earlier, pass.output[3] * (2 * block), 0);
-            // SAFETY: only real pixels are read and written, and only up to their ends.
-            unsafe {
-                while (is_real[0] | !Self::READS[0]) & is_real[1] & has_second && lane + lanes <= pass.channels {
-                    self.block(
-                        number,
-                        inlined!(|row, window| accumulator.read(Whole, row + input + pass.input[3] * window + lane)),
-                        inlined!(|row, pair| unrolled!(x in 0..2 => accumulator.finish(Whole, pair[x], row + output + pass.output[3] * x + lane))),
-                    );
-                    lane += lanes;
+            let (mut input, mut output) = (pass.input[3] * earlier, pass.output[3] * (2 * block));
+            if whole.contains(&block) {
+                for _ in whole.clone() {
+                    // SAFETY: that is what makes these blocks whole.
+                    let vector = named_inlined!(|lane: usize| unsafe {
+                        let (input, output) = (input + lane, output + lane);
+                        self.block(
+                            number,
+                            inlined!(|row, window| accumulator.read(Whole, row + input + pass.input[3] * window)),
+                            inlined!(|row, pair| unrolled!(x in 0..2 => {
+                                accumulator.finish(Whole, pair[x], row + output + pass.output[3] * x)
+                            })),
+                        )
+                    });
+                    let mut lane = 0;
+                    while lane < last {
+                        vector(lane);
+                        lane += lanes;
+                    }
+                    vector(last);
+                    (input, output) = (input + pass.input[3], output + pass.output[3] * 2);
                 }
-                while lane < pass.channels {
-                    let count = lanes.min(pass.channels - lane);
+                block = whole.end;
+                continue;
+            }
+            let is_real = [earlier < width.inputs(), earlier.wrapping_add(1) < width.inputs()];
+            for lane in (0..pass.channels).step_by(lanes) {
+                let (count, input, output) = (lanes.min(pass.channels - lane), input + lane, output + lane);
+                // SAFETY: only lanes within real pixels are read and written.
+                unsafe {
                     self.block(
                         number,
-                        inlined!(|row, window| pass.read_between(
-                            [0, count * usize::from(is_real[window])],
-                            row + input + pass.input[3] * window + lane
-                        )),
-                        inlined!(|row, pair| unrolled!(x in 0..2 => if x == 0 || has_second {
-                            accumulator.finish(First(count), pair[x], row + output + pass.output[3] * x + lane)
+                        inlined!(|row, window| {
+                            let lanes = [0, count * usize::from(is_real[window])];
+                            pass.read_between(lanes, row + input + pass.input[3] * window)
+                        }),
+                        inlined!(|row, pair| unrolled!(x in 0..2 => if 2 * block + x < width.outputs() {
+                            accumulator.finish(First(count), pair[x], row + output + pass.output[3] * x)
                         })),
                     );
-                    lane += lanes;
                 }
             }
+            block += 1;
         }
     }
 

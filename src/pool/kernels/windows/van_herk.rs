@@ -5,7 +5,7 @@
 
 use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Bits, Offset, Reducer, Running};
 use crate::simd::Simd;
 
@@ -17,7 +17,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let block = 10.0 * outputs + 3.0 * terms;
     let cycles = shape.rows()
         * (20.0 + shape.blocks(4) * block + shape.vectors() * (3.0 * outputs + terms * shape.term_cycles()));
-    shape.pools_width_alone().then_some(Estimate { cycles, workspace: Workspace::SPANS, reads_each_tap: false })
+    shape.pools_width_alone().then_some(Estimate { cycles, workspace: Workspace::SPANS, tiles: TileNeed::Long })
 }
 
 /// # Safety

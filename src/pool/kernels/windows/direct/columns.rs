@@ -19,7 +19,7 @@ pub struct Column<S: Simd, T: Lane> {
     pub is_uniform: bool,
     /// Whether it is that, and whole vectors can be loaded and stored.
     pub is_whole: bool,
-    /// For each lane of a group's outputs, where it lies in the vector at the first tap.
+    /// For each lane of a group's outputs, where it lies in the vector at the first tap, unless none moves.
     pub sources: Option<Vector<S, u8>>,
     /// The index of each lane's first real tap. If the column is uniform, the lanes are those of a tap.
     pub indices: Vector<S, T::Bits>,
@@ -28,10 +28,10 @@ pub struct Column<S: Simd, T: Lane> {
     pub counts: Vector<S, T>,
 }
 
-/// Whether several pixels of a dense row fit a vector, and the taps that any of them has fit a list.
+/// Whether the pixels of a dense row are narrow, and the taps that any of them has fit a list.
 pub fn can_group([depth, height, width]: &Axes, channels: usize, lanes: usize) -> bool {
     let taps = (width.most_taps() + lanes / channels).min(width.window.kernel as usize);
-    2 * channels <= lanes
+    channels < lanes
         && taps <= i8::MAX as usize
         && [depth, height].map(Axis::most_taps).into_iter().fold(taps, usize::saturating_mul) <= MOST_TAPS
 }
@@ -127,7 +127,7 @@ impl Boxes<'_> {
             row: RowTaps { count, index, lanes: (reach * channels) as isize, real_lanes: [-start, end], lane_step },
             is_uniform,
             is_whole,
-            sources: Some(sources.cast()),
+            sources: (!is_uniform || pixels > 1 && stride > 1).then_some(sources.cast()),
             indices,
             taps,
             counts,

@@ -17,9 +17,8 @@ mod columns;
 use boxes::{AxisRun, Boxes, MOST_TAPS, Sweep, Tap, moved, write_runs};
 use columns::can_group;
 
-use super::entry::Layout;
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Accumulator, Bits, First, Masked, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::Simd;
 
@@ -64,7 +63,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         bytes: (MOST_TAPS + 1) * TAP_BYTES,
         bytes_an_output: [size_of::<AxisRun>(), size_of::<AxisRun>(), 0],
     };
-    Some(Estimate { cycles, workspace, reads_each_tap: true })
+    Some(Estimate { cycles, workspace, tiles: TileNeed::Any })
 }
 
 /// # Safety
@@ -100,9 +99,6 @@ unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane
     let (Sweep { column, loops: [outer, middle, inner], .. }, lanes) = (sweep, Pass::<S, R>::LANES);
     let (accumulator, last_lane) =
         (pass.dividing_lanes_by(column.counts, sweep.count), column.lanes.saturating_sub(sweep.lane_step));
-    let height = &pass.windows.axes[1];
-    let ahead =
-        Layout::bytes_ahead::<R::Input>(&pass.input, height.window.stride as usize * usize::from(height.inputs() > 1));
     for first in 0..outer.count {
         for second in 0..middle.count {
             let [mut input, mut output] = moved(moved(sweep.starts, outer.steps, first), middle.steps, second);
@@ -112,11 +108,6 @@ unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane
                 loop {
                     let block =
                         Block { accumulator: &accumulator, sweep: &sweep, input: input + lane, output: output + lane };
-                    if pass.exceeds_cache {
-                        for tap in sweep.taps {
-                            unrolled!(member in 0..members_of::<S, R>() => accumulator.prefetch_input(block.input + sweep.member_steps[0] * member + tap.at, ahead));
-                        }
-                    }
                     // SAFETY: each tap says which of its lanes are real, and the column how many may be written.
                     unsafe {
                         if column.is_whole {
@@ -124,10 +115,10 @@ unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane
                         } else if column.is_uniform {
                             block.write(
                                 First(column.lanes.min(lanes)),
-                                block.uniform(inlined!(|at, tap| read_real(&accumulator, at, tap))),
+                                block.uniform(inlined!(|at, tap| read_real(pass, at, tap))),
                             );
                         } else {
-                            block.write(First(column.lanes), block.lane_by_lane());
+                            block.write(First(column.lanes), block.lane_by_lane(pass));
                         }
                     }
                     if lane == last_lane {
@@ -144,17 +135,15 @@ unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane
 /// # Safety
 /// The tap's real lanes can be read at `at`.
 #[inline(always)]
-unsafe fn read_real<S: Simd, R: Reducer>(
-    accumulator: &Accumulator<S, R>,
-    at: Offset,
-    tap: &Tap<S, R::Lane>,
-) -> Partials<S, R> {
+unsafe fn read_real<S: Simd, R: Reducer>(pass: &Pass<S, R>, at: Offset, tap: &Tap<S, R::Lane>) -> Partials<S, R> {
     // SAFETY: without masked loads, the real lanes of a tap are its first.
     unsafe {
-        if const { Pass::<S, R>::HAS_MASKED_LOADS } {
-            accumulator.read(Masked { mask: tap.mask }, at)
+        if const { !Pass::<S, R>::HAS_QUICK_MASKS } && pass.has_vector_at(at) {
+            pass.read_blended(tap.mask, at)
+        } else if const { Pass::<S, R>::HAS_MASKED_LOADS } {
+            pass.accumulator.read(Masked { mask: tap.mask }, at)
         } else {
-            accumulator.read(First(tap.end.into()), at)
+            pass.accumulator.read(First(tap.end.into()), at)
         }
     }
 }
@@ -197,7 +186,7 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
     /// # Safety
     /// The block is one of the sweep's.
     #[inline(always)]
-    unsafe fn lane_by_lane(&self) -> [Partials<S, R>; 4] {
+    unsafe fn lane_by_lane(&self, pass: &Pass<S, R>) -> [Partials<S, R>; 4] {
         let (accumulator, Sweep { column, taps, member_steps, .. }) = (self.accumulator, self.sweep);
         let (mut results, Some(sources)) = ([accumulator.identity(); 4], column.sources) else {
             unreachable!("a group has sources")
@@ -207,7 +196,7 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
                 (accumulator.index(tap.number.into()).less(column.taps), column.indices + accumulator.index(tap.index));
             unrolled!(member in 0..members_of::<S, R>() => {
                 // SAFETY: the caller says so.
-                let read = unsafe { read_real(accumulator, self.input + member_steps[0] * member + tap.at, tap) };
+                let read = unsafe { read_real(pass, self.input + member_steps[0] * member + tap.at, tap) };
                 let term = accumulator.term(read.permute(sources), index);
                 let is_first = const { R::FINDS_INDEX && R::IS_IDEMPOTENT } && number == 0;
                 results[member] = if is_first { term } else { Partial::select(is_real, R::merge(results[member], term), results[member]) };

@@ -11,12 +11,13 @@ use tables::{Columns, InputRow, MOST_RUNS, Packing, RUN_BYTES, RowGroup, StripRu
 use super::entry::Layout;
 use super::pairing::Pairing;
 use super::{Pass, PassShape, Workspace};
-use crate::pool::kernels::{Estimate, Kernel};
+use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::pool::shape::Axis;
 use crate::reduce::Reduction;
 use crate::reduce::kernels::{Access, Accumulator, Bits, First, Masked, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd, Vector};
 
+const FIRST_LEVEL_BYTES: usize = 32 << 10;
 const SHORT_ROW_BYTES: usize = 1 << 8;
 const SHORT_ROWS_BYTES: usize = 16 << 10;
 
@@ -51,7 +52,6 @@ strips! {
     STRIP_3X3_STRIDE_2 "strip-3x3-s2": 1 x 3, stride 2, rows 2;
     STRIP_3X3 "strip-3x3-s1": 1 x 3, stride 1, rows 4;
     STRIP_5X5 "strip-5x5-s1": 1 x 5, stride 1, rows 4;
-    STRIP_2X2X2 "strip-2x2x2-s2": 2 x 2, stride 2, rows 1;
     STRIP_3X3X3 "strip-3x3x3-s1": 3 x 3, stride 1, rows 4;
 }
 
@@ -68,10 +68,7 @@ const fn takes<S: Simd, R: Reducer, K: Shape>() -> bool {
 
 fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
     let [depth, height, width] = shape.axes;
-    if K::SIDE == 2
-        && shape.accumulation.reduction == Reduction::Sum
-        && !(depth.is_unclipped() && height.is_unclipped())
-    {
+    if K::SIDE == 2 && shape.accumulation.reduction == Reduction::Sum && !height.is_unclipped() {
         return None;
     }
     let is_plain = |(axis, kernel): (&Axis, usize)| {
@@ -98,12 +95,16 @@ fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
     let is_matched = shape.accumulation.input_indices.is_some();
     let terms = K::DEPTH * K::SIDE * if is_matched { K::SIDE * K::OUTPUTS } else { K::INPUTS };
     let strip = 2.0 + K::OUTPUTS as f64 + terms as f64 * shape.term_cycles() * if is_matched { 0.55 } else { 0.8 };
-    let row_group = 6.0 + strip * (strips + edges.min(strips) * if shape.has_masked_loads { 0.3 } else { 3.0 });
+    // A pixel is loaded again for each tap along the width, once the strips have gone through all its channels.
+    let loads = K::DEPTH * K::INPUTS * K::SIDE;
+    let is_evicted = K::STRIDE == 1 && loads.saturating_mul(shape.channels * lanes.1) > FIRST_LEVEL_BYTES;
+    let strip = strip + if is_evicted { 0.6 * loads as f64 } else { 0.0 };
+    let row_group = 6.0 + strip * (strips + edges.min(strips) * if shape.has_masked_loads { 0.4 } else { 0.7 });
     let cycles =
         shape.planes as f64 * depth.outputs() as f64 * height.outputs().div_ceil(K::OUTPUTS) as f64 * row_group;
     let bytes = (MOST_RUNS + 1) * RUN_BYTES + 2 * size_of::<RowGroup<f64>>();
     let workspace = Workspace { bytes, bytes_an_output: [0, size_of::<RowGroup<f64>>().div_ceil(K::OUTPUTS), 0] };
-    Some(Estimate { cycles, workspace, reads_each_tap: true })
+    Some(Estimate { cycles, workspace, tiles: TileNeed::Any })
 }
 
 /// # Safety
@@ -132,7 +133,7 @@ unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
         pass: &pass,
         row_groups,
         groups_together,
-        prefetches: channels < lanes || pass.exceeds_cache,
+        prefetches: channels < lanes && pass.exceeds_cache,
         bytes_ahead: Layout::bytes_ahead::<R::Input>(&pass.input, K::OUTPUTS * K::STRIDE),
         runs,
         steps: columns.steps(windows.axes[2].window.stride as usize, lanes),
@@ -156,6 +157,8 @@ trait Taps<S: Simd, T: Lane>: Copy {
 
     /// `read` takes a load's distance from the first tap, and its number.
     fn load<K: Shape>(&self, read: impl Fn(Offset, usize) -> Partial<S, T>) -> [Partial<S, T>; 5];
+    /// Its distance from the first tap. None is further.
+    fn last_load<K: Shape>(&self) -> Offset;
     fn in_order(&self, result: Partial<S, T>) -> Partial<S, T>;
 }
 
@@ -171,6 +174,11 @@ impl<S: Simd, T: Lane> Taps<S, T> for Apart {
         let mut taps = [read(Offset::default(), 0); 5];
         unrolled!(tap in 1..K::SIDE => taps[tap] = read(self.0 * tap, tap));
         taps
+    }
+
+    #[inline(always)]
+    fn last_load<K: Shape>(&self) -> Offset {
+        self.0 * (K::SIDE - 1)
     }
 
     #[inline(always)]
@@ -197,6 +205,11 @@ impl<S: Simd, T: Lane> Taps<S, T> for Paired<S, T> {
         });
         let [even, odd] = pair(0);
         [even, odd, if const { K::SIDE > 2 } { pair(1)[1] } else { odd }, odd, odd]
+    }
+
+    #[inline(always)]
+    fn last_load<K: Shape>(&self) -> Offset {
+        Offset::default() + ((K::SIDE - 2) * self.channels + self.lanes)
     }
 
     #[inline(always)]
@@ -310,8 +323,8 @@ impl<S: Simd, R: Reducer> Strip<'_, S, R> {
     /// For each row that the row group above has not loaded.
     #[inline(always)]
     fn prefetch<K: Shape, T: Taps<S, R::Lane>>(&self, is_wanted: bool, input: Offset, bytes_ahead: usize) {
-        if is_wanted || T::VECTORS > 1 {
-            unrolled!(slice in 0..K::DEPTH => if K::STRIDE > 1 || slice + 1 == K::DEPTH {
+        if is_wanted {
+            unrolled!(slice in 0..K::DEPTH => if slice + 1 == K::DEPTH {
                 unrolled!(row in 0..K::OUTPUTS * K::STRIDE => unrolled!(vector in 0..(T::VECTORS * S::BYTES).div_ceil(64) => {
                     let row = &self.row_group.inputs[K::SIDE - K::STRIDE + row];
                     self.accumulator.prefetch_input(input + self.slices[slice].at + row.at + vector * Pass::<S, R>::LANES, bytes_ahead)
@@ -393,13 +406,20 @@ impl<S: Simd, R: Reducer> Strip<'_, S, R> {
     #[inline(always)]
     unsafe fn at_edge<K: Shape>(&self, taps: &impl Taps<S, R::Lane>, input: Offset) -> [Partials<S, R>; 4] {
         let (pass, run) = (self.pass, self.run);
-        if const { Pass::<S, R>::HAS_MASKED_LOADS } {
+        if const { Pass::<S, R>::HAS_QUICK_MASKS } {
             // SAFETY: the masks choose the real lanes.
             return self.unrolled::<K>(inlined!(|row| taps.load::<K>(inlined!(|at, load| unsafe {
                 pass.accumulator.read(Masked { mask: run.masks[load] }, input + row + at)
             }))));
         }
-        // Such a load is then so much code that it is left in a loop.
+        let (slices, rows) = (self.slices, &self.row_group.inputs);
+        let last = slices[K::DEPTH - 1].at + rows[K::INPUTS - 1].at + taps.last_load::<K>();
+        if pass.has_vector_at(input + slices[0].at + rows[0].at) && pass.has_vector_at(input + last) {
+            // SAFETY: all loads lie between those two.
+            return self.unrolled::<K>(inlined!(|row| taps
+                .load::<K>(inlined!(|at, load| unsafe { pass.read_blended(run.masks[load], input + row + at) }))));
+        }
+        // Any other way to load is so much code that it is left in a loop.
         let mut results = [pass.accumulator.identity(); 4];
         for number in 0..std::hint::black_box(K::DEPTH * K::INPUTS) {
             let (d, row) = (number / K::INPUTS, number % K::INPUTS);
