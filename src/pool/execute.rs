@@ -43,12 +43,11 @@ impl Plan {
             scratch_bytes = scratch_bytes.max(stage.scratch_bytes().saturating_mul(*workers));
         }
         trace::note(|| format!("{self}; threads {}", workers[0].max(workers[1])));
-        let take = |bytes| if bytes == 0 { Ok(None) } else { Scratch::take(bytes).map(Some) };
-        let (scratch, shared) = (take(scratch_bytes)?, take(self.shared_bytes)?);
-        let address = |scratch: &Option<Scratch>| {
-            scratch.as_ref().map_or(std::ptr::dangling_mut::<u128>().cast(), Scratch::as_ptr)
+        let (mut scratch, mut shared) = (None, None);
+        let mut memory = Addresses {
+            operands: [take_scratch(&mut shared, self.shared_bytes)?; 4],
+            scratch: take_scratch(&mut scratch, scratch_bytes)?,
         };
-        let mut memory = Addresses { operands: [address(&shared); 4], scratch: address(&scratch) };
         let addresses =
             outputs.iter_mut().map(ViewMut::as_mut_ptr).chain(inputs.iter().map(|view| view.as_ptr().cast_mut()));
         memory.operands.iter_mut().zip(addresses).for_each(|(operand, address)| *operand = address);
@@ -57,6 +56,12 @@ impl Plan {
         };
         Ok(self.stages.iter().zip(workers).find_map(run).map_or(Outcome::Done, Outcome::Rejected))
     }
+}
+
+/// The address of so many `bytes`, which last as long as their `owner`.
+#[inline(always)]
+fn take_scratch(owner: &mut Option<Scratch>, bytes: usize) -> Result<*mut u8> {
+    Ok(if bytes == 0 { std::ptr::dangling_mut::<u128>().cast() } else { owner.insert(Scratch::take(bytes)?).as_ptr() })
 }
 
 impl Stage {

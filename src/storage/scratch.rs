@@ -12,26 +12,30 @@ use crate::error::Result;
 const MOST_KEPT: usize = 6;
 const LARGEST_KEPT: usize = 8 << 20;
 
+/// Boxed, because a small call notices the time that it takes to move an allocation's fields in and out.
+type Slot = Option<Box<Allocation>>;
+
 thread_local! {
-    static KEPT: RefCell<[Option<Allocation>; MOST_KEPT]> = const { RefCell::new([const { None }; MOST_KEPT]) };
+    static KEPT: RefCell<[Slot; MOST_KEPT]> = const { RefCell::new([const { None }; MOST_KEPT]) };
 }
 
 /// Memory aligned to 64 bytes. It is initialised, to zeros or to what an earlier user left.
 pub struct Scratch {
     /// Absent only while the scratch is dropped.
-    memory: Option<Allocation>,
+    memory: Slot,
     /// As many as were asked for. The allocation may have more.
     bytes: usize,
 }
 
 impl Scratch {
+    #[inline]
     pub fn take(bytes: usize) -> Result<Scratch> {
         let fitting = KEPT.try_with(|kept| {
             let mut kept = kept.borrow_mut();
             let slots = kept.iter_mut().filter(|slot| capacity(slot) >= Some(bytes));
             slots.min_by_key(|slot| capacity(slot)).and_then(Option::take)
         });
-        let memory = fitting.ok().flatten().map_or_else(|| Allocation::zeroed(bytes), Ok)?;
+        let memory = fitting.ok().flatten().map_or_else(|| Allocation::zeroed(bytes).map(Box::new), Ok)?;
         Ok(Scratch { memory: Some(memory), bytes })
     }
 
@@ -62,8 +66,9 @@ impl Scratch {
     }
 }
 
-fn capacity(slot: &Option<Allocation>) -> Option<usize> {
-    slot.as_ref().map(Allocation::bytes)
+#[inline]
+fn capacity(slot: &Slot) -> Option<usize> {
+    slot.as_deref().map(Allocation::bytes)
 }
 
 impl Drop for Scratch {

@@ -148,7 +148,7 @@ pub struct Settings {
     pub epilogue: Epilogue,
     /// Whether the epilogue's divisor is each window's own count.
     pub divides_by_counts: bool,
-    /// Whether the input is an operand that is unlikely to be in any cache. Only then does prefetching pay.
+    /// Whether the step has an operand that is unlikely to be in any cache. Only then does prefetching pay.
     pub exceeds_cache: bool,
     pub divisor: Divisor,
     pub extremum: Extremum,

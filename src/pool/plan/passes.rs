@@ -197,9 +197,11 @@ impl Builder<'_> {
             accumulation: Some(accumulation),
             epilogue: divisor.map_or(Epilogue::Divide(1.0), Epilogue::dividing_by),
             divides_by_counts: divisor.is_none(),
-            exceeds_cache: matches!(ends[1].0.location, Location::Operand(_))
-                && volume(ends[1].0.sizes(&self.everything)).saturating_mul(self.space.items * ends[1].0.dtype.size())
-                    > CACHE_BYTES,
+            exceeds_cache: ends.iter().any(|Indexed(buffer, _)| {
+                let elements = volume(buffer.sizes(&self.everything)).saturating_mul(self.space.items);
+                matches!(buffer.location, Location::Operand(_))
+                    && elements.saturating_mul(buffer.dtype.size()) > CACHE_BYTES
+            }),
             ..Settings::default()
         };
         let estimates = KERNELS.iter().filter_map(|kernel| Some((*kernel, kernel.estimate(self.isa, &shape)?)));

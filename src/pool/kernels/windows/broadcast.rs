@@ -1,9 +1,11 @@
 //! The gradient of long windows that overlap little, on narrow pixels. From the start or the end of one window to the
 //! next, all pixels get the same sum, so it is worked out once and fills that run of the row.
 
+use std::ops::Range;
+
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
-use crate::reduce::kernels::Reducer;
+use crate::reduce::kernels::{Partial, Partials, Reducer, Whole};
 use crate::simd::Simd;
 
 pub static BROADCAST: Kernel =
@@ -26,7 +28,8 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
 unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
     assert!(pass.has_dense_rows && pass.channels < Pass::<S, R>::LANES);
     let (accumulator, forward, channels) = (&pass.accumulator, pass.windows.forward[2], pass.channels);
-    let (pixels, row_lanes) = (Pass::<S, R>::LANES / channels, forward.inputs() * channels);
+    let lanes = Pass::<S, R>::LANES;
+    let (pixels, row_lanes) = (lanes / channels, forward.inputs() * channels);
     let repetition = pass.every_nth_pixel(0, pixels);
     // The lanes that a window covers. One past the last covers none, after all others.
     let lanes_of = named_inlined!(|window: usize| {
@@ -37,11 +40,32 @@ unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
         };
         inputs.start * channels..inputs.end * channels
     });
+    // Windows that lie end to end need no search for the runs. These have room for whole vectors.
+    let window = &forward.window;
+    let is_tiled = forward.is_regular() && window.stride == window.kernel && window.pad == 0;
+    let run_lanes = if is_tiled { (window.kernel as usize).saturating_mul(channels) } else { usize::MAX };
+    let whole = (row_lanes.saturating_sub(lanes) / run_lanes).min(forward.outputs().saturating_sub(lanes / channels));
+    let spread = named_inlined!(|sum: Partials<S, R>| Partial {
+        value: R::scale(sum.value, accumulator.factor, accumulator.divides).permute(repetition),
+        ..sum
+    });
     pass.for_each_line(
         None,
         inlined!(|line| {
+            for window in 0..whole {
+                // SAFETY: both rows have room. Lanes past the window are written again by the next.
+                unsafe {
+                    let read = accumulator.read(Whole, line.input + window * channels);
+                    let (value, output, mut lane) = (spread(read), line.output + window * run_lanes, 0);
+                    while lane < run_lanes {
+                        accumulator.store(Whole, value, output + lane);
+                        lane += pixels * channels;
+                    }
+                }
+            }
             // The windows that hold the lane, where the first of them ends, and where the next after them starts.
-            let (mut windows, mut end, mut start, mut lane) = (0..0, lanes_of(0).end, lanes_of(0).start, 0);
+            let (mut windows, Range { mut start, mut end }) = (whole..whole, lanes_of(whole));
+            let mut lane = whole * run_lanes;
             while lane < row_lanes {
                 while start <= lane {
                     windows.end += 1;
@@ -56,7 +80,7 @@ unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
                     // SAFETY: this is one pixel of the row.
                     sum = R::merge(sum, unsafe { accumulator.read_within(channels, line.input + window * channels) });
                 }
-                sum.value = R::scale(sum.value, accumulator.factor, accumulator.divides).permute(repetition);
+                let sum = spread(sum);
                 while lane < start.min(end) {
                     // SAFETY: it stays within the row. Lanes past the run are written again by the next.
                     unsafe { accumulator.store_within(row_lanes - lane, sum, line.output + lane) };

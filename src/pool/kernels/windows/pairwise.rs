@@ -39,7 +39,7 @@ unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
     // SAFETY: the contracts are the same.
     unsafe {
         // With a count of rows that the compiler knows, the commonest window has no inner loop.
-        if [depth, height, width].map(|axis| axis.window.kernel) == [1, 2, 2] {
+        if (depth.window.kernel, height.window.kernel, width.window.kernel) == (1, 2, 2) {
             return reduce::<S, R, 2>(&pass, &[down]);
         }
         let (mut rows, mut count) = ([(Offset::default(), 0); MOST_ROWS], 0);

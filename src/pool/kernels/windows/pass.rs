@@ -62,14 +62,14 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
         // SAFETY: the caller says so.
         let simd = unsafe { S::assume() };
         simd.enter(inlined!(|| {
-            let Entry { layout: &layout, memory, settings, windows, memo, .. } = *entry;
+            let Entry { layout, memory, settings, windows, memo, .. } = *entry;
             let accumulator = Accumulator::new(simd, memory, layout.extremum, settings.epilogue);
             let divides_by_counts = R::IS_SUM && !R::MATCHES && settings.divides_by_counts;
             let Windows { first_index, index_steps, .. } = *windows;
             kernel(Pass {
                 accumulator,
                 windows,
-                layout,
+                layout: *layout,
                 first_index,
                 index_steps,
                 exceeds_cache: settings.exceeds_cache,

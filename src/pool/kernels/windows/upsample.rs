@@ -1,7 +1,7 @@
-//! The gradient of 2 x 2 and 3 x 3 windows at stride 2. Each 2 x 2 block of the result reads the windows that hold it,
-//! one or four, and is written once.
+//! The gradient of 2 x 2 and 3 x 3 windows at stride 2. Each 2 x 2 block of the result is written once. It takes two rows
+//! of taps from its own row of windows, and a third that is carried down from the row above.
 //!
-//! The pass's input is the gradient of the windows. Along each axis a block has an earlier and a later window, and the
+//! The pass's input is the gradient of the windows. Along the width a block has an earlier and a later window, and the
 //! parity of the pad says which of their taps lie on its two elements:
 //!
 //! | pad | first element | second element |
@@ -25,6 +25,9 @@ pub static UPSAMPLE_2X2: Kernel =
 pub static UPSAMPLE_3X3: Kernel =
     window_kernel!("upsample-3x3", estimate::<3>, run::<S, R, 3>, if <S, R> takes::<S, R>());
 
+/// How much of the result narrow pixels write as columns.
+const BAND_BYTES: usize = 8 << 10;
+
 const fn takes<S: Simd, R: Reducer>() -> bool {
     S::INTERLEAVES && R::IS_SUM && R::IS_COMMON && !R::CONVERTS
 }
@@ -36,11 +39,12 @@ fn estimate<const SIDE: usize>(shape: &PassShape) -> Option<Estimate> {
     (is_plain(height) && is_plain(width) && depth.most_taps() == 1 && !shape.divides_by_counts).then(|| {
         let blocks = width.outputs().div_ceil(2);
         let vectors = if pairs {
-            1.5 * blocks.div_ceil(shape.lanes / shape.channels) as f64
+            1.2 * blocks.div_ceil(shape.lanes / shape.channels) as f64
         } else {
             blocks as f64 * shape.vectors()
         };
-        let cycles = shape.rows() / 2.0 * (10.0 + vectors * (4.0 + (SIDE * SIDE) as f64 * 0.5 * shape.term_cycles()));
+        let cycles = shape.rows() / 2.0
+            * (if pairs { 2.0 } else { 10.0 } + vectors * (4.0 + (SIDE * SIDE) as f64 * 0.5 * shape.term_cycles()));
         Estimate {
             cycles,
             workspace: Workspace { bytes: 0, bytes_an_output: [size_of::<Span>(), 0, 0] },
@@ -106,27 +110,36 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
     down: Phase,
     across: Phase,
 ) {
-    let (height, is_paired) =
-        (&pass.windows.axes[1], pass.has_dense_rows && can_pair(pass.channels, Pass::<S, R>::LANES, R::Lane::BYTES));
-    let (pairing, step) =
-        (Pairing::new(pass.accumulator.simd, pass.channels), Pass::<S, R>::LANES / pass.channels * pass.channels);
-    // Where the rows are short, going down many of them spares each block the work of finding its real lanes.
-    let (blocks, together) =
-        (height.outputs().div_ceil(2), if is_paired && pass.output[2].value * R::Lane::BYTES <= 256 { 32 } else { 1 });
-    let whole = whole_blocks(pass, across, Slice::<S, R, SIDE, ODD>::READS[0]);
+    let (height, lanes) = (&pass.windows.axes[1], Pass::<S, R>::LANES);
+    let is_paired = pass.has_dense_rows && can_pair(pass.channels, lanes, R::Lane::BYTES);
+    let (pairing, step) = (Pairing::new(pass.accumulator.simd, pass.channels), lanes / pass.channels * pass.channels);
+    // Going down several rows of blocks shares their set-up and their loads, but memory is quickest when written in order.
+    let together = match (is_paired, pass.exceeds_cache) {
+        (true, exceeds_cache) => {
+            ((BAND_BYTES >> u32::from(exceeds_cache)) / (2 * pass.output[2].value * R::Lane::BYTES).max(1)).max(1)
+        }
+        (false, false) if SIDE > 2 => 4,
+        (false, _) => 1,
+    };
+    let (blocks, whole) = (
+        (height.outputs() + usize::from(down.is_odd)).div_ceil(2),
+        whole_blocks(pass, across, Slice::<S, R, SIDE, ODD>::READS[0]),
+    );
+    let ahead = Layout::bytes_ahead::<R::Output>(&pass.output, 2 * together);
     for plane in 0..pass.planes {
         for (z, depth) in depths.iter().enumerate() {
             let (input, output) =
                 (pass.input[0] * plane + pass.input[1] * depth.first, pass.output[0] * plane + pass.output[1] * z);
-            let (index, input_rows, mut first) = (pass.first_index + depth.index, height.inputs() * depth.taps, 0);
+            let (index, rows, mut first) =
+                (pass.first_index + depth.index, [height.inputs() * depth.taps, height.outputs()], 0);
             while first < blocks {
-                let slice = Slice::<S, R, SIDE, ODD> { pass, down, across, index, input, output, input_rows };
+                let slice = Slice::<S, R, SIDE, ODD> { pass, down, across, index, input, output, rows };
                 // SAFETY: the slice is one of the pass's.
                 unsafe {
                     if is_paired {
-                        slice.paired(first..blocks.min(first + together), &pairing, step)
+                        slice.paired(first..blocks.min(first + together), &pairing, step, ahead)
                     } else {
-                        slice.by_pixel(first, whole.clone())
+                        slice.by_pixel(first..blocks.min(first + together), whole.clone())
                     }
                 }
                 first += together;
@@ -155,49 +168,73 @@ struct Slice<'a, S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> {
     index: i64,
     input: Offset,
     output: Offset,
-    /// The rows of windows, or 0 if none reach this depth.
-    input_rows: usize,
+    /// The rows of windows, or 0 if none reach this depth, and the rows of the result.
+    rows: [usize; 2],
 }
 
 impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SIDE, ODD> {
     /// Whether a block has a tap of the earlier of its two windows along the width, and of the later.
     const READS: [bool; 2] = [SIDE > 2 || ODD, true];
 
-    /// Gives `write` each real row of a block in row `number` of blocks, as its two elements. `read` takes a real row of
-    /// windows, and 0 or 1 for the earlier window or the later.
+    /// Goes down these `numbers` of blocks, and gives `write` each real row as its two elements. `read` takes a real row
+    /// of windows, and 0 or 1 for the earlier window or the later.
     #[inline(always)]
-    fn block(
+    fn column(
         &self,
-        number: usize,
+        numbers: Range<usize>,
         read: impl Fn(Offset, usize) -> Partials<S, R>,
         write: impl Fn(Offset, [Partials<S, R>; 2]),
     ) {
         let (pass, accumulator, is_odd) = (self.pass, &self.pass.accumulator, usize::from(self.down.is_odd));
-        let mut sums = [[accumulator.identity(); 2]; 2];
-        unrolled!(h in 0..SIDE => {
-            let y = (self.down.first as usize).wrapping_add(number).wrapping_sub([0, is_odd, 1][h]);
-            if y < self.input_rows {
-                let (row, mut windows) = (self.input + pass.input[2] * y, [accumulator.identity(); 2]);
-                unrolled!(window in 0..2 => if Self::READS[window] { windows[window] = read(row, window) });
-                unrolled!(w in 0..SIDE => {
-                    let (window, sum) = (windows[usize::from(w == 0 || w == 1 && !ODD)], &mut sums[h % 2][w % 2]);
-                    let index = accumulator.index(self.index + self.down.index_of(h) + self.across.index_of(w));
-                    *sum = if h.max(w) < 2 { accumulator.term(window, index) } else { accumulator.merge_term(*sum, window, index) };
+        let (mut y, mut row) = (
+            (self.down.first as usize).wrapping_add(numbers.start).wrapping_sub(is_odd),
+            (2 * numbers.start).wrapping_sub(is_odd),
+        );
+        let (mut input, mut output) = (self.input + pass.input[2] * y, self.output + pass.output[2] * row);
+        let nothing = [accumulator.identity(); 2];
+        let windows = named_inlined!(|y: usize, input: Offset| {
+            let mut windows = nothing;
+            if y < self.rows[0] {
+                unrolled!(window in 0..2 => if Self::READS[window] { windows[window] = read(input, window) });
+            }
+            windows
+        });
+        // Adds row `h` of the windows to the `sums` of the elements under their taps 0 and 1.
+        let added = named_inlined!(|mut sums: [Option<Partials<S, R>>; 2], windows: [Partials<S, R>; 2], h: usize| {
+            unrolled!(w in 0..SIDE => {
+                let window = windows[usize::from(w == 0 || w == 1 && !ODD)];
+                let index = accumulator.index(self.index + self.down.index_of(h) + self.across.index_of(w));
+                sums[w % 2] = Some(match sums[w % 2] {
+                    Some(sum) => accumulator.merge_term(sum, window, index),
+                    None => accumulator.term(window, index),
                 });
-            }
+            });
+            sums
         });
-        unrolled!(h in 0..2 => {
-            let y = 2 * number + (h ^ is_odd);
-            if y < pass.windows.axes[1].outputs() {
-                write(self.output + pass.output[2] * y, [sums[h][usize::from(ODD)], sums[h][usize::from(!ODD)]]);
+        let mut carried = [None; 2];
+        if const { SIDE > 2 } {
+            carried = added(carried, windows(y.wrapping_sub(1), input + pass.input[2] * usize::MAX), 2);
+        }
+        for _ in numbers {
+            let windows = windows(y, input);
+            unrolled!(h in 0..2 => {
+                let sums = added(if h == 0 { carried } else { [None; 2] }, windows, h);
+                if let (Some(first), Some(second), true) = (sums[usize::from(ODD)], sums[usize::from(!ODD)], row < self.rows[1]) {
+                    write(output, [first, second]);
+                }
+                (row, output) = (row.wrapping_add(1), output + pass.output[2]);
+            });
+            if const { SIDE > 2 } {
+                carried = added([None; 2], windows, 2);
             }
-        });
+            (y, input) = (y.wrapping_add(1), input + pass.input[2]);
+        }
     }
 
     /// # Safety
     /// The slice is one of the pass's, and `whole` is what [`whole_blocks`] gives.
     #[inline(always)]
-    unsafe fn by_pixel(&self, number: usize, whole: Range<usize>) {
+    unsafe fn by_pixel(&self, numbers: Range<usize>, whole: Range<usize>) {
         let (pass, accumulator, width, lanes) =
             (self.pass, &self.pass.accumulator, &self.pass.windows.axes[2], Pass::<S, R>::LANES);
         let (last, mut block) = (pass.channels.saturating_sub(lanes), 0);
@@ -209,8 +246,8 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                     // SAFETY: that is what makes these blocks whole.
                     let vector = named_inlined!(|lane: usize| unsafe {
                         let (input, output) = (input + lane, output + lane);
-                        self.block(
-                            number,
+                        self.column(
+                            numbers.clone(),
                             inlined!(|row, window| accumulator.read(Whole, row + input + pass.input[3] * window)),
                             inlined!(|row, pair| unrolled!(x in 0..2 => {
                                 accumulator.finish(Whole, pair[x], row + output + pass.output[3] * x)
@@ -233,8 +270,8 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                 let (count, input, output) = (lanes.min(pass.channels - lane), input + lane, output + lane);
                 // SAFETY: only lanes within real pixels are read and written.
                 unsafe {
-                    self.block(
-                        number,
+                    self.column(
+                        numbers.clone(),
                         inlined!(|row, window| {
                             let lanes = [0, count * usize::from(is_real[window])];
                             pass.read_between(lanes, row + input + pass.input[3] * window)
@@ -252,13 +289,12 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
     /// # Safety
     /// The slice is one of the pass's, its rows are dense, and the pixels that fit a vector have `step` lanes.
     #[inline(always)]
-    unsafe fn paired(&self, numbers: Range<usize>, pairing: &Pairing<S, R::Lane>, step: usize) {
+    unsafe fn paired(&self, numbers: Range<usize>, pairing: &Pairing<S, R::Lane>, step: usize, ahead: usize) {
         let (pass, accumulator, width, lanes) =
             (self.pass, &self.pass.accumulator, &self.pass.windows.axes[2], Pass::<S, R>::LANES);
         let (channels, output_end) = (pass.channels as isize, width.outputs() * pass.channels);
         let (input_end, mut input, mut output) =
             (width.inputs() as isize * channels, (self.across.first as isize - 1) * channels, 0);
-        let ahead = Layout::bytes_ahead::<R::Output>(&pass.output, 2);
         let prefetch = named_inlined!(
             |row: Offset, output: usize| unrolled!(line in 0..S::BYTES.div_ceil(32) => accumulator.prefetch_output(row + output + line * lanes, ahead))
         );
@@ -274,16 +310,13 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                     && starts[1] + lanes as isize <= input_end
                     && output + step + lanes <= output_end
                 {
-                    for number in numbers.clone() {
-                        self.block(
-                            number,
+                    self.column(numbers.clone(),
                             inlined!(|row, window| accumulator.read(Whole, row + starts[window] as usize)),
                             inlined!(|row, pair| {
                                 prefetch(row, output);
                                 unrolled!(half in 0..2 => accumulator.finish(Whole, zipped(pair, half), row + (output + half * step)))
                             }),
                         );
-                    }
                 } else {
                     let clip = named_inlined!(|lane: isize| lane.max(0).min(lanes as isize) as usize);
                     let ranges = [
@@ -291,18 +324,16 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                         [clip(-starts[1]), clip(input_end - starts[1])],
                     ];
                     let rooms = [lanes.min(output_end - output), lanes.min(output_end.saturating_sub(output + step))];
-                    for number in numbers.clone() {
-                        self.block(
-                            number,
-                            inlined!(|row, window| pass.read_between(ranges[window], row + starts[window] as usize)),
-                            inlined!(|row, pair| {
-                                prefetch(row, output);
-                                unrolled!(half in 0..2 => if half == 0 || rooms[half] > 0 {
-                                    accumulator.finish(First(rooms[half]), zipped(pair, half), row + (output + half * step))
-                                })
-                            }),
-                        );
-                    }
+                    self.column(
+                        numbers.clone(),
+                        inlined!(|row, window| pass.read_between(ranges[window], row + starts[window] as usize)),
+                        inlined!(|row, pair| {
+                            prefetch(row, output);
+                            unrolled!(half in 0..2 => if half == 0 || rooms[half] > 0 {
+                                accumulator.finish(First(rooms[half]), zipped(pair, half), row + (output + half * step))
+                            })
+                        }),
+                    );
                 }
             }
             (input, output) = (input + step as isize, output + 2 * step);
