@@ -46,41 +46,39 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
                     let (waiting, whole) = (&mut waiting[..channels.div_ceil(lanes)], channels / lanes);
                     // SAFETY: the taps are real, the lanes lie within the pixel, and `waiting` is written first.
                     unsafe {
-                        // The first group takes the odd taps, so that all others are full.
-                        let odd = (span.taps - 1) % TAPS + 1;
-                        for (vector, waiting) in waiting.iter_mut().enumerate() {
-                            let (at, access) = (input + vector * lanes, First(lanes.min(channels - vector * lanes)));
-                            waiting.write(Running::new(match odd {
-                                1 if vector < whole => accumulator.load(Whole, at, index),
-                                _ => merged(&accumulator, access, (at, index), step, odd),
-                            }));
+                        let groups = (span.taps - 1) / TAPS;
+                        for group in 0..groups {
+                            let mut visit = named_inlined!(|vector: usize, terms| match group {
+                                0 => _ = waiting[vector].write(Running::new(terms)),
+                                _ => waiting[vector].assume_init_mut().merge(terms),
+                            });
+                            for vector in 0..whole {
+                                visit(vector, merged(&accumulator, Whole, (input + vector * lanes, index), step, TAPS));
+                            }
+                            if channels % lanes > 0 {
+                                let at = (input + whole * lanes, index);
+                                visit(whole, merged(&accumulator, First(channels % lanes), at, step, TAPS));
+                            }
+                            if R::IS_SUM && (group + 1) % GROUPS_A_SETTLING == 0 && group + 1 < groups {
+                                waiting.assume_init_mut().iter_mut().for_each(inlined!(|running| running.settle()));
+                            }
+                            (input, index) =
+                                (input + step.0 * TAPS, index.wrapping_add(step.1.wrapping_mul(TAPS as i64)));
                         }
-                        let (waiting, mut taps) = (waiting.assume_init_mut(), odd);
-                        for group in 1..=(span.taps - 1) / TAPS {
-                            (input, index, taps) =
-                                (input + step.0 * taps, index.wrapping_add(step.1.wrapping_mul(taps as i64)), TAPS);
-                            for (vector, running) in waiting[..whole].iter_mut().enumerate() {
-                                running.merge(merged(&accumulator, Whole, (input + vector * lanes, index), step, TAPS));
+                        // The last taps join the results on their way out.
+                        let taps = span.taps - groups * TAPS;
+                        for (vector, waiting) in waiting.iter().enumerate() {
+                            let (at, room) = ((input + vector * lanes, index), channels - vector * lanes);
+                            let mut result = match vector < whole {
+                                true => merged(&accumulator, Whole, at, step, taps),
+                                false => merged(&accumulator, First(room), at, step, taps),
+                            };
+                            if groups > 0 {
+                                let mut running = waiting.assume_init();
+                                running.merge(result);
+                                result = running.total();
                             }
-                            if let Some(running) = waiting.get_mut(whole) {
-                                running.merge(merged(
-                                    &accumulator,
-                                    First(channels % lanes),
-                                    (input + whole * lanes, index),
-                                    step,
-                                    TAPS,
-                                ));
-                            }
-                            if R::IS_SUM && group % GROUPS_A_SETTLING == 0 && group < (span.taps - 1) / TAPS {
-                                waiting.iter_mut().for_each(inlined!(|running| running.settle()));
-                            }
-                        }
-                        for (vector, running) in waiting.iter().enumerate() {
-                            accumulator.finish_within(
-                                channels - vector * lanes,
-                                running.total(),
-                                output + vector * lanes,
-                            );
+                            accumulator.finish_within(room, result, output + vector * lanes);
                         }
                     }
                 }

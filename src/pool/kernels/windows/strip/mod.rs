@@ -17,7 +17,8 @@ use crate::reduce::Reduction;
 use crate::reduce::kernels::{Access, Accumulator, Bits, First, Masked, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd, Vector};
 
-const FIRST_LEVEL_BYTES: usize = 32 << 10;
+/// About what the first-level cache holds.
+const FIRST_LEVEL_BYTES: usize = 36 << 10;
 const SHORT_ROW_BYTES: usize = 1 << 8;
 const SHORT_ROWS_BYTES: usize = 16 << 10;
 
@@ -95,10 +96,10 @@ fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
     let is_matched = shape.accumulation.input_indices.is_some();
     let terms = K::DEPTH * K::SIDE * if is_matched { K::SIDE * K::OUTPUTS } else { K::INPUTS };
     let strip = 2.0 + K::OUTPUTS as f64 + terms as f64 * shape.term_cycles() * if is_matched { 0.55 } else { 0.8 };
-    // A pixel is loaded again for each tap along the width, once the strips have gone through all its channels.
+    // Pixels that are taken in parts are no longer read in order.
     let loads = K::DEPTH * K::INPUTS * K::SIDE;
-    let is_evicted = K::STRIDE == 1 && loads.saturating_mul(shape.channels * lanes.1) > FIRST_LEVEL_BYTES;
-    let strip = strip + if is_evicted { 0.6 * loads as f64 } else { 0.0 };
+    let is_parted = K::STRIDE == 1 && loads.saturating_mul(shape.channels * lanes.1) > FIRST_LEVEL_BYTES;
+    let strip = strip + if is_parted { 0.6 * loads as f64 } else { 0.0 };
     let row_group = 6.0 + strip * (strips + edges.min(strips) * if shape.has_masked_loads { 0.4 } else { 0.7 });
     let cycles =
         shape.planes as f64 * depth.outputs() as f64 * height.outputs().div_ceil(K::OUTPUTS) as f64 * row_group;
@@ -115,7 +116,11 @@ unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
         (pass.accumulator.simd, pass.windows, Pass::<S, R>::LANES, [pass.input[2], pass.output[2]]);
     let (may_pair, channels, with_counts) =
         (const { K::STRIDE == 2 && R::Lane::BYTES >= 4 }, pass.channels, pass.divides_by_counts);
-    let packing = Packing::of(&windows.axes[2], channels, (lanes, R::Lane::BYTES), pass.has_dense_rows, may_pair);
+    // A pixel is loaded again for each tap along the width, so a very wide one is taken in parts that stay in cache.
+    let most_channels = FIRST_LEVEL_BYTES / (K::DEPTH * K::INPUTS * K::SIDE * S::BYTES) * lanes;
+    let parts = channels.div_ceil(most_channels);
+    let packing =
+        Packing::of(&windows.axes[2], channels, (lanes, R::Lane::BYTES), pass.has_dense_rows && parts == 1, may_pair);
     let paired_lanes = if packing == Packing::Paired { (lanes as u8 / channels as u8) as usize * channels } else { 0 };
     let columns = Columns { packing, channels, paired_lanes, pixels: [pass.input[3], pass.output[3]], with_counts };
     let runs = pass.table(0, MOST_RUNS, inlined!(|room| columns.runs(simd, windows, room)));
@@ -136,6 +141,7 @@ unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
         prefetches: channels < lanes && pass.exceeds_cache,
         bytes_ahead: Layout::bytes_ahead::<R::Input>(&pass.input, K::OUTPUTS * K::STRIDE),
         runs,
+        part: channels.div_ceil(parts).next_multiple_of(lanes).min(channels),
         steps: columns.steps(windows.axes[2].window.stride as usize, lanes),
     };
     // SAFETY: the tables are those of this pass.
@@ -225,6 +231,8 @@ struct StripLoop<'a, S: Simd, R: Reducer> {
     prefetches: bool,
     bytes_ahead: usize,
     runs: &'a [StripRun<S, R::Lane>],
+    /// The channels of a pixel that one walk along the row takes.
+    part: usize,
     /// From one repeat of a run to the next, in the input and in the output.
     steps: [Offset; 2],
 }
@@ -254,44 +262,57 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
                     if pass.divides_by_counts { pass.windows.forward[0].run_of(z).counted.max(1) as f64 } else { 1.0 };
                 let starts = [pass.input[0] * plane, pass.output[0] * plane + pass.output[1] * z];
                 for row_groups in self.row_groups.chunks(self.groups_together) {
-                    // A copy of the run, which the compiler knows that no store changes.
-                    for &run in self.runs {
-                        let accumulator = pass.dividing_lanes_by(run.counts, depth_count);
-                        let strip =
-                            named_inlined!(|row_group| Strip { pass, slices, accumulator, row_group, run: &run });
-                        // SAFETY: the run says which lanes of its loads are real, and how many may be written.
-                        unsafe {
-                            if run.is_whole {
-                                self.for_each_strip(
-                                    &run,
-                                    starts,
-                                    inlined!(|input, output| for row_group in row_groups {
-                                        strip(row_group).prefetch::<K, T>(self.prefetches, input, self.bytes_ahead);
-                                        let load = named_inlined!(|row: Offset| taps
-                                            .load::<K>(inlined!(|at, _| accumulator.read(Whole, input + row + at))));
-                                        strip(row_group).write::<K>(
-                                            &taps,
-                                            strip(row_group).unrolled::<K>(load),
-                                            Whole,
-                                            output,
-                                        )
-                                    }),
-                                );
-                            } else {
-                                let access = First(run.lanes.min(Pass::<S, R>::LANES));
-                                self.for_each_strip(
-                                    &run,
-                                    starts,
-                                    inlined!(|input, output| for row_group in row_groups {
-                                        strip(row_group).prefetch::<K, T>(self.prefetches, input, self.bytes_ahead);
-                                        strip(row_group).write::<K>(
-                                            &taps,
-                                            strip(row_group).at_edge::<K>(&taps, input),
-                                            access,
-                                            output,
-                                        )
-                                    }),
-                                );
+                    let mut channel = 0;
+                    while channel < pass.channels {
+                        // The last part backs up, so that it is whole too.
+                        let first = channel.min(pass.channels - self.part);
+                        let starts = [starts[0] + first, starts[1] + first];
+                        channel += self.part;
+                        for run in self.runs {
+                            // A copy, which the compiler knows that no store changes.
+                            let run = StripRun {
+                                lanes: if self.part < pass.channels { self.part } else { run.lanes },
+                                ..*run
+                            };
+                            let accumulator = pass.dividing_lanes_by(run.counts, depth_count);
+                            let strip =
+                                named_inlined!(|row_group| Strip { pass, slices, accumulator, row_group, run: &run });
+                            // SAFETY: the run says which lanes of its loads are real, and how many may be written.
+                            unsafe {
+                                if run.is_whole {
+                                    self.for_each_strip(
+                                        &run,
+                                        starts,
+                                        inlined!(|input, output| for row_group in row_groups {
+                                            strip(row_group).prefetch::<K, T>(self.prefetches, input, self.bytes_ahead);
+                                            let load =
+                                                named_inlined!(|row: Offset| taps.load::<K>(inlined!(|at, _| {
+                                                    accumulator.read(Whole, input + row + at)
+                                                })));
+                                            strip(row_group).write::<K>(
+                                                &taps,
+                                                strip(row_group).unrolled::<K>(load),
+                                                Whole,
+                                                output,
+                                            )
+                                        }),
+                                    );
+                                } else {
+                                    let access = First(run.lanes.min(Pass::<S, R>::LANES));
+                                    self.for_each_strip(
+                                        &run,
+                                        starts,
+                                        inlined!(|input, output| for row_group in row_groups {
+                                            strip(row_group).prefetch::<K, T>(self.prefetches, input, self.bytes_ahead);
+                                            strip(row_group).write::<K>(
+                                                &taps,
+                                                strip(row_group).at_edge::<K>(&taps, input),
+                                                access,
+                                                output,
+                                            )
+                                        }),
+                                    );
+                                }
                             }
                         }
                     }
