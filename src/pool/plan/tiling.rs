@@ -140,6 +140,11 @@ impl Tiling {
             let (element_bytes, budget) = (space.operands[0].dtype.size(), budget >> u32::from(shares_slices));
             let stride = if tiled == Tiled::Outputs { space.axes[2].window.stride as usize } else { 1 };
             least.pooled[2] = least.pooled[2].max(STRETCH_BYTES / element_bytes / sizes[CHANNELS] / stride);
+            // What is read only once gains nothing from a cache, and a cut through the channels would break up its reading.
+            let is_read_once = whole.scratch_weight == 0 && space.axes.iter().all(|axis| axis.outputs() == 1);
+            least.keeps_channels |= is_read_once
+                && sizes[0] * space.items >= TILES_A_STAGE
+                && needs(from_fn(|axis| if axis == 0 { 1 } else { sizes[axis] })).scratch <= most_scratch;
             tile = grown_tile(sizes, element_bytes, least, budget, &|tile| needs(tile).weight);
             if shares_slices && tile[2] < sizes[2] {
                 tile[1] = sizes[1].div_ceil(sizes[1].div_ceil(SHARED_SLICES));

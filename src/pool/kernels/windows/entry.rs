@@ -10,6 +10,9 @@ use crate::reduce::kernels::{Memory, Offset};
 use crate::reduce::{Extremum, Reduction};
 use crate::tensor;
 
+/// How far along its own row a kernel prefetches: enough for memory to answer.
+pub const BYTES_AHEAD: usize = 2 << 10;
+
 /// The dtype of a reducer's values, that of the indices which it reads, and whether it writes any.
 pub type Types = (Dtype, Option<Dtype>, bool);
 
@@ -93,7 +96,7 @@ impl Layout {
     /// its next rows, but far enough for memory to answer.
     #[inline]
     pub fn bytes_ahead<T>(strides: &[Offset; 4], rows: usize) -> usize {
-        strides[2].value.wrapping_mul(rows).wrapping_mul(size_of::<T>()).max(4 << 10)
+        strides[2].value.wrapping_mul(rows).wrapping_mul(size_of::<T>()).max(2 * BYTES_AHEAD)
     }
 
     /// The distance from one real tap to the next along `axis`, and what that adds to an index.

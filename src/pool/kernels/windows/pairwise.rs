@@ -2,6 +2,7 @@
 //!
 //! It takes one row of outputs at a time, and so reads memory nearly in order. It needs no tables, which small calls notice.
 
+use super::entry::BYTES_AHEAD;
 use super::pairing::{Pairing, can_pair};
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
@@ -13,7 +14,6 @@ pub static PAIRWISE: Kernel = window_kernel!("pairwise", estimate, run, if <S, R
 
 /// The most rows that a window may cover.
 const MOST_ROWS: usize = 16;
-const BYTES_AHEAD: usize = 4 << 10;
 
 fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (width, window, rows) = (shape.width(), &shape.width().window, shape.most_rows());
@@ -38,9 +38,12 @@ unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
     let ([depth, height, width], down, deeper) = (&pass.windows.axes, pass.tap_step(1), pass.tap_step(0));
     // SAFETY: the contracts are the same.
     unsafe {
-        // With a count of rows that the compiler knows, the commonest window has no inner loop.
+        // With a count of rows that the compiler knows, the commonest windows have no inner loop.
         if (depth.window.kernel, height.window.kernel, width.window.kernel) == (1, 2, 2) {
             return reduce::<S, R, 2>(&pass, &[down]);
+        }
+        if (depth.window.kernel, height.window.kernel, width.window.kernel) == (2, 2, 2) {
+            return reduce::<S, R, 2>(&pass, &[down, deeper, (deeper.0 + down.0, deeper.1.wrapping_add(down.1))]);
         }
         let (mut rows, mut count) = ([(Offset::default(), 0); MOST_ROWS], 0);
         for slice in 0..depth.window.kernel {
@@ -76,16 +79,20 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, lat
             [a, b, c, d] => halved(pairing.in_order(halved(a, b, 1)), pairing.in_order(halved(c, d, 1)), 2),
             _ => halved(read[0], read[1], 1),
         });
-        let prefetches = pass.exceeds_cache && pass.windows.axes[0].window.kernel == 1;
-        let vectors = (later_rows.len() + 1) * WIDTH;
+        let (is_volume, vectors) = (pass.windows.axes[0].window.kernel > 1, (later_rows.len() + 1) * WIDTH);
         rows.for_each_row(inlined!(|input, output, has_room| {
             let (mut lane, whole) = (0, if has_room { end } else { end.saturating_sub(lanes - 1) });
             // SAFETY: without room, the loads end with the last window and the stores with the row. Lanes past a vector's
             // own are written again later.
             unsafe {
                 while lane < whole {
-                    for line in 0..if prefetches { vectors } else { 0 } {
-                        accumulator.prefetch_input(input + (lane * vectors + line * lanes), BYTES_AHEAD);
+                    if pass.exceeds_cache && is_volume {
+                        rows.prefetch(input + lane * WIDTH, Offset::default() + step);
+                    } else if pass.exceeds_cache {
+                        // The rows of an image follow each other, so they are asked for as one stream.
+                        for line in 0..vectors {
+                            accumulator.prefetch_input(input + (lane * vectors + line * lanes), 2 * BYTES_AHEAD);
+                        }
                     }
                     let read = named_inlined!(
                         |row, n: usize| accumulator.read(Whole, input + row + (lane * WIDTH + n * step))
@@ -108,6 +115,7 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, lat
         [a, b, c, d] => merged([merged([a, b], 1), merged([c, d], 1)], 2),
         _ => merged([read[0], read[1]], 1),
     });
+
     let (pixels, last) = ([pass.input[3], pass.output[3]], channels.saturating_sub(lanes));
     rows.for_each_row(inlined!(|mut input, mut output, has_room| {
         // A vector may reach from a narrow pixel into those after it.
@@ -118,18 +126,25 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, lat
         };
         // SAFETY: each load and store lies within its pixel, or within the dense pixels that are written later.
         unsafe {
-            for _ in 0..whole {
-                let vector = named_inlined!(|lane: usize| {
-                    let read =
-                        named_inlined!(|row, n: usize| accumulator.read(Whole, input + row + pixels[0] * n + lane));
-                    accumulator.finish(Whole, rows.result(read, along), output + lane)
-                });
+            let vector = named_inlined!(|input: Offset, output: Offset| {
+                if pass.exceeds_cache {
+                    rows.prefetch(input, pixels[0]);
+                }
+                let read = named_inlined!(|row, n: usize| accumulator.read(Whole, input + row + pixels[0] * n));
+                accumulator.finish(Whole, rows.result(read, along), output)
+            });
+            // A loop of its own, since one inside it would cost a narrow pixel more than its arithmetic.
+            for _ in 0..if last == 0 { whole } else { 0 } {
+                vector(input, output);
+                (input, output) = (input + pixels[0] * WIDTH, output + pixels[1]);
+            }
+            for _ in 0..if last > 0 { whole } else { 0 } {
                 let mut lane = 0;
                 while lane < last {
-                    vector(lane);
+                    vector(input + lane, output + lane);
                     lane += lanes;
                 }
-                vector(last);
+                vector(input + last, output + last);
                 (input, output) = (input + pixels[0] * WIDTH, output + pixels[1]);
             }
             for _ in whole..outputs {
@@ -167,6 +182,16 @@ impl<S: Simd, R: Reducer, const WIDTH: usize> Rows<'_, S, R, WIDTH> {
                 }
             }
         }
+    }
+
+    /// Asks for what follows the vectors of the window at `input`, which are a `step` apart in each row.
+    #[inline(always)]
+    fn prefetch(&self, input: Offset, step: Offset) {
+        let row = named_inlined!(|row: Offset| unrolled!(n in 0..WIDTH => {
+            self.pass.accumulator.prefetch_input(input + row + step * n, BYTES_AHEAD)
+        }));
+        row(Offset::default());
+        self.later_rows.iter().for_each(inlined!(|&(at, _)| row(at)));
     }
 
     /// `read` takes a row and the number of a vector in it. `along` merges those of one row.

@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use super::entry::Layout;
+use super::entry::{BYTES_AHEAD, Layout};
 use super::pairing::{Pairing, can_pair};
 use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
@@ -250,7 +250,11 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                             numbers.clone(),
                             inlined!(|row, window| accumulator.read(Whole, row + input + pass.input[3] * window)),
                             inlined!(|row, pair| unrolled!(x in 0..2 => {
-                                accumulator.finish(Whole, pair[x], row + output + pass.output[3] * x)
+                                let output = row + output + pass.output[3] * x;
+                                if pass.exceeds_cache {
+                                    accumulator.prefetch_output(output, BYTES_AHEAD);
+                                }
+                                accumulator.finish(Whole, pair[x], output)
                             })),
                         )
                     });
@@ -310,13 +314,16 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                     && starts[1] + lanes as isize <= input_end
                     && output + step + lanes <= output_end
                 {
-                    self.column(numbers.clone(),
-                            inlined!(|row, window| accumulator.read(Whole, row + starts[window] as usize)),
-                            inlined!(|row, pair| {
-                                prefetch(row, output);
-                                unrolled!(half in 0..2 => accumulator.finish(Whole, zipped(pair, half), row + (output + half * step)))
-                            }),
-                        );
+                    self.column(
+                        numbers.clone(),
+                        inlined!(|row, window| accumulator.read(Whole, row + starts[window] as usize)),
+                        inlined!(|row, pair| {
+                            prefetch(row, output);
+                            unrolled!(half in 0..2 => {
+                                accumulator.finish(Whole, zipped(pair, half), row + (output + half * step))
+                            })
+                        }),
+                    );
                 } else {
                     let clip = named_inlined!(|lane: isize| lane.max(0).min(lanes as isize) as usize);
                     let ranges = [

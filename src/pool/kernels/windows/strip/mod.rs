@@ -8,7 +8,7 @@ mod tables;
 
 use tables::{Columns, InputRow, MOST_RUNS, Packing, RUN_BYTES, RowGroup, StripRun, row_groups};
 
-use super::entry::Layout;
+use super::entry::{BYTES_AHEAD, Layout};
 use super::pairing::Pairing;
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
@@ -138,8 +138,13 @@ unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
         pass: &pass,
         row_groups,
         groups_together,
-        prefetches: channels < lanes && pass.exceeds_cache,
-        bytes_ahead: Layout::bytes_ahead::<R::Input>(&pass.input, K::OUTPUTS * K::STRIDE),
+        prefetch: pass.exceeds_cache.then_some(match channels < lanes {
+            true => Prefetch {
+                bytes_ahead: Layout::bytes_ahead::<R::Input>(&pass.input, K::OUTPUTS * K::STRIDE),
+                step: Offset::default() + lanes,
+            },
+            false => Prefetch { bytes_ahead: BYTES_AHEAD, step: pass.input[3] },
+        }),
         runs,
         part: channels.div_ceil(parts).next_multiple_of(lanes).min(channels),
         steps: columns.steps(windows.axes[2].window.stride as usize, lanes),
@@ -158,9 +163,6 @@ unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
 
 /// How the loads in a row become its taps.
 trait Taps<S: Simd, T: Lane>: Copy {
-    /// The vectors of each row that the next strip does not load.
-    const VECTORS: usize;
-
     /// `read` takes a load's distance from the first tap, and its number.
     fn load<K: Shape>(&self, read: impl Fn(Offset, usize) -> Partial<S, T>) -> [Partial<S, T>; 5];
     /// Its distance from the first tap. None is further.
@@ -173,8 +175,6 @@ trait Taps<S: Simd, T: Lane>: Copy {
 struct Apart(Offset);
 
 impl<S: Simd, T: Lane> Taps<S, T> for Apart {
-    const VECTORS: usize = 1;
-
     #[inline(always)]
     fn load<K: Shape>(&self, read: impl Fn(Offset, usize) -> Partial<S, T>) -> [Partial<S, T>; 5] {
         let mut taps = [read(Offset::default(), 0); 5];
@@ -201,8 +201,6 @@ struct Paired<S: Simd, T: Lane> {
 }
 
 impl<S: Simd, T: Lane> Taps<S, T> for Paired<S, T> {
-    const VECTORS: usize = 2;
-
     #[inline(always)]
     fn load<K: Shape>(&self, read: impl Fn(Offset, usize) -> Partial<S, T>) -> [Partial<S, T>; 5] {
         let pair = named_inlined!(|pixel: usize| {
@@ -224,12 +222,18 @@ impl<S: Simd, T: Lane> Taps<S, T> for Paired<S, T> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Prefetch {
+    bytes_ahead: usize,
+    /// At stride 2, from the first vector of a row that the next strip does not load to the second.
+    step: Offset,
+}
+
 struct StripLoop<'a, S: Simd, R: Reducer> {
     pass: &'a Pass<'a, S, R>,
     row_groups: &'a [RowGroup<R::Lane>],
     groups_together: usize,
-    prefetches: bool,
-    bytes_ahead: usize,
+    prefetch: Option<Prefetch>,
     runs: &'a [StripRun<S, R::Lane>],
     /// The channels of a pixel that one walk along the row takes.
     part: usize,
@@ -267,58 +271,50 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
                         // The last part backs up, so that it is whole too.
                         let first = channel.min(pass.channels - self.part);
                         let starts = [starts[0] + first, starts[1] + first];
-                        channel += self.part;
                         for run in self.runs {
-                            // A copy, which the compiler knows that no store changes.
-                            let run = StripRun {
-                                lanes: if self.part < pass.channels { self.part } else { run.lanes },
-                                ..*run
-                            };
-                            let accumulator = pass.dividing_lanes_by(run.counts, depth_count);
-                            let strip =
-                                named_inlined!(|row_group| Strip { pass, slices, accumulator, row_group, run: &run });
-                            // SAFETY: the run says which lanes of its loads are real, and how many may be written.
-                            unsafe {
-                                if run.is_whole {
-                                    self.for_each_strip(
-                                        &run,
-                                        starts,
-                                        inlined!(|input, output| for row_group in row_groups {
-                                            strip(row_group).prefetch::<K, T>(self.prefetches, input, self.bytes_ahead);
-                                            let load =
-                                                named_inlined!(|row: Offset| taps.load::<K>(inlined!(|at, _| {
-                                                    accumulator.read(Whole, input + row + at)
-                                                })));
-                                            strip(row_group).write::<K>(
-                                                &taps,
-                                                strip(row_group).unrolled::<K>(load),
-                                                Whole,
-                                                output,
-                                            )
-                                        }),
-                                    );
-                                } else {
-                                    let access = First(run.lanes.min(Pass::<S, R>::LANES));
-                                    self.for_each_strip(
-                                        &run,
-                                        starts,
-                                        inlined!(|input, output| for row_group in row_groups {
-                                            strip(row_group).prefetch::<K, T>(self.prefetches, input, self.bytes_ahead);
-                                            strip(row_group).write::<K>(
-                                                &taps,
-                                                strip(row_group).at_edge::<K>(&taps, input),
-                                                access,
-                                                output,
-                                            )
-                                        }),
-                                    );
-                                }
-                            }
+                            // SAFETY: the contracts are the same.
+                            unsafe { self.reduce_run::<K>(taps, run, row_groups, slices, depth_count, starts) };
                         }
+                        channel += self.part;
                     }
                 }
             }
         }
+    }
+
+    /// # Safety
+    /// As for [`Self::reduce`]. `starts` are those of a plane, a depth and a part of the channels.
+    #[inline(always)]
+    unsafe fn reduce_run<K: Shape>(
+        &self,
+        taps: impl Taps<S, R::Lane>,
+        run: &StripRun<S, R::Lane>,
+        row_groups: &[RowGroup<R::Lane>],
+        slices: &[InputRow; 3],
+        depth_count: f64,
+        starts: [Offset; 2],
+    ) {
+        let pass = self.pass;
+        // A copy, which the compiler knows that no store changes.
+        let run = &StripRun { lanes: if self.part < pass.channels { self.part } else { run.lanes }, ..*run };
+        let accumulator = pass.dividing_lanes_by(run.counts, depth_count);
+        let whole = named_inlined!(|input: Offset, output| for row_group in row_groups {
+            let strip = Strip { pass, slices, accumulator, row_group, run };
+            // SAFETY: the run says that all lanes of its loads are real.
+            let read = named_inlined!(|at: Offset| unsafe { accumulator.read(Whole, input + at) });
+            strip.prefetch::<K>(self.prefetch, input);
+            let results = strip.unrolled::<K>(inlined!(|row| taps.load::<K>(inlined!(|at, _| read(row + at)))));
+            // SAFETY: and that all may be written.
+            unsafe { strip.write::<K>(&taps, results, Whole, output) }
+        });
+        let at_edge = named_inlined!(|input, output| for row_group in row_groups {
+            let strip = Strip { pass, slices, accumulator, row_group, run };
+            let access = First(run.lanes.min(Pass::<S, R>::LANES));
+            strip.prefetch::<K>(self.prefetch, input);
+            // SAFETY: the run says which lanes of its loads are real, and how many may be written.
+            unsafe { strip.write::<K>(&taps, strip.at_edge::<K>(&taps, input), access, output) }
+        });
+        if run.is_whole { self.for_each_strip(run, starts, whole) } else { self.for_each_strip(run, starts, at_edge) }
     }
 
     /// Visits the input and the output of each. The last in a repeat backs up, so that it is a whole vector too.
@@ -343,15 +339,13 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
 impl<S: Simd, R: Reducer> Strip<'_, S, R> {
     /// For each row that the row group above has not loaded.
     #[inline(always)]
-    fn prefetch<K: Shape, T: Taps<S, R::Lane>>(&self, is_wanted: bool, input: Offset, bytes_ahead: usize) {
-        if is_wanted {
-            unrolled!(slice in 0..K::DEPTH => if slice + 1 == K::DEPTH {
-                unrolled!(row in 0..K::OUTPUTS * K::STRIDE => unrolled!(vector in 0..(T::VECTORS * S::BYTES).div_ceil(64) => {
-                    let row = &self.row_group.inputs[K::SIDE - K::STRIDE + row];
-                    self.accumulator.prefetch_input(input + self.slices[slice].at + row.at + vector * Pass::<S, R>::LANES, bytes_ahead)
-                }));
-            });
-        }
+    fn prefetch<K: Shape>(&self, prefetch: Option<Prefetch>, input: Offset) {
+        let Some(Prefetch { bytes_ahead, step }) = prefetch else { return };
+        let input = input + self.slices[K::DEPTH - 1].at;
+        unrolled!(row in 0..K::OUTPUTS * K::STRIDE => unrolled!(vector in 0..K::STRIDE => {
+            let row = &self.row_group.inputs[K::SIDE - K::STRIDE + row];
+            self.accumulator.prefetch_input(input + row.at + step * vector, bytes_ahead)
+        }));
     }
 
     /// One row of a window, whose first tap has this `index`.
