@@ -47,28 +47,35 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
                     // SAFETY: the taps are real, the lanes lie within the pixel, and `waiting` is written first.
                     unsafe {
                         let groups = (span.taps - 1) / TAPS;
+                        // A sum takes its terms in any order, so each tap of a group walks its own part of the
+                        // window. The processor fetches those streams ahead better than it does a single one.
+                        let (apart, next) =
+                            if R::IS_SUM { ((step.0 * groups, 0), step.0) } else { (step, step.0 * TAPS) };
+                        let last = input + step.0 * (groups * TAPS);
                         for group in 0..groups {
                             let mut visit = named_inlined!(|vector: usize, terms| match group {
                                 0 => _ = waiting[vector].write(Running::new(terms)),
                                 _ => waiting[vector].assume_init_mut().merge(terms),
                             });
                             for vector in 0..whole {
-                                visit(vector, merged(&accumulator, Whole, (input + vector * lanes, index), step, TAPS));
+                                visit(
+                                    vector,
+                                    merged(&accumulator, Whole, (input + vector * lanes, index), apart, TAPS),
+                                );
                             }
                             if channels % lanes > 0 {
                                 let at = (input + whole * lanes, index);
-                                visit(whole, merged(&accumulator, First(channels % lanes), at, step, TAPS));
+                                visit(whole, merged(&accumulator, First(channels % lanes), at, apart, TAPS));
                             }
                             if R::IS_SUM && (group + 1) % GROUPS_A_SETTLING == 0 && group + 1 < groups {
                                 waiting.assume_init_mut().iter_mut().for_each(inlined!(|running| running.settle()));
                             }
-                            (input, index) =
-                                (input + step.0 * TAPS, index.wrapping_add(step.1.wrapping_mul(TAPS as i64)));
+                            (input, index) = (input + next, index.wrapping_add(step.1.wrapping_mul(TAPS as i64)));
                         }
                         // The last taps join the results on their way out.
                         let taps = span.taps - groups * TAPS;
                         for (vector, waiting) in waiting.iter().enumerate() {
-                            let (at, room) = ((input + vector * lanes, index), channels - vector * lanes);
+                            let (at, room) = ((last + vector * lanes, index), channels - vector * lanes);
                             let mut result = match vector < whole {
                                 true => merged(&accumulator, Whole, at, step, taps),
                                 false => merged(&accumulator, First(room), at, step, taps),
