@@ -160,8 +160,8 @@ impl StageRun<'_> {
         };
         let (written, read) = binding.buffers.split_at(step.outputs);
         // SAFETY: the plan fits the operands, so each buffer lies within its operand or within this worker's scratch.
-        // The builder has checked that a step's outputs are apart from its other buffers, and that a tile writes only its
-        // own part of an operand, and never an input of the call. A view with no axes has no elements.
+        // The builder has checked that a step's outputs are apart from its other buffers, and that a tile writes only
+        // its own part of an operand, and never an input of the call. A view with no axes has no elements.
         let (mut outputs, inputs, workspace) = unsafe {
             let parts = |placed: Option<&'b Placed>| {
                 placed.map_or((scratch, Dtype::Uint8, &[][..], &[][..]), |placed| {

@@ -1,6 +1,7 @@
 //! General pooling on tensors: checks the operands against the window, and borrows them.
 //!
-//! Each function is `unsafe` as [`borrow`](crate::tensor::borrow) is: no other thread uses an output or writes an input.
+//! Each function is `unsafe` as [`borrow`](crate::tensor::borrow) is: no other thread uses an output or writes an
+//! input.
 
 #![allow(clippy::missing_safety_doc, reason = "the one contract is stated above")]
 
@@ -25,7 +26,10 @@ pub fn sizes(input: &Tensor, window: &Window) -> Result<CallerSizes> {
 #[inline(always)]
 fn over(window: &Window, input: &Tensor, body: impl FnOnce(&Pooling) -> Result<()>) -> Result<()> {
     with_windows(
-        |arguments| matches!(arguments, Arguments::General(kept, sizes) if input.layout().has_sizes(sizes) && kept == window),
+        |arguments| match arguments {
+            Arguments::General(kept, sizes) => input.layout().has_sizes(sizes) && kept == window,
+            _ => false,
+        },
         || {
             Ok(Checked::new(
                 Arguments::General(*window, PerAxis::from_slice(input.sizes())),

@@ -162,7 +162,8 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
         self.with(self.simd.permute_pair::<T>(self.register, next.register, sources.register))
     }
 
-    /// The even 32-bit or 64-bit lanes of `self` followed by `next`, and the odd ones, in an order that [`Self::order_unzipped`] mends.
+    /// The even 32-bit or 64-bit lanes of `self` followed by `next`, and the odd ones, in an order that
+    /// [`Self::order_unzipped`] mends.
     #[inline(always)]
     pub fn unzip(self, next: Self) -> [Self; 2] {
         let [even, odd] = self.simd.unzip::<T>(self.register, next.register);

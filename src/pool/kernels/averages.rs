@@ -114,8 +114,10 @@ fn are_finite(Call { isa, inputs, .. }: Call) -> bool {
 
 pub static SCALE_DOWN: Kernel = Kernel::fixed("scale-down", |Call { isa, outputs, inputs, .. }| {
     with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(|| {
-        for_each_run::<T>(&mut outputs[0], inputs[0], inlined!(|scaled, values| for (scaled, value) in scaled.iter_mut().zip(values) {
-            *scaled = value * SCALE as T;
+        for_each_run::<T>(&mut outputs[0], inputs[0], inlined!(|scaled, values| {
+            for (scaled, value) in scaled.iter_mut().zip(values) {
+                *scaled = value * SCALE as T;
+            }
         }))
     })));
     Verdict::Done
@@ -126,9 +128,11 @@ pub static MEND_OVERFLOW: Kernel = Kernel::fixed("mend-overflow", |Call { isa, s
     with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(|| {
         // Rounding must not carry a true mean past its terms. A caller's own divisor may.
         let limit = if settings.divisor == Divisor::Count { T::MAX } else { T::INFINITY };
-        for_each_run::<T>(&mut outputs[0], inputs[0], inlined!(|means, scaled| for (mean, &scaled) in means.iter_mut().zip(scaled) {
-            let mended = if scaled.is_finite() { (scaled / SCALE as T).clamp(-limit, limit) } else { scaled };
-            *mean = if mean.is_finite() { *mean } else { mended };
+        for_each_run::<T>(&mut outputs[0], inputs[0], inlined!(|means, scaled| {
+            for (mean, &scaled) in means.iter_mut().zip(scaled) {
+                let mended = if scaled.is_finite() { (scaled / SCALE as T).clamp(-limit, limit) } else { scaled };
+                *mean = if mean.is_finite() { *mean } else { mended };
+            }
         }))
     })));
     Verdict::Done

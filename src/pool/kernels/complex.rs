@@ -1,8 +1,9 @@
 //! The winners among complex numbers, by way of the kernels for integers.
 //!
 //! Each number gets two keys: its rank by modulus, with its position in place of the low bits, counted up in one key
-//! and down in the other. If a window's two greatest keys name the same tap, no other modulus is close, and that tap has
-//! won. The other windows are settled exactly: one by one, or if that would take too long, by sorting the whole tile.
+//! and down in the other. If a window's two greatest keys name the same tap, no other modulus is close, and that tap
+//! has won. The other windows are settled exactly: one by one, or if that would take too long, by sorting the whole
+//! tile.
 
 use std::f64::consts::FRAC_PI_4;
 
@@ -43,14 +44,16 @@ fn rank(extremum: Extremum, value: Complex64, mask: i64) -> i64 {
 
 pub static COMPLEX_KEYS: Kernel = Kernel::fixed("complex-keys", |Call { isa, settings, outputs, inputs, .. }| {
     with_float!(inputs[0].dtype().real(), T => {
-        let (values, keys) = (elements::<Complex<T>>(inputs[0]), elements_mut::<i64>(&mut outputs[0]).as_chunks_mut::<2>().0);
+        let values = elements::<Complex<T>>(inputs[0]);
+        let (keys, _) = elements_mut::<i64>(&mut outputs[0]).as_chunks_mut::<2>();
         let (extremum, mask) = (settings.extremum, position_mask(values.len()));
         let mut has_infinity = false;
         vectorised(isa, inlined!(|| for (position, (value, keys)) in (0..).zip(values.iter().zip(&mut *keys)) {
             let up = rank(extremum, value.convert(), mask) & !mask | position;
             (*keys, has_infinity) = ([up, up ^ mask], has_infinity | value.re.is_infinite() | value.im.is_infinite());
         }));
-        for (value, keys) in values.iter().zip(keys).take_while(|_| has_infinity).filter(|(value, _)| value.is_infinite()) {
+        let pairs = values.iter().zip(keys).take_while(|_| has_infinity);
+        for (value, keys) in pairs.filter(|(value, _)| value.is_infinite()) {
             // The argument of an infinity is a multiple of an eighth of a turn.
             let eighths = ((value.convert::<Complex64>() + Complex64::ZERO).arg() / FRAC_PI_4).round() as i64;
             *keys = keys.map(|key| key + if extremum == Extremum::Max { eighths * CLASS } else { -eighths * CLASS });
@@ -61,17 +64,22 @@ pub static COMPLEX_KEYS: Kernel = Kernel::fixed("complex-keys", |Call { isa, set
 
 pub static COMPLEX_WINNERS: Kernel = Kernel::fixed("complex-winners", |call| {
     with_float!(call.inputs[1].dtype().real(), T => {
-        let (extremum, windows, sizes, values) = (call.settings.extremum, call.windows, sizes_of(call.inputs[1]), elements::<Complex<T>>(call.inputs[1]));
-        let (mask, taps) = (position_mask(values.len()), windows.forward.iter().map(|axis| axis.most_taps()).product::<usize>());
+        let (extremum, windows) = (call.settings.extremum, call.windows);
+        let (sizes, values) = (sizes_of(call.inputs[1]), elements::<Complex<T>>(call.inputs[1]));
+        let mask = position_mask(values.len());
+        let taps: usize = windows.forward.iter().map(|axis| axis.most_taps()).product();
         let mut spare_taps = values.len().saturating_mul(SORTING_TAPS);
         write_winners::<Complex<T>>(call, |[up, down], output| {
             let first = (!down & mask) as usize;
             let value: Complex64 = values[first].convert();
-            if up ^ down == mask && rank(extremum, value, mask) & mask >= DOUBT || !value.is_finite() || value == Complex64::ZERO {
+            let is_clear = up ^ down == mask && rank(extremum, value, mask) & mask >= DOUBT;
+            if is_clear || !value.is_finite() || value == Complex64::ZERO {
                 return Some(first);
             }
             spare_taps = spare_taps.checked_sub(taps)?;
-            real_taps(windows, sizes, output).reduce(|best, next| if beats(extremum, values[next].convert(), values[best].convert()) { next } else { best })
+            real_taps(windows, sizes, output).reduce(|best, next| {
+                if beats(extremum, values[next].convert(), values[best].convert()) { next } else { best }
+            })
         })
     })
 });
@@ -79,8 +87,10 @@ pub static COMPLEX_WINNERS: Kernel = Kernel::fixed("complex-winners", |call| {
 /// Keys from each number's place in the sorted tile. One has the high half of its position, and the other the low.
 pub static COMPLEX_RANKS: Kernel = Kernel::fixed("complex-ranks", |Call { settings, outputs, inputs, .. }| {
     with_float!(inputs[0].dtype().real(), T => {
-        let (values, keys) = (elements::<Complex<T>>(inputs[0]), elements_mut::<i64>(&mut outputs[0]).as_chunks_mut::<2>().0);
-        let is_better = |a: i64, b: i64| beats(settings.extremum, values[a as usize].convert(), values[b as usize].convert());
+        let values = elements::<Complex<T>>(inputs[0]);
+        let (keys, _) = elements_mut::<i64>(&mut outputs[0]).as_chunks_mut::<2>();
+        let value = |position: i64| values[position as usize].convert();
+        let is_better = |a: i64, b: i64| beats(settings.extremum, value(a), value(b));
         // Each pair is first a position, and then that and its rank. Of equals, the first gets the highest.
         (0..).zip(&mut *keys).for_each(|(position, pair)| pair[0] = position);
         keys.sort_unstable_by(|&[a, _], &[b, _]| is_better(a, b).cmp(&is_better(b, a)).then(b.cmp(&a)));
@@ -102,7 +112,8 @@ fn half_position_bits(count: usize) -> u32 {
 pub static RANKED_WINNERS: Kernel = Kernel::fixed("ranked-winners", |call| {
     with_float!(call.inputs[1].dtype().real(), T => {
         let bits = half_position_bits(call.inputs[1].count());
-        write_winners::<Complex<T>>(call, |[high, low], _| Some(((high & ((1 << bits) - 1)) << bits | low & ((1 << bits) - 1)) as usize))
+        let half = |key: i64| key & ((1 << bits) - 1);
+        write_winners::<Complex<T>>(call, |[high, low], _| Some((half(high) << bits | half(low)) as usize))
     })
 });
 

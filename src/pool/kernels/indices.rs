@@ -17,7 +17,8 @@ impl Windows {
         [self.first_number, self.numbering[0], self.numbering[4]]
     }
 
-    /// For [`for_each_part`]: where each window's first tap lies, under these strides of the pooled axes and the others.
+    /// For [`for_each_part`]: where each window's first tap lies, under these strides of the pooled axes and the
+    /// others.
     #[inline(always)]
     pub(super) fn terms<T: Lane>(
         &self,
@@ -159,7 +160,8 @@ pub(super) struct Divider {
 impl Divider {
     pub(super) fn new(divisor: i64) -> Divider {
         let (divisor, bits) = (divisor as u16, divisor.ilog2() as u16);
-        // The reciprocal is rounded up if that is near enough. If not, it is rounded down, and the byte counts one more.
+        // The reciprocal is rounded up if that is near enough. If not, it is rounded down, and the byte counts one
+        // more.
         let (power, below) = (1 << (8 + bits), ((1 << (8 + bits)) - 1) / divisor);
         let (factor, addend) = if (below + 1) * divisor - power <= 1 << bits { (below + 1, 0) } else { (below, below) };
         Divider { divisor, factor, addend, shift: 8 + bits }

@@ -1,4 +1,5 @@
-//! The elementwise steps of Lp pooling and of its gradient, for powers that a float holds. `plan::norm` has the formulas.
+//! The elementwise steps of Lp pooling and of its gradient, for powers that a float holds. `plan::norm` has the
+//! formulas.
 
 use super::elements::{elements, elements_mut, for_each_run, vectorised, with_float};
 use super::{Call, Kernel, Verdict};

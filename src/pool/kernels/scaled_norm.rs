@@ -1,8 +1,8 @@
 //! The elementwise steps of Lp pooling and of its gradient, for powers of any magnitude.
 //!
-//! A scaled number is a float64 and an int64 scale, as [`Reduction::ScaledSum`](crate::reduce::Reduction) adds them. For
-//! a `p` so large that only the largest magnitude counts, the scale is made from the bits of `|x|`, and the float is 1:
-//! a window's sum then holds its largest magnitude, and how many taps have that.
+//! A scaled number is a float64 and an int64 scale, as [`Reduction::ScaledSum`](crate::reduce::Reduction) adds them.
+//! For a `p` so large that only the largest magnitude counts, the scale is made from the bits of `|x|`, and the float
+//! is 1: a window's sum then holds its largest magnitude, and how many taps have that.
 
 use super::elements::{elements, elements_mut, vectorised};
 use super::norm::RUN;
@@ -171,8 +171,8 @@ pub static SCALED_WEIGHTS: Kernel =
             isa,
             inlined!(|| for ((sums, scales), gradients) in runs.zip(elements::<f64>(inputs[0]).chunks(RUN)) {
                 if p > LARGEST_P {
-                    // With the scales negated, a sum of weights keeps the windows whose largest magnitude is least. If an input
-                    // is the largest in any of its windows, it is in those.
+                    // With the scales negated, a sum of weights keeps the windows whose largest magnitude is least. If
+                    // an input is the largest in any of its windows, it is in those.
                     for ((sum, scale), gradient) in sums.iter_mut().zip(scales).zip(gradients) {
                         (*sum, *scale) =
                             if *sum == 0.0 { (0.0, EMPTY) } else { (gradient / *sum, scale.wrapping_neg()) };

@@ -28,10 +28,11 @@ pub static SCATTER_ADD: Kernel = Kernel::fixed("scatter-add", |call| {
 });
 
 /// Clears the output, and writes each value at its place. Of equal places the last wins.
-pub static SCATTER_ASSIGN: Kernel = Kernel::fixed(
-    "scatter-assign",
-    |call| with_element!(call.outputs[0].dtype(), T => scatter::<T>(call, Order::Forward, |element, value| *element = value)),
-);
+pub static SCATTER_ASSIGN: Kernel = Kernel::fixed("scatter-assign", |call| {
+    with_element!(call.outputs[0].dtype(), T => {
+        scatter::<T>(call, Order::Forward, |element, value| *element = value)
+    })
+});
 
 /// From so many windows on an input, most have the same winner as their neighbours.
 const MUCH_OVERLAP: i64 = 16;

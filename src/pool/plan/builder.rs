@@ -122,7 +122,8 @@ impl<'a> Builder<'a> {
     ) {
         let function = kernel.function(self.isa, settings.accumulation.as_ref()).expect("the kernel takes these types");
         let buffers: SmallVec<[Buffer; 4]> = outputs.iter().chain(inputs).copied().collect();
-        // The executor relies on these: a step's outputs are apart from its other buffers, from other tiles', and from the call's inputs.
+        // The executor relies on these: a step's outputs are apart from its other buffers, from other tiles', and from
+        // the call's inputs.
         for (number, output) in outputs.iter().enumerate() {
             assert!(buffers[number + 1..].iter().all(|other| other.location != output.location));
             let inputs = self.request.operation.outputs()..self.request.operands.len();

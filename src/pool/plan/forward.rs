@@ -43,8 +43,8 @@ pub fn plan(request: &Request, space: Space, stages: &mut Vec<Stage>) -> usize {
     bytes
 }
 
-/// Global pooling of one large image has too few outputs to share among threads, or to cut its scratch by. It is done in
-/// two stages that can be: from the input to a result for each band of it, and from those to the output.
+/// Global pooling of one large image has too few outputs to share among threads, or to cut its scratch by. It is done
+/// in two stages that can be: from the input to a result for each band of it, and from those to the output.
 fn bands(request: &Request, space: &Space) -> Option<[Space; 2]> {
     const BANDS: i64 = 16;
     const LEAST_INPUT_BYTES: usize = 512 << 10;
@@ -167,8 +167,9 @@ impl Builder<'_> {
         self.write_back(output, target);
     }
 
-    /// Finds each window's extreme, and its index by `index_steps`, which is at most `greatest` or 255. They are written to
-    /// `output` and to the uint8 `tap_indices` where those suit, and else to scratch. For an empty window both are anything.
+    /// Finds each window's extreme, and its index by `index_steps`, which is at most `greatest` or 255. They are
+    /// written to `output` and to the uint8 `tap_indices` where those suit, and else to scratch. For an empty window
+    /// both are anything.
     pub(super) fn winners(
         &mut self,
         extremum: Extremum,

@@ -1,7 +1,7 @@
 //! The steps of Lp pooling, and of its gradient.
 //!
-//! With `S` a window's sum of powers, the norm is `S^(1/p)`. The gradient of `x` is `sign(x) |x|^(p-1)` times the sum of
-//! the weights `g S^(1/p-1)` of the windows that hold it. A tile whose powers are too large or too small for that is
+//! With `S` a window's sum of powers, the norm is `S^(1/p)`. The gradient of `x` is `sign(x) |x|^(p-1)` times the sum
+//! of the weights `g S^(1/p-1)` of the windows that hold it. A tile whose powers are too large or too small for that is
 //! done again with [`Reduction::ScaledSum`], in which each number has an exponent of its own.
 
 use super::builder::Builder;

@@ -84,8 +84,8 @@ impl Builder<'_> {
         let pooled = |&axis: &usize| {
             job.source.0.regions[axis] != job.target.0.regions[axis] && !self.space.axes[axis].is_identity()
         };
-        // Ties go to the first tap in row-major order only if the width is pooled first. A gradient also starts with it,
-        // while the data is small. Any other job ends with it, once passes over whole rows have shrunk the data.
+        // Ties go to the first tap in row-major order only if the width is pooled first. A gradient also starts with
+        // it, while the data is small. Any other job ends with it, once passes over whole rows have shrunk the data.
         let is_width_first = accumulation.is_ordered() || job.target.0.regions[2] == Region::Inputs;
         let axes: SmallVec<[usize; 3]> =
             (if is_width_first { [2, 1, 0] } else { [0, 1, 2] }).into_iter().filter(pooled).collect();

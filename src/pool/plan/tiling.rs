@@ -140,7 +140,8 @@ impl Tiling {
             let (element_bytes, budget) = (space.operands[0].dtype.size(), budget >> u32::from(shares_slices));
             let stride = if tiled == Tiled::Outputs { space.axes[2].window.stride as usize } else { 1 };
             least.pooled[2] = least.pooled[2].max(STRETCH_BYTES / element_bytes / sizes[CHANNELS] / stride);
-            // What is read only once gains nothing from a cache, and a cut through the channels would break up its reading.
+            // What is read only once gains nothing from a cache, and a cut through the channels would break up its
+            // reading.
             let is_read_once = whole.scratch_weight == 0 && space.axes.iter().all(|axis| axis.outputs() == 1);
             least.keeps_channels |= is_read_once
                 && sizes[0] * space.items >= TILES_A_STAGE

@@ -85,7 +85,8 @@ impl FlatWindow<'_> {
 
     /// A dilation longer than the input can carry a window between the first and the last right over it.
     ///
-    /// The search is skipped if it is longer than `elements`, a handle's count: that call is empty, or is refused anyway.
+    /// The search is skipped if it is longer than `elements`, a handle's count: that call is empty, or is refused
+    /// anyway.
     #[inline]
     pub fn check_dilations(&self, elements: usize) -> Result<()> {
         for (axis, name) in self.axes.iter().zip(NAMES).filter(|(axis, _)| axis.dilation > axis.input) {

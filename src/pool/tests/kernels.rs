@@ -17,8 +17,8 @@ use crate::simd::Isa;
 
 const SCALE: Scale = Scale { elements: (1, 6_000), taps: 100_000 };
 
-/// A window kernel's name, whether the portable set has it, and the ranks, kernels and strides to draw from. A stride of
-/// 0 is the kernel. With no kernels, any window is drawn.
+/// A window kernel's name, whether the portable set has it, and the ranks, kernels and strides to draw from. A stride
+/// of 0 is the kernel. With no kernels, any window is drawn.
 type Target = (&'static str, bool, &'static [usize], &'static [i64], &'static [i64]);
 
 const WINDOW_KERNELS: [Target; 18] = [

@@ -129,7 +129,8 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
         Vector::splat(self.simd, Bits::<R>::from_raw(index))
     }
 
-    /// The input's values, with the indices that come with them or else 0. A lane that a mask leaves out is the identity.
+    /// The input's values, with the indices that come with them or else 0. A lane that a mask leaves out is the
+    /// identity.
     ///
     /// # Safety
     /// `access` can read the input at `at`, and its indices if it has any.

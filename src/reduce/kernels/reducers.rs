@@ -118,8 +118,8 @@ impl Reducer for ScaledSum {
     }
 }
 
-/// The processor's own maximum or minimum, for integers and for [`Nan::RaisesInvalid`](crate::reduce::Nan). With `EITHER`, a
-/// maximum serves for both: that costs an instruction for each load, and halves the code for a rarer type.
+/// The processor's own maximum or minimum, for integers and for [`Nan::RaisesInvalid`](crate::reduce::Nan). With
+/// `EITHER`, a maximum serves for both: that costs an instruction for each load, and halves the code for a rarer type.
 pub struct Extreme<T, E, const MAX: bool, const EITHER: bool>(PhantomData<(T, E)>);
 
 impl<T: Lane + Element, E: Format<T>, const MAX: bool, const EITHER: bool> Reducer for Extreme<T, E, MAX, EITHER> {

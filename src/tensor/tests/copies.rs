@@ -50,7 +50,9 @@ impl Array {
     fn view_mut(&mut self) -> ViewMut<'_> {
         let bytes = &mut bytemuck::cast_slice_mut::<u64, u8>(&mut self.words)[self.offset * self.dtype.size()..];
         let length = bytes.len() / self.dtype.size() * self.dtype.size();
-        with_element!(self.dtype, T => ViewMut::from_slice::<T>(bytemuck::cast_slice_mut(&mut bytes[..length]), &self.sizes, &self.strides))
+        with_element!(self.dtype, T => {
+            ViewMut::from_slice::<T>(bytemuck::cast_slice_mut(&mut bytes[..length]), &self.sizes, &self.strides)
+        })
     }
 
     fn places(&self) -> Vec<usize> {
@@ -76,7 +78,9 @@ fn is_conversion<To: Element, From: Element>(got: &[u8], source: &[u8]) -> bool 
 fn check(to: &mut Array, from: (&[u64], Dtype), sources: &[usize], what: &str, write: impl FnOnce(ViewMut)) {
     let mut untouched = to.words.clone();
     write(to.view_mut());
-    let agrees = with_element!(to.dtype, To => with_element!(from.1, From => is_conversion::<To, From> as fn(&[u8], &[u8]) -> bool));
+    let agrees = with_element!(to.dtype, To => {
+        with_element!(from.1, From => is_conversion::<To, From> as fn(&[u8], &[u8]) -> bool)
+    });
     for (target, &source) in to.places().into_iter().zip(sources) {
         let got = bytes_at(&to.words, to.dtype, target);
         assert!(

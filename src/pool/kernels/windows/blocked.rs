@@ -38,16 +38,20 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     pass.for_each_line(counts, inlined!(|line| for (number, spans) in columns.chunks(OUTPUTS).enumerate() {
         let origin = window.position((number * OUTPUTS) as i64, 0);
         let (end, mut taps) = (origin + window.kernel, [Tap::default(); 8]);
-        let positions = [origin, origin + 1, origin + 2, origin + 3, end, end.saturating_add(1), end.saturating_add(2), (origin + 4).max(0)];
+        let (fifth, past) = ((origin + 4).max(0), [end, end.saturating_add(1), end.saturating_add(2)]);
+        let positions = [origin, origin + 1, origin + 2, origin + 3, past[0], past[1], past[2], fifth];
         unrolled!(tap in 0..8 => {
             let real = positions[tap].max(0).min(window.input - 1);
             let index = pass.first_index.wrapping_add((real - origin).wrapping_mul(step));
             taps[tap] = Tap { at: line.input + pass.input[3] * real as usize, index, is_real: real == positions[tap] };
         });
-        let block = Block { spans, taps, more_shared: (end.min(window.input) - positions[7]).max(0) as usize, row_count: line.count };
+        let more_shared = (end.min(window.input) - fifth).max(0) as usize;
+        let block = Block { spans, taps, more_shared, row_count: line.count };
         let output = line.output + pass.output[3] * (number * OUTPUTS);
         // SAFETY: the taps are real, and the vectors lie within a pixel.
-        for_each_block!(pass.channels, 2, |access, N, first| unsafe { block.reduce::<S, R, N>(pass, access, first, output + first) });
+        for_each_block!(pass.channels, 2, |access, N, first| unsafe {
+            block.reduce::<S, R, N>(pass, access, first, output + first)
+        });
     }));
 }
 
@@ -100,13 +104,17 @@ impl Block<'_> {
         let mut results = [[accumulator.identity(); OUTPUTS]; N];
         unrolled!(n in 0..N => {
             let (third, next) = (tap(2, n), tap(4, n));
-            let (front, back) = (R::merge(R::merge(tap(1, n), third), shared[n]), R::merge(R::merge(shared[n], next), tap(5, n)));
-            results[n] = [R::merge(tap(0, n), front), R::merge(front, next), R::merge(third, back), R::merge(back, tap(6, n))];
+            let front = R::merge(R::merge(tap(1, n), third), shared[n]);
+            let back = R::merge(R::merge(shared[n], next), tap(5, n));
+            results[n] =
+                [R::merge(tap(0, n), front), R::merge(front, next), R::merge(third, back), R::merge(back, tap(6, n))];
         });
         unrolled!(x in 0..OUTPUTS => if let Some(span) = self.spans.get(x) {
             let (accumulator, at) = (pass.dividing_by(self.row_count * span.count), output + pass.output[3] * x);
             // SAFETY: the caller says that each window's output is writable.
-            unrolled!(n in 0..N => unsafe { accumulator.finish(access, results[n][x].with_index_plus(step.wrapping_mul(-(x as i64))), at + n * lanes) });
+            unrolled!(n in 0..N => unsafe {
+                accumulator.finish(access, results[n][x].with_index_plus(step.wrapping_mul(-(x as i64))), at + n * lanes)
+            });
         });
     }
 }

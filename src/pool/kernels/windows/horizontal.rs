@@ -189,11 +189,15 @@ impl<S: Simd, R: Reducer> Reader<'_, S, R> {
         // SAFETY: each load lies within its window.
         unsafe {
             while lane + lanes <= end {
-                unrolled!(n in 0..4 => results[n] = R::merge(results[n], pass.accumulator.read(Whole, input + spans[n].first + lane)));
+                unrolled!(n in 0..4 => {
+                    results[n] = R::merge(results[n], pass.accumulator.read(Whole, input + spans[n].first + lane))
+                });
                 lane += lanes;
             }
             if lane < end {
-                unrolled!(n in 0..4 => results[n] = R::merge(results[n], pass.read_between([0, end - lane], input + spans[n].first + lane)));
+                unrolled!(n in 0..4 => {
+                    results[n] = R::merge(results[n], pass.read_between([0, end - lane], input + spans[n].first + lane))
+                });
             }
         }
         results

@@ -21,7 +21,8 @@ macro_rules! window_kernel {
                 if const { $takes } {
                     Some(|call| {
                         enter(call, Pass::<$S, $R>::TYPES, |entry| {
-                            // SAFETY: `instantiate` passes only sets that the processor has, and the entry is for these types.
+                            // SAFETY: `instantiate` passes only sets that the processor has, and the entry is for these
+                            // types.
                             unsafe { Pass::<$S, $R>::enter(entry, inlined!(|pass| $run(pass))) }
                         })
                     })

@@ -20,7 +20,8 @@ pub fn can_pair(channels: usize, lanes: usize, lane_bytes: usize) -> bool {
 }
 
 impl<S: Simd, T: Lane> Pairing<S, T> {
-    /// For each count of channels, the lanes of a pair that its even pixels, its odd ones, and the halves of a zip take.
+    /// For each count of channels, the lanes of a pair that its even pixels, its odd ones, and the halves of a zip
+    /// take.
     const SOURCES: [[[u8; LANES]; 4]; LANES] = {
         let (mut tables, lanes, mut entry) = ([[[0; LANES]; 4]; LANES], Vector::<S, T>::LANES, LANES * 2);
         while entry < LANES * LANES * 2 {

@@ -1,6 +1,7 @@
 //! Windows 2 or 4 pixels wide that lie end to end: neighbours are merged, and then neighbouring pairs.
 //!
-//! It takes one row of outputs at a time, and so reads memory nearly in order. It needs no tables, which small calls notice.
+//! It takes one row of outputs at a time, and so reads memory nearly in order. It needs no tables, which small calls
+//! notice.
 
 use super::entry::BYTES_AHEAD;
 use super::pairing::{Pairing, can_pair};
@@ -10,7 +11,9 @@ use crate::pool::shape::Axis;
 use crate::reduce::kernels::{First, Offset, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd};
 
-pub static PAIRWISE: Kernel = window_kernel!("pairwise", estimate, run, if <S, R> S::INTERLEAVES && R::Lane::BYTES >= 4 && R::IS_COMMON && !R::MATCHES);
+pub static PAIRWISE: Kernel = window_kernel!("pairwise", estimate, run, if <S, R> {
+    S::INTERLEAVES && R::Lane::BYTES >= 4 && R::IS_COMMON && !R::MATCHES
+});
 
 /// The most rows that a window may cover.
 const MOST_ROWS: usize = 16;
@@ -82,8 +85,8 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, lat
         let (is_volume, vectors) = (pass.windows.axes[0].window.kernel > 1, (later_rows.len() + 1) * WIDTH);
         rows.for_each_row(inlined!(|input, output, has_room| {
             let (mut lane, whole) = (0, if has_room { end } else { end.saturating_sub(lanes - 1) });
-            // SAFETY: without room, the loads end with the last window and the stores with the row. Lanes past a vector's
-            // own are written again later.
+            // SAFETY: without room, the loads end with the last window and the stores with the row. Lanes past a
+            // vector's own are written again later.
             unsafe {
                 while lane < whole {
                     if pass.exceeds_cache && is_volume {

@@ -74,7 +74,10 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
                         for x in part..end.min(part + MOST_PIXELS) {
                             let index = accumulator
                                 .index(index.wrapping_add((last - x as i64).wrapping_mul(pass.index_steps[2])));
-                            unrolled!(n in 0..N => accumulator.store(access, accumulator.term(read[n], index), output + pass.output[3] * x + lane + n * lanes));
+                            unrolled!(n in 0..N => {
+                                let at = output + pass.output[3] * x + lane + n * lanes;
+                                accumulator.store(access, accumulator.term(read[n], index), at)
+                            });
                         }
                     });
                 }

@@ -1,8 +1,8 @@
-//! Windows at stride 1 that keep the sizes of small planes. A tile of such planes is one run of lanes, in which each tap
-//! lies at one distance from its output. So every vector is full, however short the rows are.
+//! Windows at stride 1 that keep the sizes of small planes. A tile of such planes is one run of lanes, in which each
+//! tap lies at one distance from its output. So every vector is full, however short the rows are.
 //!
-//! A tap on a pad lands in the next row or plane, and is masked out. The gradient of a maximum needs no masks, and so can
-//! take all axes at once: an index that has been checked never names such a tap.
+//! A tap on a pad lands in the next row or plane, and is masked out. The gradient of a maximum needs no masks, and so
+//! can take all axes at once: an index that has been checked never names such a tap.
 
 use std::mem::MaybeUninit;
 
@@ -13,7 +13,9 @@ use crate::reduce::Reduction;
 use crate::reduce::kernels::{Bits, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, MAX_VECTOR_BYTES, Simd, Vector};
 
-pub static STENCIL: Kernel = window_kernel!("stencil", estimate, run, if <S, R> S::INTERLEAVES && R::Lane::BYTES >= 4 && !R::IS_RARE && !R::CONVERTS);
+pub static STENCIL: Kernel = window_kernel!("stencil", estimate, run, if <S, R> {
+    S::INTERLEAVES && R::Lane::BYTES >= 4 && !R::IS_RARE && !R::CONVERTS
+});
 
 const MOST_TAPS: usize = 32;
 const MOST_PLANE_LANES: usize = 1 << 14;
@@ -78,8 +80,8 @@ fn write_taps<'a>(windows: &Windows, strides: [usize; 3], room: &'a mut [MaybeUn
     unsafe { room[..count].assume_init_ref() }
 }
 
-/// Fills `room` with rows of so many `lanes`. Each is the `first` row, changed by `adapt(row number, lanes)`. They repeat
-/// after so many `rows`.
+/// Fills `room` with rows of so many `lanes`. Each is the `first` row, changed by `adapt(row number, lanes)`. They
+/// repeat after so many `rows`.
 #[inline(always)]
 fn write_rows<T: Lane>(
     room: &mut [MaybeUninit<T>],
@@ -142,7 +144,9 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
                     .accumulator
                     .read(Whole, Offset::default() + lane.wrapping_add_signed(at)));
                 let results = stencil.reduce::<S, MEMBERS>(pass, phase, read);
-                unrolled!(n in 0..MEMBERS => stencil.finish(pass, results[n], phase + n * lanes, [lane + n * lanes, lanes]));
+                unrolled!(n in 0..MEMBERS => {
+                    stencil.finish(pass, results[n], phase + n * lanes, [lane + n * lanes, lanes])
+                });
                 (lane, phase) = (lane + block, phase + block_step);
                 phase = phase.min(phase.wrapping_sub(period));
             }
@@ -188,21 +192,30 @@ impl<R: Reducer> Stencil<'_, R> {
         let mut results = [accumulator.identity(); N];
         if const { R::MATCHES } {
             for tap in self.taps {
-                unrolled!(n in 0..N => results[n] = accumulator.merge_term(results[n], read(tap, n), accumulator.index(tap.index)));
+                unrolled!(n in 0..N => {
+                    results[n] = accumulator.merge_term(results[n], read(tap, n), accumulator.index(tap.index))
+                });
             }
             return results;
         }
         let term = named_inlined!(|tap: &Tap, n: usize| accumulator.term(read(tap, n), accumulator.index(tap.index)));
         let (mut places, table) = ([accumulator.index(0); N], &self.places[phase..][..N * lanes]);
         // The centre is always real, so it gives the index if no value beats another.
-        unrolled!(n in 0..N => (results[n], places[n]) = (term(&self.taps[self.centre], n), Vector::from_slice(accumulator.simd, &table[n * lanes..])));
+        unrolled!(n in 0..N => {
+            results[n] = term(&self.taps[self.centre], n);
+            places[n] = Vector::from_slice(accumulator.simd, &table[n * lanes..]);
+        });
         for tap in self.taps[..self.centre].iter().rev() {
             let first = accumulator.index(-tap.distance as i64);
-            unrolled!(n in 0..N => results[n] = Partial::select(first.less_equal(places[n]), R::merge(term(tap, n), results[n]), results[n]));
+            unrolled!(n in 0..N => {
+                results[n] = Partial::select(first.less_equal(places[n]), R::merge(term(tap, n), results[n]), results[n])
+            });
         }
         for tap in &self.taps[self.centre + 1..] {
             let end = accumulator.index(self.row as i64 - tap.distance as i64);
-            unrolled!(n in 0..N => results[n] = Partial::select(places[n].less(end), R::merge(results[n], term(tap, n)), results[n]));
+            unrolled!(n in 0..N => {
+                results[n] = Partial::select(places[n].less(end), R::merge(results[n], term(tap, n)), results[n])
+            });
         }
         results
     }

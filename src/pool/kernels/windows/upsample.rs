@@ -1,5 +1,5 @@
-//! The gradient of 2 x 2 and 3 x 3 windows at stride 2. Each 2 x 2 block of the result is written once. It takes two rows
-//! of taps from its own row of windows, and a third that is carried down from the row above.
+//! The gradient of 2 x 2 and 3 x 3 windows at stride 2. Each 2 x 2 block of the result is written once. It takes two
+//! rows of taps from its own row of windows, and a third that is carried down from the row above.
 //!
 //! The pass's input is the gradient of the windows. Along the width a block has an earlier and a later window, and the
 //! parity of the pad says which of their taps lie on its two elements:
@@ -113,7 +113,8 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
     let (height, lanes) = (&pass.windows.axes[1], Pass::<S, R>::LANES);
     let is_paired = pass.has_dense_rows && can_pair(pass.channels, lanes, R::Lane::BYTES);
     let (pairing, step) = (Pairing::new(pass.accumulator.simd, pass.channels), lanes / pass.channels * pass.channels);
-    // Going down several rows of blocks shares their set-up and their loads, but memory is quickest when written in order.
+    // Going down several rows of blocks shares their set-up and their loads, but memory is quickest when written in
+    // order.
     let together = match (is_paired, pass.exceeds_cache) {
         (true, exceeds_cache) => {
             ((BAND_BYTES >> u32::from(exceeds_cache)) / (2 * pass.output[2].value * R::Lane::BYTES).max(1)).max(1)
@@ -148,8 +149,8 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
     }
 }
 
-/// The blocks of a row whose windows and elements are all real, and have room for whole vectors. Those of a narrow pixel
-/// reach into the next pixels of a dense row, which are written later.
+/// The blocks of a row whose windows and elements are all real, and have room for whole vectors. Those of a narrow
+/// pixel reach into the next pixels of a dense row, which are written later.
 #[inline(always)]
 fn whole_blocks<S: Simd, R: Reducer>(pass: &Pass<S, R>, across: Phase, reads_earlier: bool) -> Range<usize> {
     let (width, reach) = (&pass.windows.axes[2], (Pass::<S, R>::LANES - 1) / pass.channels);
@@ -176,8 +177,8 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
     /// Whether a block has a tap of the earlier of its two windows along the width, and of the later.
     const READS: [bool; 2] = [SIDE > 2 || ODD, true];
 
-    /// Goes down these `numbers` of blocks, and gives `write` each real row as its two elements. `read` takes a real row
-    /// of windows, and 0 or 1 for the earlier window or the later.
+    /// Goes down these `numbers` of blocks, and gives `write` each real row as its two elements. `read` takes a real
+    /// row of windows, and 0 or 1 for the earlier window or the later.
     #[inline(always)]
     fn column(
         &self,
@@ -219,7 +220,8 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
             let windows = windows(y, input);
             unrolled!(h in 0..2 => {
                 let sums = added(if h == 0 { carried } else { [None; 2] }, windows, h);
-                if let (Some(first), Some(second), true) = (sums[usize::from(ODD)], sums[usize::from(!ODD)], row < self.rows[1]) {
+                let (first, second) = (sums[usize::from(ODD)], sums[usize::from(!ODD)]);
+                if let (Some(first), Some(second), true) = (first, second, row < self.rows[1]) {
                     write(output, [first, second]);
                 }
                 (row, output) = (row.wrapping_add(1), output + pass.output[2]);
@@ -299,9 +301,9 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
         let (channels, output_end) = (pass.channels as isize, width.outputs() * pass.channels);
         let (input_end, mut input, mut output) =
             (width.inputs() as isize * channels, (self.across.first as isize - 1) * channels, 0);
-        let prefetch = named_inlined!(
-            |row: Offset, output: usize| unrolled!(line in 0..S::BYTES.div_ceil(32) => accumulator.prefetch_output(row + output + line * lanes, ahead))
-        );
+        let prefetch = named_inlined!(|row: Offset, output: usize| unrolled!(line in 0..S::BYTES.div_ceil(32) => {
+            accumulator.prefetch_output(row + output + line * lanes, ahead)
+        }));
         let zipped = named_inlined!(|[even, odd]: [Partials<S, R>; 2], half: usize| Partial {
             value: pairing.zip(even.value, odd.value)[half],
             ..even

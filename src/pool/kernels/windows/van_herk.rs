@@ -107,7 +107,8 @@ impl Batch<'_> {
             }
             let index = self.index.wrapping_add(span.index).wrapping_sub(taps.wrapping_mul(index_step));
             unrolled!(n in 0..N => {
-                let front = if span.taps == 0 { accumulator.identity() } else { running[n].total().with_index_plus(index) };
+                let front =
+                    if span.taps == 0 { accumulator.identity() } else { running[n].total().with_index_plus(index) };
                 // SAFETY: the caller says that each window's output is writable.
                 unsafe { accumulator.store(access, front, output + pass.output[3] * x + n * lanes) }
             });
@@ -131,7 +132,8 @@ impl Batch<'_> {
             // SAFETY: as above.
             unrolled!(n in 0..N => if span.taps > 0 { unsafe {
                 let at = output + pass.output[3] * x + n * lanes;
-                pass.dividing_by(self.row_count * span.count).finish(access, R::merge(accumulator.reload(access, at), running[n].total().with_index_plus(index)), at)
+                let result = R::merge(accumulator.reload(access, at), running[n].total().with_index_plus(index));
+                pass.dividing_by(self.row_count * span.count).finish(access, result, at)
             }});
             x = x.saturating_add(self.phases);
         }

@@ -24,7 +24,8 @@ pub struct AxisRun {
     pub count: f64,
 }
 
-/// The runs of an axis from output `first` on. Unclipped windows repeat with the period `spacing`, a run for each phase.
+/// The runs of an axis from output `first` on. Unclipped windows repeat with the period `spacing`, a run for each
+/// phase.
 pub fn runs(windows: &Windows, axis: usize, with_counts: bool, first: usize) -> impl Iterator<Item = AxisRun> {
     let (pooled, whole, mut next) = (&windows.axes[axis], &windows.forward[axis], first);
     // The pass may divide along an axis that it does not pool.
@@ -208,15 +209,17 @@ pub struct RowTaps {
     pub count: usize,
     /// What the first adds to an index.
     pub index: i64,
-    /// The most lanes that a tap needs, where the real ones of the first start and end, and how those move for the next.
+    /// The most lanes that a tap needs, where the real ones of the first start and end, and how those move for the
+    /// next.
     pub lanes: isize,
     pub real_lanes: [isize; 2],
     pub lane_step: isize,
 }
 
 impl<S: Simd, T: Lane> Sweep<'_, S, T> {
-    /// Takes the blocks from the lanes, or from the innermost of the `loops` that repeats little work. The last block of
-    /// a loop overlaps the one before. With no loop as long as a block, the step is 0 and one vector is computed four times.
+    /// Takes the blocks from the lanes, or from the innermost of the `loops` that repeats little work. The last block
+    /// of a loop overlaps the one before. With no loop as long as a block, the step is 0 and one vector is computed
+    /// four times.
     fn in_blocks(&mut self, members: usize, mut loops: [Loop; 4], visit: &dyn Fn(&Sweep<S, T>)) {
         // From 0, for at most an eighth of the work repeated, to 4.
         let waste = |count: usize| match count {

@@ -173,7 +173,9 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
         }
         for tap in *taps {
             let index = accumulator.index(tap.index);
-            unrolled!(member in 0..members_of::<S, R>() => results[member] = accumulator.merge_term(results[member], read(member, tap), index));
+            unrolled!(member in 0..members_of::<S, R>() => {
+                results[member] = accumulator.merge_term(results[member], read(member, tap), index)
+            });
         }
         if let Some(sources) = column.sources {
             unrolled!(member in 0..members_of::<S, R>() => results[member] = results[member].permute(sources));
@@ -199,7 +201,10 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
                 let read = unsafe { read_real(pass, self.input + member_steps[0] * member + tap.at, tap) };
                 let term = accumulator.term(read.permute(sources), index);
                 let is_first = const { R::FINDS_INDEX && R::IS_IDEMPOTENT } && number == 0;
-                results[member] = if is_first { term } else { Partial::select(is_real, R::merge(results[member], term), results[member]) };
+                results[member] = match is_first {
+                    true => term,
+                    false => Partial::select(is_real, R::merge(results[member], term), results[member]),
+                };
             });
         }
         results
@@ -211,12 +216,18 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
     unsafe fn write(&self, access: impl Access<S, Bits<R>>, mut results: [Partials<S, R>; 4]) {
         let Accumulator { factor, divides, .. } = *self.accumulator;
         if divides {
-            unrolled!(member in 0..members_of::<S, R>() => results[member].value = R::scale(results[member].value, factor, true));
+            unrolled!(member in 0..members_of::<S, R>() => {
+                results[member].value = R::scale(results[member].value, factor, true)
+            });
         } else {
-            unrolled!(member in 0..members_of::<S, R>() => results[member].value = R::scale(results[member].value, factor, false));
+            unrolled!(member in 0..members_of::<S, R>() => {
+                results[member].value = R::scale(results[member].value, factor, false)
+            });
         }
         // SAFETY: the caller says so.
-        unrolled!(member in 0..members_of::<S, R>() => unsafe { self.accumulator.store(access, results[member], self.output + self.sweep.member_steps[1] * member) });
+        unrolled!(member in 0..members_of::<S, R>() => unsafe {
+            self.accumulator.store(access, results[member], self.output + self.sweep.member_steps[1] * member)
+        });
     }
 }
 

@@ -356,7 +356,8 @@ impl<S: Simd, R: Reducer> Strip<'_, S, R> {
         let first = if const { R::FINDS_INDEX } { self.run.first_indices } else { accumulator.index(index) };
         let mut result = accumulator.term(taps[0], first);
         unrolled!(tap in 1..K::SIDE => {
-            result = R::merge(result, accumulator.term(taps[tap], accumulator.index(index.wrapping_add(step.wrapping_mul(tap as i64)))))
+            let index = accumulator.index(index.wrapping_add(step.wrapping_mul(tap as i64)));
+            result = R::merge(result, accumulator.term(taps[tap], index))
         });
         result
     }
@@ -388,7 +389,9 @@ impl<S: Simd, R: Reducer> Strip<'_, S, R> {
                 unrolled!(row in 0..K::INPUTS => if slice.kept_bits & self.row_group.inputs[row].kept_bits != 0 {
                     let mut taps = load(slice.at + self.row_group.inputs[row].at);
                     // So the indices to match are the same in each slice, and stay in registers.
-                    unrolled!(tap in 0..K::SIDE => if K::DEPTH > 1 { taps[tap] = taps[tap].with_index_plus(-slice.index) });
+                    unrolled!(tap in 0..K::SIDE => if K::DEPTH > 1 {
+                        taps[tap] = taps[tap].with_index_plus(-slice.index)
+                    });
                     unrolled!(tap in 0..K::SIDE => unrolled!(output in 0..K::OUTPUTS => if (output..output + K::SIDE).contains(&row) {
                         let index = self.matching_index(0, row - output) + self.pass.index_steps[2] * tap as i64;
                         totals[output] = accumulator.merge_term(totals[output], taps[tap], accumulator.index(index));
@@ -406,7 +409,10 @@ impl<S: Simd, R: Reducer> Strip<'_, S, R> {
                 let first = output * K::STRIDE + usize::from(!is_second);
                 let mut shared = rows[first];
                 unrolled!(row in 1..K::SIDE - 1 => shared = R::merge(shared, rows[first + row]));
-                let result = if is_second { R::merge(shared, rows[first + K::SIDE - 1]) } else { R::merge(rows[first - 1], shared) };
+                let result = match is_second {
+                    true => R::merge(shared, rows[first + K::SIDE - 1]),
+                    false => R::merge(rows[first - 1], shared),
+                };
                 let result = if const { K::DEPTH > 1 } { self.of_row::<K>(result, slice) } else { result };
                 totals[output] = if d == 0 { result } else { R::merge(totals[output], result) };
             });
@@ -479,11 +485,17 @@ impl<S: Simd, R: Reducer> Strip<'_, S, R> {
                 Vector::splat(accumulator.simd, row_group.counts[output]),
                 false
             ));
-            unrolled!(output in 0..K::OUTPUTS => results[output].value = R::scale(results[output].value, divisor(output), true));
+            unrolled!(output in 0..K::OUTPUTS => {
+                results[output].value = R::scale(results[output].value, divisor(output), true)
+            });
         } else {
-            unrolled!(output in 0..K::OUTPUTS => results[output].value = R::scale(results[output].value, accumulator.factor, false));
+            unrolled!(output in 0..K::OUTPUTS => {
+                results[output].value = R::scale(results[output].value, accumulator.factor, false)
+            });
         }
         // SAFETY: the caller says so.
-        unrolled!(later in 0..K::OUTPUTS => unsafe { accumulator.store(access, results[K::OUTPUTS - 1 - later], at + row_group.outputs[K::OUTPUTS - 1 - later]) });
+        unrolled!(later in 0..K::OUTPUTS => unsafe {
+            accumulator.store(access, results[K::OUTPUTS - 1 - later], at + row_group.outputs[K::OUTPUTS - 1 - later])
+        });
     }
 }

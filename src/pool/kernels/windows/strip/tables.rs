@@ -76,7 +76,8 @@ pub struct RowGroup<T> {
     pub counts: [T; 4],
 }
 
-/// The row groups of so many `outputs` that read so many `inputs`, at the start of `room`. `strides` are those of the rows.
+/// The row groups of so many `outputs` that read so many `inputs`, at the start of `room`. `strides` are those of the
+/// rows.
 #[inline(never)]
 pub fn row_groups<'a, T: Lane>(
     windows: &Windows,
