@@ -173,8 +173,12 @@ impl Builder<'_> {
         // A kernel that takes rows of one window each, or very short ones, is best given all of them as one.
         let is_narrow =
             ends[0].0.sizes(&self.everything)[CHANNELS] * accumulation.accumulator.size() < self.isa.vector_bytes();
+        let width = self.space.forward[2].window;
         let step_windows = StepWindows {
-            may_join_rows: is_narrow && divisor.is_some() && step_windows.pooled == [false, false, true],
+            may_join_rows: is_narrow
+                && divisor.is_some()
+                && step_windows.pooled == [false, false, true]
+                && (width.stride == width.kernel || width.output == 1),
             ..step_windows
         };
         let binding = Binding::new(&self.space, &step_windows, &buffers, &self.everything);

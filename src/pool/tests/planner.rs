@@ -136,12 +136,11 @@ fn scratch_stays_under_16_mib_or_twice_the_input() {
             if operation == Operation::LpBackward(3.0) && layer.3[0].pow(layer.2.len() as u32) > 200_000 {
                 continue;
             }
-            let (plan, input) = (
-                plan(Isa::detect(), operation, Int64, channels_first, layer),
-                4 * layer.1 * layer.2.iter().product::<usize>(),
-            );
-            if plan.stages.iter().any(|stage| stage.scratch_bytes() + plan.shared_bytes > (2 * input).max(16 << 20)) {
-                wrong.push(format!("{operation:?} of {layer:?}: {plan}"));
+            let most = (2 * 4 * layer.1 * layer.2.iter().product::<usize>()).max(16 << 20);
+            for plan in Isa::available().map(|isa| plan(isa, operation, Int64, channels_first, layer)) {
+                if plan.stages.iter().any(|stage| stage.scratch_bytes() + plan.shared_bytes > most) {
+                    wrong.push(format!("{operation:?} of {layer:?}: {plan}"));
+                }
             }
         }
     }

@@ -21,9 +21,11 @@ macro_rules! window_kernel {
                 if const { $takes } {
                     Some(|call| {
                         enter(call, Pass::<$S, $R>::TYPES, |entry| {
-                            // SAFETY: `instantiate` passes only sets that the processor has, and the entry is for these
-                            // types.
-                            unsafe { Pass::<$S, $R>::enter(entry, inlined!(|pass| $run(pass))) }
+                            // SAFETY: `instantiate` passes only sets that the processor has.
+                            let simd = unsafe { $S::assume() };
+                            // Written here, the closure is compiled with the kernel's module, in parallel with others.
+                            // SAFETY: the entry is for these types.
+                            simd.enter(inlined!(|| unsafe { $run(Pass::<$S, $R>::new(simd, entry)) }))
                         })
                     })
                 } else {

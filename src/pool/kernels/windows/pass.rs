@@ -53,31 +53,23 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
     /// Whether that is as quick as loading all. AVX2's takes ten times as long on the first Zen.
     pub const HAS_QUICK_MASKS: bool = Self::HAS_MASKED_LOADS && S::NARROWEST_MASKED_LANE == 1;
 
-    /// Runs `kernel`, compiled for `S`.
-    ///
     /// # Safety
-    /// The processor has the instruction set, and `entry` was made for this reducer's [`Self::TYPES`].
+    /// `entry` was made for this reducer's [`Self::TYPES`].
     #[inline(always)]
-    pub unsafe fn enter(entry: &mut Entry, kernel: impl for<'b> FnOnce(Pass<'b, S, R>)) {
-        // SAFETY: the caller says so.
-        let simd = unsafe { S::assume() };
-        simd.enter(inlined!(|| {
-            let Entry { layout, memory, settings, windows, memo, .. } = *entry;
-            let accumulator = Accumulator::new(simd, memory, layout.extremum, settings.epilogue);
-            let divides_by_counts = R::IS_SUM && !R::MATCHES && settings.divides_by_counts;
-            let Windows { first_index, index_steps, .. } = *windows;
-            kernel(Pass {
-                accumulator,
-                windows,
-                layout: *layout,
-                first_index,
-                index_steps,
-                exceeds_cache: settings.exceeds_cache,
-                divides_by_counts,
-                workspace: entry.workspace,
-                memo,
-            })
-        }));
+    pub unsafe fn new(simd: S, entry: &'a mut Entry) -> Self {
+        let Entry { layout, memory, settings, windows, memo, .. } = *entry;
+        let Windows { first_index, index_steps, .. } = *windows;
+        Pass {
+            accumulator: Accumulator::new(simd, memory, layout.extremum, settings.epilogue),
+            windows,
+            layout: *layout,
+            first_index,
+            index_steps,
+            exceeds_cache: settings.exceeds_cache,
+            divides_by_counts: R::IS_SUM && !R::MATCHES && settings.divides_by_counts,
+            workspace: entry.workspace,
+            memo,
+        }
     }
 
     /// One of the kernel's three tables, by its `number`. `write` fills the start of room for the `most` entries, and
