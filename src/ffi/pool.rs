@@ -59,7 +59,7 @@ pub struct ndpool_window {
 }
 
 /// The caller's window, if its enumerations and flags exist.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn window_of(window: *const ndpool_window) -> Result<Window> {
     let &ndpool_window {
         rank,

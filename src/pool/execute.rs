@@ -37,10 +37,12 @@ impl Plan {
         if !self.fits(outputs, inputs) {
             return Ok(Outcome::DoesNotFit);
         }
-        let (mut workers, mut scratch_bytes) = ([1; 2], 0_usize);
-        for (workers, stage) in workers.iter_mut().zip(&self.stages) {
-            *workers = parallel::workers(execution, stage.tiling.count(), stage.nanoseconds);
-            scratch_bytes = scratch_bytes.max(stage.scratch_bytes().saturating_mul(*workers));
+        let (mut workers, mut scratch_bytes) = ([1; 2], self.scratch_bytes);
+        if self.has_several_tiles {
+            for (workers, stage) in workers.iter_mut().zip(&self.stages) {
+                *workers = parallel::workers(execution, stage.tiling.count(), stage.nanoseconds);
+                scratch_bytes = scratch_bytes.max(stage.scratch_bytes().saturating_mul(*workers));
+            }
         }
         trace::note(|| format!("{self}; threads {}", workers[0].max(workers[1])));
         let (mut scratch, mut shared) = (None, None);
@@ -51,10 +53,13 @@ impl Plan {
         let addresses =
             outputs.iter_mut().map(ViewMut::as_mut_ptr).chain(inputs.iter().map(|view| view.as_ptr().cast_mut()));
         memory.operands.iter_mut().zip(addresses).for_each(|(operand, address)| *operand = address);
-        let run = |(stage, workers)| {
-            StageRun { plan: self, stage, memory: &memory, failures: AtomicIsize::new(0) }.run(workers)
-        };
-        Ok(self.stages.iter().zip(workers).find_map(run).map_or(Outcome::Done, Outcome::Rejected))
+        for (stage, workers) in self.stages.iter().zip(workers) {
+            let run = StageRun { plan: self, stage, memory: &memory, failures: AtomicIsize::new(0) };
+            if let Some(value) = if stage.tiling.count() == 1 { run.run_tile(0, 0) } else { run.run(workers) } {
+                return Ok(Outcome::Rejected(value));
+            }
+        }
+        Ok(Outcome::Done)
     }
 }
 
@@ -92,7 +97,7 @@ struct StageRun<'a> {
 
 impl StageRun<'_> {
     /// Returns the value that the first tile to reject one did.
-    #[inline]
+    #[inline(never)]
     fn run(&self, workers: usize) -> Option<i64> {
         let tiles = self.stage.tiling.count();
         if workers == 1 {
@@ -111,13 +116,8 @@ impl StageRun<'_> {
     fn run_tile(&self, worker: usize, number: usize) -> Option<i64> {
         let (fallback, mut tile) = (self.stage.fallback, None::<Tile>);
         let mut run_step = |step: &Step| match step.bindings.get(number) {
-            Some(bound) => self.run_step(worker, step, &bound.0, Some(&bound.1)),
-            None => self.run_step(
-                worker,
-                step,
-                &self.stage.bind(step, tile.get_or_insert_with(|| self.stage.tile(number))),
-                None,
-            ),
+            Some((binding, memo)) => self.run_step(worker, step, binding, Some(memo)),
+            None => self.bind_and_run_step(worker, step, number, &mut tile),
         };
         let mut has_failed = fallback.replaces_attempt && self.failures.load(Relaxed) >= 2;
         for steps in self.stage.steps.chunk_by(|a, b| a.role == b.role) {
@@ -148,6 +148,13 @@ impl StageRun<'_> {
             }
         }
         None
+    }
+
+    /// The steps of a tile share its ranges through `tile`.
+    #[inline(never)]
+    fn bind_and_run_step(&self, worker: usize, step: &Step, number: usize, tile: &mut Option<Tile>) -> Verdict {
+        let tile = tile.get_or_insert_with(|| self.stage.tile(number));
+        self.run_step(worker, step, &self.stage.bind(step, tile), None)
     }
 
     #[inline]

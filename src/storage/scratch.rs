@@ -79,6 +79,9 @@ impl Drop for Scratch {
         // In a thread that is ending the cache may be gone, and the memory is simply freed.
         _ = KEPT.try_with(|kept| {
             let mut kept = kept.borrow_mut();
+            if let Some(empty) = kept.iter_mut().find(|slot| slot.is_none()) {
+                return *empty = self.memory.take();
+            }
             let smallest = kept.iter_mut().min_by_key(|slot| capacity(slot));
             if let Some(slot) = smallest.filter(|slot| capacity(slot) < capacity(&self.memory)) {
                 std::mem::swap(slot, &mut self.memory);

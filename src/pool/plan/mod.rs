@@ -116,6 +116,9 @@ pub struct Plan {
     pub stages: Vec<Stage>,
     /// The scratch that one stage leaves for the next. The stages see it as one more operand.
     pub shared_bytes: usize,
+    /// The most that a stage needs on one thread.
+    pub scratch_bytes: usize,
+    pub has_several_tiles: bool,
 }
 
 impl Plan {
@@ -129,7 +132,9 @@ impl Plan {
             Operation::LpBackward(p) => stages.push(norm::backward(&request, space, p)),
             _ => backward::plan(&request, space, &mut stages),
         }
-        Plan { request, stages, shared_bytes }
+        let scratch_bytes = stages.iter().map(Stage::scratch_bytes).max().unwrap_or(0);
+        let has_several_tiles = stages.iter().any(|stage| stage.tiling.count() > 1);
+        Plan { request, stages, shared_bytes, scratch_bytes, has_several_tiles }
     }
 }
 

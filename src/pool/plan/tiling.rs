@@ -71,11 +71,11 @@ impl Tiled {
 
 pub struct Tiling {
     tiled: Tiled,
-    items: usize,
     sizes: [usize; 5],
     /// The last tile along an axis may be smaller.
     pub tile: [usize; 5],
     counts: [usize; 5],
+    count: usize,
 }
 
 pub struct Tile {
@@ -165,12 +165,13 @@ impl Tiling {
         let count = |axis: usize| {
             if sizes[axis] == 0 { usize::from(tiled == Tiled::Planes) } else { sizes[axis].div_ceil(tile[axis]) }
         };
-        Tiling { tiled, items: space.items, sizes, tile, counts: from_fn(count) }
+        let counts = from_fn(count);
+        Tiling { tiled, sizes, tile, counts, count: space.items * volume(counts) }
     }
 
     #[inline]
     pub fn count(&self) -> usize {
-        self.items * volume(self.counts)
+        self.count
     }
 
     /// The tile with a number under [`Self::count`]. They are numbered in row-major order.

@@ -138,7 +138,7 @@ fn scratch_stays_under_16_mib_or_twice_the_input() {
             }
             let most = (2 * 4 * layer.1 * layer.2.iter().product::<usize>()).max(16 << 20);
             for plan in Isa::available().map(|isa| plan(isa, operation, Int64, channels_first, layer)) {
-                if plan.stages.iter().any(|stage| stage.scratch_bytes() + plan.shared_bytes > most) {
+                if plan.scratch_bytes + plan.shared_bytes > most {
                     wrong.push(format!("{operation:?} of {layer:?}: {plan}"));
                 }
             }

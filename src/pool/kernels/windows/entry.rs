@@ -27,17 +27,17 @@ pub struct Entry<'a> {
 
 /// Runs `kernel`, unless there is nothing to reduce. Panics unless the views fit the windows and the `types`.
 #[inline(never)]
-pub fn enter(mut call: Call, types: Types, kernel: fn(&mut Entry)) -> Verdict {
+pub fn enter(call: &mut Call, types: Types, kernel: fn(&mut Entry)) -> Verdict {
     let worked_out = &mut None;
     let layout = match call.memo {
-        Some(memo) => memo.layout.get_or_init(|| Layout::of(&call, types)),
-        None => worked_out.insert(Layout::of(&call, types)),
+        Some(memo) => memo.layout.get_or_init(|| Layout::of(call, types)),
+        None => worked_out.insert(Layout::of(call, types)),
     };
     if layout.is_empty {
-        fill_with_identity(&mut call);
+        fill_with_identity(call);
         return Verdict::Done;
     }
-    let Call { settings, windows, workspace, memo, inputs, outputs, .. } = call;
+    let Call { settings, windows, ref mut workspace, memo, inputs, ref mut outputs, .. } = *call;
     let memory = Memory {
         input: inputs[0].as_ptr(),
         input_indices: inputs[usize::from(types.1.is_some())].as_ptr(),
@@ -100,7 +100,7 @@ impl Layout {
     }
 
     /// The distance from one real tap to the next along `axis`, and what that adds to an index.
-    #[inline]
+    #[inline(always)]
     pub fn tap_step(&self, windows: &Windows, axis: usize) -> (Offset, i64) {
         let (inputs, taps) = windows.axes[axis].tap_steps();
         (self.input[axis + 1] * inputs, windows.index_steps[axis].wrapping_mul(taps))

@@ -19,8 +19,8 @@ macro_rules! window_kernel {
 
             fn of<$S: Simd, $R: Reducer>() -> Option<Function> {
                 if const { $takes } {
-                    Some(|call| {
-                        enter(call, Pass::<$S, $R>::TYPES, |entry| {
+                    Some(|mut call| {
+                        enter(&mut call, Pass::<$S, $R>::TYPES, |entry| {
                             // SAFETY: `instantiate` passes only sets that the processor has.
                             let simd = unsafe { $S::assume() };
                             // Written here, the closure is compiled with the kernel's module, in parallel with others.
