@@ -19,7 +19,7 @@ pub static DIVIDE: Kernel = Kernel::fixed("divide", |Call { isa, settings, windo
             (1..=3, Divisor::Count) => windows.forward[axis - 1].run_of(index).counted.max(1) as T,
             _ => 1.0,
         });
-        vectorised(isa, inlined!(|| {
+        vectorised(isa, inlined!(move || {
             if !values.is_empty() && (settings.divisor != Divisor::Count || windows.forward.iter().all(is_even)) {
                 let divisor = (0..4).map(|axis| factor(axis, 0)).product::<T>();
                 return shares.iter_mut().zip(values).for_each(inlined!(|(share, value)| *share = value / divisor));
@@ -38,7 +38,7 @@ pub static DIVIDE: Kernel = Kernel::fixed("divide", |Call { isa, settings, windo
 pub static ROUND: Kernel = Kernel::fixed("round", |Call { isa, outputs, .. }| {
     with_float!(outputs[0].dtype(), T => {
         let means = elements_mut::<T>(&mut outputs[0]);
-        vectorised(isa, inlined!(|| for mean in means { *mean = mean.round_ties_even() }));
+        vectorised(isa, inlined!(move || for mean in means { *mean = mean.round_ties_even() }));
     });
     Verdict::Done
 });
@@ -59,7 +59,7 @@ pub static SPLIT_INTEGERS: Kernel = Kernel::fixed("split-integers", |Call { isa,
     let (digits, integers) = (elements_mut(&mut outputs[0]), elements(inputs[0]));
     vectorised(
         isa,
-        inlined!(|| if digits.len() == 2 * integers.len() {
+        inlined!(move || if digits.len() == 2 * integers.len() {
             split::<2>(digits, integers)
         } else {
             split::<4>(digits, integers)
@@ -108,12 +108,12 @@ pub static REJECT_NON_FINITE: Kernel =
 fn are_finite(Call { isa, inputs, .. }: Call) -> bool {
     with_float!(inputs[0].dtype(), T => {
         let values = elements::<T>(inputs[0]);
-        vectorised(isa, inlined!(|| values.iter().fold(true, |all, value| all & value.is_finite())))
+        vectorised(isa, inlined!(move || values.iter().fold(true, |all, value| all & value.is_finite())))
     })
 }
 
 pub static SCALE_DOWN: Kernel = Kernel::fixed("scale-down", |Call { isa, outputs, inputs, .. }| {
-    with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(|| {
+    with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(move || {
         for_each_run::<T>(&mut outputs[0], inputs[0], inlined!(|scaled, values| {
             for (scaled, value) in scaled.iter_mut().zip(values) {
                 *scaled = value * SCALE as T;
@@ -125,7 +125,7 @@ pub static SCALE_DOWN: Kernel = Kernel::fixed("scale-down", |Call { isa, outputs
 
 /// Replaces each mean that is not finite with that of the scaled-down terms, scaled up again.
 pub static MEND_OVERFLOW: Kernel = Kernel::fixed("mend-overflow", |Call { isa, settings, outputs, inputs, .. }| {
-    with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(|| {
+    with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(move || {
         // Rounding must not carry a true mean past its terms. A caller's own divisor may.
         let limit = if settings.divisor == Divisor::Count { T::MAX } else { T::INFINITY };
         for_each_run::<T>(&mut outputs[0], inputs[0], inlined!(|means, scaled| {

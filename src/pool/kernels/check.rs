@@ -17,7 +17,7 @@ pub static CHECK_TAPS: Kernel = Kernel::fixed("check-taps", |Call { isa, setting
     let axes = [0, 1, 2].map(|axis| TapAxis::new(windows, axis, sizes));
     let bad = vectorised(
         isa,
-        inlined!(|| {
+        inlined!(move || {
             // One more than `NO_TAP` is 0.
             if usize::from(taps.iter().fold(0, |most, tap| tap.wrapping_add(1).max(most))) > count {
                 return taps.iter().copied().find(|tap| usize::from(tap.wrapping_add(1)) > count);
@@ -135,7 +135,7 @@ pub static CHECK_OFFSETS: Kernel = Kernel::fixed("check-offsets", |Call { isa, s
     let (offsets, last) = (elements::<i64>(inputs[0]), settings.index_count as i64 - 1);
     // One or the other difference is negative for a bad index, unless the index itself is.
     let signs = named_inlined!(|offset: i64| offset.wrapping_add(1) | last.wrapping_sub(offset));
-    if vectorised(isa, inlined!(|| offsets.iter().fold(0, inlined!(|all, &offset| all | signs(offset))))) >= 0 {
+    if vectorised(isa, inlined!(move || offsets.iter().fold(0, inlined!(|all, &offset| all | signs(offset))))) >= 0 {
         return Verdict::Done;
     }
     offsets.iter().find(|offset| !(-1..=last).contains(offset)).map_or(Verdict::Done, |&offset| Verdict::Reject(offset))
@@ -147,7 +147,7 @@ pub static CHECK_PLANES: Kernel = Kernel::fixed("check-planes", |Call { isa, set
     let (offsets, pixel, mut stray) = (elements::<i64>(inputs[0]), pixel_finder(settings.index_unit), -1);
     vectorised(
         isa,
-        inlined!(|| {
+        inlined!(move || {
             for_each_part(
                 sizes_of(inputs[0]),
                 (0, i64::wrapping_add),

@@ -47,10 +47,15 @@ pub static COMPLEX_KEYS: Kernel = Kernel::fixed("complex-keys", |Call { isa, set
         let values = elements::<Complex<T>>(inputs[0]);
         let (keys, _) = elements_mut::<i64>(&mut outputs[0]).as_chunks_mut::<2>();
         let (extremum, mask) = (settings.extremum, position_mask(values.len()));
-        let mut has_infinity = false;
-        vectorised(isa, inlined!(|| for (position, (value, keys)) in (0..).zip(values.iter().zip(&mut *keys)) {
-            let up = rank(extremum, value.convert(), mask) & !mask | position;
-            (*keys, has_infinity) = ([up, up ^ mask], has_infinity | value.re.is_infinite() | value.im.is_infinite());
+        let pairs = values.iter().zip(&mut *keys);
+        let has_infinity = vectorised(isa, inlined!(move || {
+            let mut has_infinity = false;
+            for (position, (value, keys)) in pairs.enumerate() {
+                let up = rank(extremum, value.convert(), mask) & !mask | position as i64;
+                *keys = [up, up ^ mask];
+                has_infinity |= value.re.is_infinite() | value.im.is_infinite();
+            }
+            has_infinity
         }));
         let pairs = values.iter().zip(keys).take_while(|_| has_infinity);
         for (value, keys) in pairs.filter(|(value, _)| value.is_infinite()) {

@@ -38,7 +38,8 @@ pub(super) fn sizes_of(view: View) -> [usize; 5] {
     view.sizes().try_into().expect("a buffer has five axes")
 }
 
-/// Runs `body`, an `inlined!` closure, compiled for `isa`: its plain loops are then vectorised for that.
+/// Runs `body`, an `inlined!` closure, compiled for `isa`: its plain loops are then vectorised for that. It should
+/// be a `move` closure, or the compiler must assume that each store changes what it has captured.
 #[inline(always)]
 pub(super) fn vectorised<R>(isa: Isa, body: impl FnOnce() -> R) -> R {
     struct Body<F>(F);

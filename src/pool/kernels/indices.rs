@@ -74,7 +74,7 @@ pub static OFFSETS: Kernel = Kernel::fixed("offsets", |Call { isa, windows, outp
     }
     vectorised(
         isa,
-        inlined!(|| match inputs[0].dtype() {
+        inlined!(move || match inputs[0].dtype() {
             Dtype::Int32 => add::<i32>(sizes, windows.terms(pooled, others), offsets, elements(inputs[0])),
             _ => add::<i64>(sizes, windows.terms(pooled, others), offsets, elements(inputs[0])),
         }),
@@ -99,7 +99,7 @@ fn locate<P: Element + Lane>(Call { isa, settings, windows, outputs, inputs, .. 
     let steps = (inputs[0].dtype() == Dtype::Uint8).then(|| tap_steps(windows, strides));
     vectorised(
         isa,
-        inlined!(|| for_each_part(
+        inlined!(move || for_each_part(
             sizes,
             (P::default(), P::plus),
             windows.terms(strides, [0, 0, 1]),
@@ -202,7 +202,7 @@ fn locate_offsets<P: Element + Lane>(Call { isa, settings, windows, outputs, inp
     });
     vectorised(
         isa,
-        inlined!(|| for_each_part(
+        inlined!(move || for_each_part(
             sizes,
             (0, i64::wrapping_add),
             windows.terms([0; 3], windows.plane_numbering()),
@@ -217,7 +217,12 @@ fn locate_offsets<P: Element + Lane>(Call { isa, settings, windows, outputs, inp
     if channels > 1 {
         vectorised(
             isa,
-            inlined!(|| for_each_part(sizes, (P::default(), P::plus), windows.terms([0; 3], [0, 0, 1]), add_channels)),
+            inlined!(move || for_each_part(
+                sizes,
+                (P::default(), P::plus),
+                windows.terms([0; 3], [0, 0, 1]),
+                add_channels
+            )),
         );
     }
 }

@@ -34,7 +34,7 @@ fn raise<T: Precision>(isa: Isa, results: &mut [T], values: &[T], exponent: f64)
 /// `|x|^p`, or `|x|` for an infinite `p`. It asks for a retry if one is too large or too small.
 pub static POWERS: Kernel = Kernel::fixed("powers", |Call { isa, settings, outputs, inputs, .. }| {
     let (p, mut is_trusted) = (if settings.p.is_finite() { settings.p } else { 1.0 }, true);
-    with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(|| {
+    with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(move || {
         let [least, most] = trusted_powers(inputs[0].dtype()).map(|bound| bound as T);
         for_each_run::<T>(&mut outputs[0], inputs[0], inlined!(|powers, values| {
             let is_bad = named_inlined!(move |power: T, value: T| (power < least) & (value != 0.0) | (power > most));
@@ -95,7 +95,7 @@ fn with_powers(
     let (results, values, mut powers) = (elements_mut::<f64>(&mut outputs[0]), elements::<f64>(inputs[0]), [1.0; RUN]);
     vectorised(
         isa,
-        inlined!(|| for (results, values) in results.chunks_mut(RUN).zip(values.chunks(RUN)) {
+        inlined!(move || for (results, values) in results.chunks_mut(RUN).zip(values.chunks(RUN)) {
             if exponent != 0.0 {
                 raise(isa, &mut powers[..values.len()], values, exponent);
             }

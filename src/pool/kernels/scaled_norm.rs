@@ -122,7 +122,7 @@ pub static SCALED_POWERS: Kernel = Kernel::fixed("scaled-powers", |Call { isa, s
     let runs = elements_mut::<f64>(values).chunks_mut(RUN).zip(elements_mut::<i64>(scales).chunks_mut(RUN));
     vectorised(
         isa,
-        inlined!(|| for (values, scales) in runs {
+        inlined!(move || for (values, scales) in runs {
             if p > LARGEST_P {
                 for (value, scale) in values.iter_mut().zip(scales) {
                     (*value, *scale) =
@@ -146,7 +146,7 @@ pub static SCALED_ROOTS: Kernel = Kernel::fixed("scaled-roots", |Call { isa, set
     let runs = elements_mut::<f64>(&mut outputs[0]).chunks_mut(RUN).zip(sums);
     vectorised(
         isa,
-        inlined!(|| for (norms, (sums, scales)) in runs {
+        inlined!(move || for (norms, (sums, scales)) in runs {
             let Powers { fractions, exponents } = Powers::of(
                 isa,
                 sums,
@@ -169,7 +169,7 @@ pub static SCALED_WEIGHTS: Kernel =
         let runs = elements_mut::<f64>(sums).chunks_mut(RUN).zip(elements_mut::<i64>(scales).chunks_mut(RUN));
         vectorised(
             isa,
-            inlined!(|| for ((sums, scales), gradients) in runs.zip(elements::<f64>(inputs[0]).chunks(RUN)) {
+            inlined!(move || for ((sums, scales), gradients) in runs.zip(elements::<f64>(inputs[0]).chunks(RUN)) {
                 if p > LARGEST_P {
                     // With the scales negated, a sum of weights keeps the windows whose largest magnitude is least. If
                     // an input is the largest in any of its windows, it is in those.
@@ -201,7 +201,7 @@ pub static SCALED_SLOPES: Kernel = Kernel::fixed("scaled-slopes", |Call { isa, s
     });
     vectorised(
         isa,
-        inlined!(|| for (totals, (scales, values)) in runs {
+        inlined!(move || for (totals, (scales, values)) in runs {
             if p > LARGEST_P {
                 for ((total, &scale), &value) in totals.iter_mut().zip(scales).zip(values) {
                     let is_largest = scale == scale_of_magnitude(value).wrapping_neg();

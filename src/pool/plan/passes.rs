@@ -118,6 +118,7 @@ impl Builder<'_> {
 
     fn passes_over(&self, job: &Job, groups: &[[bool; 3]]) -> Option<Passes> {
         let (mut passes, mut source) = (SmallVec::new(), job.source);
+        let summing_passes = groups.iter().filter(|pooled| pooled.contains(&true)).count().max(1);
         for (number, &pooled) in groups.iter().enumerate() {
             let is_last = number + 1 == groups.len();
             let regions =
@@ -130,7 +131,7 @@ impl Builder<'_> {
                 step_windows,
                 divisor,
                 [target, source],
-                MOST_ROUNDINGS / groups.len(),
+                MOST_ROUNDINGS / summing_passes,
             )?;
             if !is_last {
                 let elements = target.0.sizes(&self.everything).iter().map(|&size| size as f64).product::<f64>();

@@ -12,7 +12,9 @@ use crate::pool::shape::Axis;
 /// The least and the most that a tile should weigh: enough to hide its bookkeeping, yet within a second-level cache.
 const LIGHT_TILE: usize = 256 << 10;
 const HEAVY_TILE: usize = 1 << 20;
-/// A stage has about this many tiles while they are between those weights.
+/// Rows are kept whole up to this weight, since memory is much quicker when it is read in order.
+const HEAVY_ROWS: usize = 8 << 20;
+/// A stage has about this many tiles while they are between the first two weights.
 const TILES_A_STAGE: usize = 4;
 /// The shortest stretch of memory that is worth a visit.
 const STRETCH_BYTES: usize = 256;
@@ -211,7 +213,7 @@ fn grown_tile(
     for axis in (0..=WIDTH).rev() {
         // Whole rows are quicker, so they are cut only for the cache's sake, unless threads have nothing else to share.
         let rows = sizes[0] / tile[0] * (sizes[1] / tile[1]) * (sizes[2] / tile[2].max(ROW_MULTIPLE)).max(1);
-        let budget = if axis == WIDTH && rows >= TILES_A_STAGE { HEAVY_TILE } else { budget };
+        let budget = if axis == WIDTH && rows >= TILES_A_STAGE { HEAVY_ROWS } else { budget };
         if weight >= budget {
             break;
         }
@@ -226,5 +228,7 @@ fn grown_tile(
     if tile[2] < sizes[2] && tile[2] > ROW_MULTIPLE / 2 {
         tile[2] = ((tile[2] + ROW_MULTIPLE / 2) / ROW_MULTIPLE * ROW_MULTIPLE).min(sizes[2]);
     }
+    // A pass down the columns takes a row's lanes several vectors at a time.
+    tile[WIDTH] = tile[WIDTH].next_multiple_of((stretch / tile[CHANNELS]).max(1)).min(sizes[WIDTH]);
     tile
 }

@@ -6,7 +6,7 @@
 use super::{Pass, PassShape, Workspace};
 use crate::addressing::window::WindowAxis;
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
-use crate::reduce::kernels::{Offset, Partial, Partials, Reducer};
+use crate::reduce::kernels::{First, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd, Vector};
 
 pub static DOUBLING: Kernel =
@@ -40,11 +40,13 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let pixels = window.output as f64 * window.stride as f64 + chunks * window.extent() as f64;
     let terms =
         (0..sweeps - 1).map(|digit| 4 + (kernel >> (2 * digit) & 3)).sum::<usize>() + (kernel >> (2 * sweeps - 2));
-    let vector = 2.0 + sweeps as f64 + terms as f64 * (0.5 + shape.term_cycles());
+    // Each sweep merges in pairs twice, and once more if it has taps left over.
+    let chain = (0..sweeps).map(|digit| 2 + usize::from(kernel >> (2 * digit) & 3 != 0)).sum();
+    let vector = 3.5 + 0.2 * sweeps as f64 + terms as f64 * (0.3 + shape.term_cycles());
     let cycles = shape.rows()
-        * (pixels * shape.channels as f64 / shape.lanes as f64 * vector + chunks * 30.0 * (sweeps + 2) as f64);
+        * (pixels * shape.channels as f64 / shape.lanes as f64 * vector + chunks * 15.0 * (sweeps + 2) as f64);
     let workspace = Workspace { bytes, ..Workspace::NONE };
-    (bytes <= MOST_WORKSPACE && shape.allows_chain(3 * sweeps + 1)).then_some(Estimate {
+    (bytes <= MOST_WORKSPACE && shape.allows_chain(chain)).then_some(Estimate {
         cycles,
         workspace,
         tiles: TileNeed::Long,
@@ -52,6 +54,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
 }
 
 /// Partial results in the workspace.
+#[derive(Clone, Copy)]
 struct Array<T: Lane> {
     values: *mut T,
     indices: *mut T::Bits,
@@ -87,8 +90,8 @@ impl<T: Lane> Array<T> {
 #[inline(always)]
 unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     assert!(pass.has_dense_rows && pass.channels < Pass::<S, R>::LANES);
-    let (window, channels, lanes) = (&pass.windows.axes[2].window, pass.channels, Pass::<S, R>::LANES);
-    let (chunk, length) = chunk_of(window, channels, lanes, R::Lane::BYTES);
+    let (window, channels, lanes) = (pass.windows.axes[2].window, pass.channels, Pass::<S, R>::LANES);
+    let (chunk, length) = chunk_of(&window, channels, lanes, R::Lane::BYTES);
     let room = pass.room::<Vector<S, R::Lane>>(4 * length / lanes).as_mut_ptr().cast::<R::Lane>();
     let array = |number: usize| Array {
         values: room.wrapping_add(number * length),
@@ -96,41 +99,44 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     };
     let (pass, stride, taps, results) = (&pass, window.stride as usize, array(0), array(1));
     // The last sweep makes only the results that the stride lands on, so many pixels at a time.
-    let pixels = (lanes / channels - 1) / stride + 1;
+    let (pixels, tap_lanes) = ((lanes / channels - 1) / stride + 1, channels * window.dilation as usize);
     let (accumulator, kernel, sources) =
         (&pass.accumulator, window.kernel as usize, pass.every_nth_pixel(stride, pixels));
     pass.for_each_line(
         None,
         inlined!(|line| for first in (0..window.output as usize).step_by(chunk) {
-            let outputs = chunk.min(window.output as usize - first);
-            let reach =
-                |taps: usize| ((outputs - 1) * stride + (kernel - taps) * window.dilation as usize + 1) * channels;
+            let (outputs, start) = (
+                chunk.min(window.output as usize - first),
+                window.position(first as i64, 0) as isize * channels as isize,
+            );
+            let reach = |taps: usize| ((outputs - 1) * stride + 1) * channels + (kernel - taps) * tap_lanes;
+            let (output, end) = (line.output + first * channels, outputs * channels);
+            let next_chunk = line.input + start as usize + end * stride;
+            let mut sweep = Sweep { pass, source: taps, taps, tap_lanes, done: 1 };
             // SAFETY: loads of inputs and stores of outputs end with the row, and each array has two vectors to spare.
             unsafe {
-                gather(
-                    pass,
-                    &taps,
-                    line.input,
-                    window.position(first as i64, 0) as isize * channels as isize,
-                    reach(1),
-                );
-                let (mut source, mut done) = (&taps, 1);
+                gather(pass, &taps, line.input, start, reach(1));
                 for length in (1..sweeps(kernel)).rev().map(|digit| kernel >> (2 * digit)) {
-                    for lane in (0..reach(length)).step_by(lanes) {
-                        results.store(lengthened(pass, [source, &taps], [done, length], lane), lane, R::FINDS_INDEX);
-                    }
-                    results.store(accumulator.identity(), reach(length), R::FINDS_INDEX);
-                    (source, done) = (&results, length);
+                    let store = named_inlined!(|lane, result| results.store(result, lane, R::FINDS_INDEX));
+                    sweep.lengthen::<2>(length, reach(length), [lanes; 2], store);
+                    store(reach(length), accumulator.identity());
+                    (sweep.source, sweep.done) = (results, length);
                 }
-                for lane in (0..outputs * channels).step_by(if stride == 1 { lanes } else { pixels * channels }) {
-                    let result = lengthened(pass, [source, &taps], [done, kernel], lane * stride)
-                        .with_index_plus(pass.first_index);
-                    accumulator.finish_within(
-                        outputs * channels - lane,
-                        if stride == 1 { result } else { result.permute(sources) },
-                        line.output + (first * channels + lane),
-                    );
-                }
+                let step = if stride == 1 { lanes } else { pixels * channels };
+                sweep.lengthen::<4>(
+                    kernel,
+                    end,
+                    [step, step * stride],
+                    inlined!(|lane, result| {
+                        accumulator.prefetch_input(next_chunk + lane, 0);
+                        let result = result.with_index_plus(pass.first_index);
+                        accumulator.finish_within(
+                            end - lane,
+                            if stride == 1 { result } else { result.permute(sources) },
+                            output + lane,
+                        )
+                    }),
+                );
             }
         }),
     );
@@ -163,12 +169,13 @@ unsafe fn gather<S: Simd, R: Reducer>(
                 R::FINDS_INDEX,
             );
         }
-        for lane in (real..real_end).step_by(vector) {
-            taps.store(
-                accumulator.read_within(real_end - lane, input + (start + lane as isize) as usize),
-                lane,
-                R::FINDS_INDEX,
-            );
+        let (input, mut lane) = (input + start as usize, real);
+        while lane + vector <= real_end {
+            taps.store(accumulator.read(Whole, input + lane), lane, R::FINDS_INDEX);
+            lane += vector;
+        }
+        if lane < real_end {
+            taps.store(accumulator.read(First(real_end - lane), input + lane), lane, R::FINDS_INDEX);
         }
         // The spare lanes are filled too, since stale ones could raise a floating-point flag.
         for lane in (real_end..lanes + vector).step_by(vector) {
@@ -177,31 +184,62 @@ unsafe fn gather<S: Simd, R: Reducer>(
     }
 }
 
-/// The results at `lane` for windows of `length` taps, from those in `source` for `done` taps, and from the `taps`.
-///
-/// # Safety
-/// The arrays hold a vector at each of those taps.
-#[inline(always)]
-unsafe fn lengthened<S: Simd, R: Reducer>(
-    pass: &Pass<S, R>,
-    [source, taps]: [&Array<R::Lane>; 2],
-    [done, length]: [usize; 2],
-    lane: usize,
-) -> Partials<S, R> {
-    let (step, index_step) = (pass.channels * pass.windows.axes[2].window.dilation as usize, pass.index_steps[2]);
-    // SAFETY: the caller says so.
-    let load = named_inlined!(|array: &Array<R::Lane>, tap: usize| unsafe {
-        array.load(pass.accumulator.simd, lane + tap * step)
+/// The results in `source` are for windows of `done` taps.
+struct Sweep<'a, S: Simd, R: Reducer> {
+    pass: &'a Pass<'a, S, R>,
+    source: Array<R::Lane>,
+    taps: Array<R::Lane>,
+    /// From one tap to the next.
+    tap_lanes: usize,
+    done: usize,
+}
+
+impl<S: Simd, R: Reducer> Sweep<'_, S, R> {
+    /// Gives `write` each lane up to `end`, and its results for windows of `length` taps, which is at least `LEAST`.
+    /// The `steps` are those of that lane, and of the lane in the arrays.
+    ///
+    /// # Safety
+    /// The arrays hold a vector at each of those taps.
+    #[inline(always)]
+    unsafe fn lengthen<const LEAST: usize>(
+        &self,
+        length: usize,
+        end: usize,
+        steps: [usize; 2],
+        write: impl Fn(usize, Partials<S, R>),
+    ) {
+        // SAFETY: the contracts are the same.
+        unsafe {
+            match if length < 4 { length } else { 4 + length - 4 * self.done } {
+                2 if const { LEAST < 4 } => self.merge::<2>(end, steps, write),
+                3 if const { LEAST < 4 } => self.merge::<3>(end, steps, write),
+                4 => self.merge::<4>(end, steps, write),
+                5 => self.merge::<5>(end, steps, write),
+                6 => self.merge::<6>(end, steps, write),
+                _ => self.merge::<7>(end, steps, write),
+            }
+        }
     }
-    .with_index_plus((tap as i64).wrapping_mul(index_step)));
-    let pair = named_inlined!(|first: usize| R::merge(load(source, first * done), load(source, (first + 1) * done)));
-    let (result, covered) = if length < 4 { (pair(0), 2) } else { (R::merge(pair(0), pair(2)), 4 * done) };
-    match length - covered {
-        0 => result,
-        1 => R::merge(result, load(taps, covered)),
-        2 => R::merge(result, R::merge(load(taps, covered), load(taps, covered + 1))),
-        _ => {
-            R::merge(result, R::merge(R::merge(load(taps, covered), load(taps, covered + 1)), load(taps, covered + 2)))
+
+    /// # Safety
+    /// As for [`Self::lengthen`].
+    #[inline(always)]
+    unsafe fn merge<const TERMS: usize>(&self, end: usize, steps: [usize; 2], write: impl Fn(usize, Partials<S, R>)) {
+        let (mut lane, mut source_lane, pass) = (0, 0, self.pass);
+        while lane < end {
+            let mut terms = [pass.accumulator.identity(); 7];
+            unrolled!(term in 0..TERMS => {
+                let (array, tap) =
+                    if term < 4 { (self.source, term * self.done) } else { (self.taps, 4 * self.done + term - 4) };
+                // SAFETY: the caller says so.
+                let partial = unsafe { array.load(pass.accumulator.simd, source_lane + tap * self.tap_lanes) };
+                terms[term] = partial.with_index_plus((tap as i64).wrapping_mul(pass.index_steps[2]));
+            });
+            // In pairs, so that a term of a sum goes through three roundings at most.
+            unrolled!(pair in 0..TERMS / 2 => terms[2 * pair] = R::merge(terms[2 * pair], terms[2 * pair + 1]));
+            unrolled!(four in 0..(TERMS + 1) / 4 => terms[4 * four] = R::merge(terms[4 * four], terms[4 * four + 2]));
+            write(lane, if const { TERMS > 4 } { R::merge(terms[0], terms[4]) } else { terms[0] });
+            (lane, source_lane) = (lane + steps[0], source_lane + steps[1]);
         }
     }
 }

@@ -88,6 +88,7 @@ impl Phase {
 /// The windows are those that [`estimate`] accepts.
 #[inline(always)]
 unsafe fn run<S: Simd, R: Reducer, const SIDE: usize>(mut pass: Pass<S, R>) {
+    assert!(!pass.accumulator.divides, "a gradient is divided first");
     let depths = pass.spans(0);
     let ([_, height, width], steps) = (&pass.windows.axes, pass.index_steps);
     let (down, across) = (Phase::of(height, steps[1]), Phase::of(width, steps[2]));
@@ -177,10 +178,20 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
     /// Whether a block has a tap of the earlier of its two windows along the width, and of the later.
     const READS: [bool; 2] = [SIDE > 2 || ODD, true];
 
+    /// Whether the rows of this block and of its windows are all real.
+    #[inline(always)]
+    fn is_inner(&self, number: usize) -> bool {
+        let is_odd = usize::from(self.down.is_odd);
+        let y = (self.down.first as usize).wrapping_add(number).wrapping_sub(is_odd);
+        SIDE == 2 && y < self.rows[0] && number >= is_odd && 2 * number + 1 - is_odd < self.rows[1]
+    }
+
     /// Goes down these `numbers` of blocks, and gives `write` each real row as its two elements. `read` takes a real
     /// row of windows, and 0 or 1 for the earlier window or the later.
+    ///
+    /// With `INNER`, the blocks are [inner](Self::is_inner) ones, and nothing is checked.
     #[inline(always)]
-    fn column(
+    fn column<const INNER: bool>(
         &self,
         numbers: Range<usize>,
         read: impl Fn(Offset, usize) -> Partials<S, R>,
@@ -195,7 +206,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
         let nothing = [accumulator.identity(); 2];
         let windows = named_inlined!(|y: usize, input: Offset| {
             let mut windows = nothing;
-            if y < self.rows[0] {
+            if INNER || y < self.rows[0] {
                 unrolled!(window in 0..2 => if Self::READS[window] { windows[window] = read(input, window) });
             }
             windows
@@ -221,7 +232,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
             unrolled!(h in 0..2 => {
                 let sums = added(if h == 0 { carried } else { [None; 2] }, windows, h);
                 let (first, second) = (sums[usize::from(ODD)], sums[usize::from(!ODD)]);
-                if let (Some(first), Some(second), true) = (first, second, row < self.rows[1]) {
+                if let (Some(first), Some(second), true) = (first, second, INNER || row < self.rows[1]) {
                     write(output, [first, second]);
                 }
                 (row, output) = (row.wrapping_add(1), output + pass.output[2]);
@@ -239,34 +250,18 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
     unsafe fn by_pixel(&self, numbers: Range<usize>, whole: Range<usize>) {
         let (pass, accumulator, width, lanes) =
             (self.pass, &self.pass.accumulator, &self.pass.windows.axes[2], Pass::<S, R>::LANES);
-        let (last, mut block) = (pass.channels.saturating_sub(lanes), 0);
+        let mut block = 0;
         while 2 * block < width.outputs() {
             let earlier = (self.across.first - 1 + block as i64) as usize;
-            let (mut input, mut output) = (pass.input[3] * earlier, pass.output[3] * (2 * block));
+            let (input, output) = (pass.input[3] * earlier, pass.output[3] * (2 * block));
             if whole.contains(&block) {
-                for _ in whole.clone() {
-                    // SAFETY: that is what makes these blocks whole.
-                    let vector = named_inlined!(|lane: usize| unsafe {
-                        let (input, output) = (input + lane, output + lane);
-                        self.column(
-                            numbers.clone(),
-                            inlined!(|row, window| accumulator.read(Whole, row + input + pass.input[3] * window)),
-                            inlined!(|row, pair| unrolled!(x in 0..2 => {
-                                let output = row + output + pass.output[3] * x;
-                                if pass.exceeds_cache {
-                                    accumulator.prefetch_output(output, BYTES_AHEAD);
-                                }
-                                accumulator.finish(Whole, pair[x], output)
-                            })),
-                        )
-                    });
-                    let mut lane = 0;
-                    while lane < last {
-                        vector(lane);
-                        lane += lanes;
+                // SAFETY: the caller says that these blocks are whole.
+                unsafe {
+                    if numbers.len() == 1 && self.is_inner(numbers.start) {
+                        self.whole_pixels::<true>(numbers.start..numbers.start + 1, whole.len(), input, output)
+                    } else {
+                        self.whole_pixels::<false>(numbers.clone(), whole.len(), input, output)
                     }
-                    vector(last);
-                    (input, output) = (input + pass.input[3], output + pass.output[3] * 2);
                 }
                 block = whole.end;
                 continue;
@@ -276,7 +271,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                 let (count, input, output) = (lanes.min(pass.channels - lane), input + lane, output + lane);
                 // SAFETY: only lanes within real pixels are read and written.
                 unsafe {
-                    self.column(
+                    self.column::<false>(
                         numbers.clone(),
                         inlined!(|row, window| {
                             let lanes = [0, count * usize::from(is_real[window])];
@@ -289,6 +284,44 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                 }
             }
             block += 1;
+        }
+    }
+
+    /// # Safety
+    /// So many `blocks` of a row, the first of them at `input` and `output`, are among its [`whole_blocks`].
+    #[inline(always)]
+    unsafe fn whole_pixels<const INNER: bool>(
+        &self,
+        numbers: Range<usize>,
+        blocks: usize,
+        mut input: Offset,
+        mut output: Offset,
+    ) {
+        let (pass, accumulator, lanes) = (self.pass, &self.pass.accumulator, Pass::<S, R>::LANES);
+        let last = pass.channels.saturating_sub(lanes);
+        for _ in 0..blocks {
+            // SAFETY: the caller says so.
+            let vector = named_inlined!(|lane: usize| unsafe {
+                let (input, output) = (input + lane, output + lane);
+                self.column::<INNER>(
+                    numbers.clone(),
+                    inlined!(|row, window| accumulator.read(Whole, row + input + pass.input[3] * window)),
+                    inlined!(|row, pair| {
+                        let at = named_inlined!(|x: usize| row + output + pass.output[3] * x);
+                        if pass.exceeds_cache {
+                            unrolled!(x in 0..2 => accumulator.prefetch_output(at(x), BYTES_AHEAD));
+                        }
+                        unrolled!(x in 0..2 => accumulator.finish(Whole, pair[x], at(x)))
+                    }),
+                )
+            });
+            let mut lane = 0;
+            while lane < last {
+                vector(lane);
+                lane += lanes;
+            }
+            vector(last);
+            (input, output) = (input + pass.input[3], output + pass.output[3] * 2);
         }
     }
 
@@ -316,7 +349,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                     && starts[1] + lanes as isize <= input_end
                     && output + step + lanes <= output_end
                 {
-                    self.column(
+                    self.column::<false>(
                         numbers.clone(),
                         inlined!(|row, window| accumulator.read(Whole, row + starts[window] as usize)),
                         inlined!(|row, pair| {
@@ -333,7 +366,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                         [clip(-starts[1]), clip(input_end - starts[1])],
                     ];
                     let rooms = [lanes.min(output_end - output), lanes.min(output_end.saturating_sub(output + step))];
-                    self.column(
+                    self.column::<false>(
                         numbers.clone(),
                         inlined!(|row, window| pass.read_between(ranges[window], row + starts[window] as usize)),
                         inlined!(|row, pair| {
