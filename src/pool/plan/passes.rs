@@ -183,6 +183,8 @@ impl Builder<'_> {
             ..step_windows
         };
         let binding = Binding::new(&self.space, &step_windows, &buffers, &self.everything);
+        let has_masked_loads = accumulation.input == accumulation.accumulator
+            && self.isa.narrowest_masked_lane() <= accumulation.input_indices.unwrap_or(accumulation.input).size();
         let shape = PassShape {
             lanes: self.isa.vector_bytes() / accumulation.accumulator.size(),
             accumulation,
@@ -194,8 +196,8 @@ impl Builder<'_> {
             is_dense: binding.buffers.iter().all(|placed| placed.is_dense_from(0)),
             most_roundings,
             is_transposed: step_windows.is_transposed,
-            has_masked_loads: accumulation.input == accumulation.accumulator
-                && self.isa.narrowest_masked_lane() <= accumulation.input_indices.unwrap_or(accumulation.input).size(),
+            has_masked_loads,
+            has_quick_masks: has_masked_loads && self.isa.narrowest_masked_lane() == 1,
             divides_by_counts: divisor.is_none(),
         };
         let settings = Settings {

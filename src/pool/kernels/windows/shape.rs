@@ -16,8 +16,9 @@ pub struct PassShape<'a> {
     pub has_dense_rows: bool,
     /// Whether no buffer has any gaps.
     pub is_dense: bool,
-    /// As `Pass::HAS_MASKED_LOADS`.
+    /// As `Pass::HAS_MASKED_LOADS` and `Pass::HAS_QUICK_MASKS`.
     pub has_masked_loads: bool,
+    pub has_quick_masks: bool,
     /// Whether it goes from the windows' outputs to their inputs.
     pub is_transposed: bool,
     pub divides_by_counts: bool,

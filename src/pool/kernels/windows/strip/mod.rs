@@ -100,7 +100,7 @@ fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
     let loads = K::DEPTH * K::INPUTS * K::SIDE;
     let is_parted = K::STRIDE == 1 && loads.saturating_mul(shape.channels * lanes.1) > FIRST_LEVEL_BYTES;
     let strip = strip + if is_parted { 0.6 * loads as f64 } else { 0.0 };
-    let row_group = 6.0 + strip * (strips + edges.min(strips) * if shape.has_masked_loads { 0.4 } else { 0.7 });
+    let row_group = 6.0 + strip * (strips + edges.min(strips) * if shape.has_quick_masks { 0.4 } else { 0.7 });
     let cycles =
         shape.planes as f64 * depth.outputs() as f64 * height.outputs().div_ceil(K::OUTPUTS) as f64 * row_group;
     let bytes = (MOST_RUNS + 1) * RUN_BYTES + 2 * size_of::<RowGroup<f64>>();
@@ -298,15 +298,26 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
         // A copy, which the compiler knows that no store changes.
         let run = &StripRun { lanes: if self.part < pass.channels { self.part } else { run.lanes }, ..*run };
         let accumulator = pass.dividing_lanes_by(run.counts, depth_count);
-        let whole = named_inlined!(|input: Offset, output| for row_group in row_groups {
-            let strip = Strip { pass, slices, accumulator, row_group, run };
-            // SAFETY: the run says that all lanes of its loads are real.
-            let read = named_inlined!(|at: Offset| unsafe { accumulator.read(Whole, input + at) });
-            strip.prefetch::<K>(self.prefetch, input);
-            let results = strip.unrolled::<K>(inlined!(|row| taps.load::<K>(inlined!(|at, _| read(row + at)))));
-            // SAFETY: and that all may be written.
-            unsafe { strip.write::<K>(&taps, results, Whole, output) }
-        });
+        if run.is_whole {
+            for row_group in row_groups {
+                // Likewise, so that its offsets and divisors stay in registers along the row.
+                let strip = Strip { pass, slices, accumulator, row_group: &{ *row_group }, run };
+                self.for_each_strip(
+                    run,
+                    starts,
+                    inlined!(|input, output| {
+                        // SAFETY: the run says that all lanes of its loads are real.
+                        let read = named_inlined!(|at: Offset| unsafe { accumulator.read(Whole, input + at) });
+                        strip.prefetch::<K>(self.prefetch, input);
+                        let results =
+                            strip.unrolled::<K>(inlined!(|row| taps.load::<K>(inlined!(|at, _| read(row + at)))));
+                        // SAFETY: and that all may be written.
+                        unsafe { strip.write::<K>(&taps, results, Whole, output) }
+                    }),
+                );
+            }
+            return;
+        }
         let at_edge = named_inlined!(|input, output| for row_group in row_groups {
             let strip = Strip { pass, slices, accumulator, row_group, run };
             let access = First(run.lanes.min(Pass::<S, R>::LANES));
@@ -314,7 +325,7 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
             // SAFETY: the run says which lanes of its loads are real, and how many may be written.
             unsafe { strip.write::<K>(&taps, strip.at_edge::<K>(&taps, input), access, output) }
         });
-        if run.is_whole { self.for_each_strip(run, starts, whole) } else { self.for_each_strip(run, starts, at_edge) }
+        self.for_each_strip(run, starts, at_edge)
     }
 
     /// Visits the input and the output of each. The last in a repeat backs up, so that it is a whole vector too.
