@@ -573,7 +573,8 @@ ndpool_status tensor_lp_pool(struct ndpool_state *state, ndpool_tensor *output, 
 
 // Overwrites `grad_input` with the gradient of tensor_max_pool.
 //
-// `indices` are those of the forward pass, and are checked. If NULL, the winners are found again from `input`.
+// `indices` are those of the forward pass, and are checked; only the sizes and dtype of `input` are then read.
+// If NULL, the winners are found again from `input`.
 ndpool_status tensor_max_pool_backward(struct ndpool_state *state, ndpool_tensor *grad_input, const ndpool_tensor *grad_output, const ndpool_tensor *input, const ndpool_tensor *indices, const struct ndpool_window *window);
 
 // Overwrites `grad_input` with the gradient of tensor_min_pool, as tensor_max_pool_backward does.

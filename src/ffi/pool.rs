@@ -208,7 +208,8 @@ pub unsafe extern "C" fn tensor_lp_pool(
 
 /// Overwrites `grad_input` with the gradient of tensor_max_pool.
 ///
-/// `indices` are those of the forward pass, and are checked. If NULL, the winners are found again from `input`.
+/// `indices` are those of the forward pass, and are checked; only the sizes and dtype of `input` are then read.
+/// If NULL, the winners are found again from `input`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tensor_max_pool_backward(
     state: *mut ndpool_state,

@@ -12,7 +12,8 @@ const SCALE: f64 = 1.0 / (1_u64 << 48) as f64;
 /// Divides the value of each window by its divisor.
 pub static DIVIDE: Kernel = Kernel::fixed("divide", |Call { isa, settings, windows, outputs, inputs, .. }| {
     with_float!(inputs[0].dtype(), T => {
-        let (sizes, values, shares) = (sizes_of(inputs[0]), elements::<T>(inputs[0]), elements_mut::<T>(&mut outputs[0]));
+        let sizes = sizes_of(inputs[0]);
+        let (values, shares) = (elements::<T>(inputs[0]), elements_mut::<T>(&mut outputs[0]));
         let is_even = |axis: &Axis| axis.outputs() == 0 || axis.even_count().is_some();
         let factor = named_inlined!(|axis: usize, index: usize| match (axis, settings.divisor) {
             (0, Divisor::Fixed(divisor)) => divisor as T,

@@ -133,7 +133,11 @@ macro_rules! half_formats {
     ($($half:ty: $load:ident, $store:ident;)+) => {$(
         impl Format<f32> for $half {
             #[inline(always)]
-            unsafe fn load<S: Simd>(access: impl Access<S, i32>, from: *const Self, fill: Vector<S, f32>) -> Vector<S, f32> {
+            unsafe fn load<S: Simd>(
+                access: impl Access<S, i32>,
+                from: *const Self,
+                fill: Vector<S, f32>,
+            ) -> Vector<S, f32> {
                 let mut room = [0_u16; MAX_VECTOR_BYTES / 2];
                 // SAFETY: only the lanes that `access` touches are read, and `room` holds a vector.
                 unsafe {

@@ -113,7 +113,8 @@ impl Block<'_> {
             let (accumulator, at) = (pass.dividing_by(self.row_count * span.count), output + pass.output[3] * x);
             // SAFETY: the caller says that each window's output is writable.
             unrolled!(n in 0..N => unsafe {
-                accumulator.finish(access, results[n][x].with_index_plus(step.wrapping_mul(-(x as i64))), at + n * lanes)
+                let result = results[n][x].with_index_plus(step.wrapping_mul(-(x as i64)));
+                accumulator.finish(access, result, at + n * lanes)
             });
         });
     }

@@ -208,7 +208,8 @@ impl<R: Reducer> Stencil<'_, R> {
         for tap in self.taps[..self.centre].iter().rev() {
             let first = accumulator.index(-tap.distance as i64);
             unrolled!(n in 0..N => {
-                results[n] = Partial::select(first.less_equal(places[n]), R::merge(term(tap, n), results[n]), results[n])
+                let is_inside = first.less_equal(places[n]);
+                results[n] = Partial::select(is_inside, R::merge(term(tap, n), results[n]), results[n])
             });
         }
         for tap in &self.taps[self.centre + 1..] {

@@ -32,7 +32,9 @@ trait Shape {
 }
 
 macro_rules! strips {
-    ($($kernel:ident $name:literal: $depth:literal x $side:literal, stride $stride:literal, rows $outputs:literal;)+) => {$(
+    ($(
+        $kernel:ident $name:literal: $depth:literal x $side:literal, stride $stride:literal, rows $outputs:literal;
+    )+) => {$(
         pub static $kernel: Kernel = {
             struct Sizes;
 
@@ -403,9 +405,12 @@ impl<S: Simd, R: Reducer> Strip<'_, S, R> {
                     unrolled!(tap in 0..K::SIDE => if K::DEPTH > 1 {
                         taps[tap] = taps[tap].with_index_plus(-slice.index)
                     });
-                    unrolled!(tap in 0..K::SIDE => unrolled!(output in 0..K::OUTPUTS => if (output..output + K::SIDE).contains(&row) {
-                        let index = self.matching_index(0, row - output) + self.pass.index_steps[2] * tap as i64;
-                        totals[output] = accumulator.merge_term(totals[output], taps[tap], accumulator.index(index));
+                    unrolled!(tap in 0..K::SIDE => unrolled!(output in 0..K::OUTPUTS => {
+                        if (output..output + K::SIDE).contains(&row) {
+                            let index = self.matching_index(0, row - output) + self.pass.index_steps[2] * tap as i64;
+                            let index = accumulator.index(index);
+                            totals[output] = accumulator.merge_term(totals[output], taps[tap], index);
+                        }
                     }));
                 });
                 continue;
