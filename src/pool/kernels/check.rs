@@ -144,10 +144,11 @@ pub static CHECK_OFFSETS: Kernel = Kernel::fixed("check-offsets", |Call { isa, s
 /// Each offset in the whole tensor must lie in its own plane, or be -1. That is no rule, but all plans but the general
 /// one rely on it.
 pub static CHECK_PLANES: Kernel = Kernel::fixed("check-planes", |Call { isa, settings, windows, inputs, .. }| {
-    let (offsets, pixel, mut stray) = (elements::<i64>(inputs[0]), pixel_finder(settings.index_unit), -1);
-    vectorised(
+    let (offsets, pixel) = (elements::<i64>(inputs[0]), pixel_finder(settings.index_unit));
+    let stray = vectorised(
         isa,
         inlined!(move || {
+            let mut stray = -1;
             for_each_part(
                 sizes_of(inputs[0]),
                 (0, i64::wrapping_add),
@@ -161,7 +162,8 @@ pub static CHECK_PLANES: Kernel = Kernel::fixed("check-planes", |Call { isa, set
                         });
                     }
                 }),
-            )
+            );
+            stray
         }),
     );
     if stray < 0 { Verdict::Done } else { Verdict::Reject(stray) }

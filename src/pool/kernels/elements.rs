@@ -39,7 +39,8 @@ pub(super) fn sizes_of(view: View) -> [usize; 5] {
 }
 
 /// Runs `body`, an `inlined!` closure, compiled for `isa`: its plain loops are then vectorised for that. It should
-/// be a `move` closure, or the compiler must assume that each store changes what it has captured.
+/// be a `move` closure, or the compiler must assume that each store changes what it has captured. So it must return
+/// what it finds: a captured flag would be a copy.
 #[inline(always)]
 pub(super) fn vectorised<R>(isa: Isa, body: impl FnOnce() -> R) -> R {
     struct Body<F>(F);

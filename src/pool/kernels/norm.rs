@@ -33,8 +33,9 @@ fn raise<T: Precision>(isa: Isa, results: &mut [T], values: &[T], exponent: f64)
 
 /// `|x|^p`, or `|x|` for an infinite `p`. It asks for a retry if one is too large or too small.
 pub static POWERS: Kernel = Kernel::fixed("powers", |Call { isa, settings, outputs, inputs, .. }| {
-    let (p, mut is_trusted) = (if settings.p.is_finite() { settings.p } else { 1.0 }, true);
-    with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(move || {
+    let p = if settings.p.is_finite() { settings.p } else { 1.0 };
+    let is_trusted = with_float!(inputs[0].dtype(), T => vectorised(isa, inlined!(move || {
+        let mut is_trusted = true;
         let [least, most] = trusted_powers(inputs[0].dtype()).map(|bound| bound as T);
         for_each_run::<T>(&mut outputs[0], inputs[0], inlined!(|powers, values| {
             let is_bad = named_inlined!(move |power: T, value: T| (power < least) & (value != 0.0) | (power > most));
@@ -50,7 +51,8 @@ pub static POWERS: Kernel = Kernel::fixed("powers", |Call { isa, settings, outpu
                 }
             }
             is_trusted &= !are_bad;
-        }))
+        }));
+        is_trusted
     })));
     if is_trusted { Verdict::Done } else { Verdict::Retry }
 });

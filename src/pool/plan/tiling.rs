@@ -229,6 +229,9 @@ fn grown_tile(
         tile[2] = ((tile[2] + ROW_MULTIPLE / 2) / ROW_MULTIPLE * ROW_MULTIPLE).min(sizes[2]);
     }
     // A pass down the columns takes a row's lanes several vectors at a time.
-    tile[WIDTH] = tile[WIDTH].next_multiple_of((stretch / tile[CHANNELS]).max(1)).min(sizes[WIDTH]);
+    let pixels = (stretch / tile[CHANNELS]).max(1);
+    if tile[WIDTH] > pixels {
+        tile[WIDTH] = tile[WIDTH].next_multiple_of(pixels).min(sizes[WIDTH]);
+    }
     tile
 }
