@@ -59,8 +59,13 @@ pub struct ndpool_window {
 }
 
 /// The caller's window, if its enumerations and flags exist.
-#[inline(always)]
 pub(super) unsafe fn window_of(window: *const ndpool_window) -> Result<Window> {
+    with_window(window, |window| Ok(*window))
+}
+
+/// Lends `body` what [`window_of`] gives. A small call notices the time that it takes to move a window.
+#[inline(always)]
+unsafe fn with_window<T>(window: *const ndpool_window, body: impl FnOnce(&Window) -> Result<T>) -> Result<T> {
     let &ndpool_window {
         rank,
         layout,
@@ -103,7 +108,7 @@ pub(super) unsafe fn window_of(window: *const ndpool_window) -> Result<Window> {
         IndexOrder { whole_tensor: has(NDPOOL_INDEX_WHOLE_TENSOR), column_major: has(NDPOOL_INDEX_COLUMN_MAJOR) };
     let (rank, channels_first, count_padding) =
         (rank as usize, layout == NDPOOL_CHANNELS_FIRST, has(NDPOOL_COUNT_PADDING));
-    Ok(Window {
+    body(&Window {
         rank,
         channels_first,
         mode,
@@ -158,7 +163,9 @@ pub unsafe extern "C" fn tensor_max_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_max_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        general::extreme(settings.execution(), Extremum::Max, output, indices.as_ref(), input, &window_of(window)?)
+        with_window(window, |window| {
+            general::extreme(settings.execution(), Extremum::Max, output, indices.as_ref(), input, window)
+        })
     })
 }
 
@@ -173,7 +180,9 @@ pub unsafe extern "C" fn tensor_min_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_min_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        general::extreme(settings.execution(), Extremum::Min, output, indices.as_ref(), input, &window_of(window)?)
+        with_window(window, |window| {
+            general::extreme(settings.execution(), Extremum::Min, output, indices.as_ref(), input, window)
+        })
     })
 }
 
@@ -187,7 +196,7 @@ pub unsafe extern "C" fn tensor_avg_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_avg_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        general::values(settings.execution(), Operation::Average, output, input, &window_of(window)?)
+        with_window(window, |window| general::values(settings.execution(), Operation::Average, output, input, window))
     })
 }
 
@@ -202,7 +211,7 @@ pub unsafe extern "C" fn tensor_lp_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_lp_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        general::values(settings.execution(), Operation::Lp(p), output, input, &window_of(window)?)
+        with_window(window, |window| general::values(settings.execution(), Operation::Lp(p), output, input, window))
     })
 }
 

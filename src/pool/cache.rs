@@ -10,11 +10,13 @@ use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::layout::PerAxis;
 use crate::parallel::Execution;
-use crate::sys::Exception;
+use crate::storage::Scratch;
+use crate::sys::{Exception, quick_cache_bytes};
 use crate::tensor::{Input, Output, View, ViewMut, borrow};
 
 /// Enough for the pooling layers of a large network, forward and backward.
 const KEPT_PLANS: usize = 64;
+const KEPT_SCRATCH_BYTES: usize = 24 << 10;
 
 thread_local! {
     static CACHE: RefCell<Cache> = const { RefCell::new(Cache { entries: Vec::new(), latest: 0 }) };
@@ -29,6 +31,8 @@ struct Cache {
 struct KeptPlan {
     checked: Checked,
     plan: Plan,
+    /// For a small call, which notices the time that it takes to find some.
+    scratch: RefCell<Option<Scratch>>,
 }
 
 /// The arguments that a geometry was made from.
@@ -63,7 +67,7 @@ impl Checked {
 pub struct Pooling<'a> {
     pub checked: &'a Checked,
     /// A plan for the same windows, which is likely to fit.
-    likely: Option<&'a Plan>,
+    likely: Option<&'a KeptPlan>,
 }
 
 /// The entry is shared, not borrowed: while it is in use a deleter may call the library again.
@@ -107,7 +111,7 @@ pub fn with_windows(
 ) -> Result<()> {
     let (entry, checked) = (find(|entry| matches(&entry.checked.arguments)), &mut None);
     body(&match &entry {
-        Some(entry) => Pooling { checked: &entry.checked, likely: Some(&entry.plan) },
+        Some(entry) => Pooling { checked: &entry.checked, likely: Some(entry) },
         None => Pooling { checked: checked.insert(check()?), likely: None },
     })
 }
@@ -155,15 +159,17 @@ impl Pooling<'_> {
         outputs: &mut [ViewMut],
         inputs: &[View],
     ) -> Result<()> {
-        let is_for_this = |plan: &&Plan| plan.request.operation == operation && plan.request.isa == execution.isa;
+        let is_for_this = |KeptPlan { plan, .. }: &&KeptPlan| {
+            plan.request.operation == operation && plan.request.isa == execution.isa
+        };
         let (mut likely, mut entry) = (self.likely.filter(is_for_this), None);
         // At most two turns: the likely plan, and then one that fits.
         loop {
-            let plan = match likely.take() {
-                Some(plan) => plan,
-                None => &entry.insert(self.plan(execution, operation, outputs, inputs)).plan,
+            let KeptPlan { plan, scratch, .. } = match likely.take() {
+                Some(likely) => likely,
+                None => entry.insert(self.plan(execution, operation, outputs, inputs)),
             };
-            match plan.execute(execution, outputs, inputs)? {
+            match plan.execute(execution, scratch.borrow_mut().as_mut(), outputs, inputs)? {
                 Outcome::Done => return Ok(()),
                 Outcome::DoesNotFit => {}
                 Outcome::Rejected(value) => return after_rejection(&plan.request, value, execution, outputs, inputs),
@@ -174,7 +180,7 @@ impl Pooling<'_> {
     /// A kept plan that fits, or else a new one.
     #[inline(never)]
     fn plan(&self, execution: Execution, operation: Operation, outputs: &[ViewMut], inputs: &[View]) -> Rc<KeptPlan> {
-        let fits = |KeptPlan { checked, plan }: &KeptPlan| {
+        let fits = |KeptPlan { checked, plan, .. }: &KeptPlan| {
             let has_windows =
                 || checked.geometry == self.checked.geometry && checked.arguments == self.checked.arguments;
             (plan.request.operation, plan.request.isa) == (operation, execution.isa)
@@ -191,11 +197,15 @@ impl Pooling<'_> {
             geometry: self.checked.geometry.clone(),
             operands: views.map(|view| OperandLayout::new(view.dtype(), view.sizes(), view.strides())).collect(),
             has_exception_flags: Exception::are_recorded(),
+            cache_bytes: quick_cache_bytes(),
             is_general: false,
         };
         #[cfg(test)]
         let request = super::tests::overridden(request);
-        let entry = Rc::new(KeptPlan { checked: self.checked.clone(), plan: Plan::new(request) });
+        let plan = Plan::new(request);
+        let is_small = !plan.has_several_tiles && (1..=KEPT_SCRATCH_BYTES).contains(&plan.scratch_bytes);
+        let scratch = RefCell::new(is_small.then(|| Scratch::new(plan.scratch_bytes).ok()).flatten());
+        let entry = Rc::new(KeptPlan { checked: self.checked.clone(), plan, scratch });
         insert(entry.clone());
         entry
     }
@@ -210,21 +220,21 @@ fn after_rejection(
     outputs: &mut [ViewMut],
     inputs: &[View],
 ) -> Result<()> {
-    let (geometry, indices) = (&request.geometry, request.operands.get(2).map(|indices| indices.dtype));
+    let (geometry, indices) = (&request.geometry, request.operands.get(2).map(|third| third.dtype));
     let (taps, count) = (geometry.kernel_taps(), geometry.index_count());
     match indices {
         Some(Dtype::Uint8) if value < taps => {
             refuse!(Range, "indices holds tap {value} for a window in which that tap is padding")
         }
         Some(Dtype::Uint8) => refuse!(Range, "indices holds tap {value}, but the kernel has taps 0 to {}", taps - 1),
-        Some(_) if value as usize >= count => {
+        Some(Dtype::Int64) if value as usize >= count => {
             let what = if geometry.index_order.whole_tensor { "the whole tensor" } else { "a channel's plane" };
             refuse!(Range, "indices holds {value}, but {what} has {count} elements, and only -1 means none")
         }
         _ => assert!(!request.is_general, "the general plan rejects only bad indices"),
     }
     let plan = Plan::new(Request { is_general: true, ..request.clone() });
-    match plan.execute(execution, outputs, inputs)? {
+    match plan.execute(execution, None, outputs, inputs)? {
         Outcome::Done => Ok(()),
         Outcome::DoesNotFit => unreachable!("the operands are the same"),
         Outcome::Rejected(value) => after_rejection(&plan.request, value, execution, outputs, inputs),

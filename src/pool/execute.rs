@@ -1,12 +1,12 @@
 //! Runs a plan: each stage in turn, its tiles on any threads, and each tile through the stage's steps.
 
+use std::mem::MaybeUninit;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::kernels::{Call, Memo, Verdict};
 use super::plan::{Binding, Location, Placed, Plan, Role, Stage, Step, Tile};
-use crate::element::Dtype;
 use crate::error::Result;
 use crate::parallel::{self, Execution};
 use crate::storage::Scratch;
@@ -31,24 +31,33 @@ impl Plan {
             && read.iter().zip(inputs).all(|(layout, &view)| layout.describes(view))
     }
 
-    /// Unless the outcome is `Done`, it has written no output.
+    /// Unless the outcome is `Done`, it has written no output. It uses the `spare` scratch if that is enough.
     #[inline(always)]
-    pub fn execute(&self, execution: Execution, outputs: &mut [ViewMut], inputs: &[View]) -> Result<Outcome> {
+    pub fn execute(
+        &self,
+        execution: Execution,
+        spare: Option<&mut Scratch>,
+        outputs: &mut [ViewMut],
+        inputs: &[View],
+    ) -> Result<Outcome> {
         if !self.fits(outputs, inputs) {
             return Ok(Outcome::DoesNotFit);
         }
-        let (mut workers, mut scratch_bytes) = ([1; 2], self.scratch_bytes);
+        let (mut workers, mut scratch_bytes) = ([1; 3], self.scratch_bytes);
         if self.has_several_tiles {
             for (workers, stage) in workers.iter_mut().zip(&self.stages) {
                 *workers = parallel::workers(execution, stage.tiling.count(), stage.nanoseconds);
                 scratch_bytes = scratch_bytes.max(stage.scratch_bytes().saturating_mul(*workers));
             }
         }
-        trace::note(|| format!("{self}; threads {}", workers[0].max(workers[1])));
+        trace::note(|| format!("{self}; threads {}", workers.into_iter().max().unwrap_or(1)));
         let (mut scratch, mut shared) = (None, None);
         let mut memory = Addresses {
-            operands: [take_scratch(&mut shared, self.shared_bytes)?; 4],
-            scratch: take_scratch(&mut scratch, scratch_bytes)?,
+            operands: [take_scratch(&mut shared, self.shared_bytes)?; 5],
+            scratch: match spare.filter(|spare| spare.slice::<u8>().len() >= scratch_bytes) {
+                Some(spare) => spare.as_ptr(),
+                None => take_scratch(&mut scratch, scratch_bytes)?,
+            },
         };
         let addresses =
             outputs.iter_mut().map(ViewMut::as_mut_ptr).chain(inputs.iter().map(|view| view.as_ptr().cast_mut()));
@@ -79,7 +88,7 @@ impl Stage {
 
 struct Addresses {
     /// The outputs, the inputs, and the scratch that the stages share.
-    operands: [*mut u8; 4],
+    operands: [*mut u8; 5],
     /// A stage's bytes for each of its workers.
     scratch: *mut u8,
 }
@@ -158,7 +167,7 @@ impl StageRun<'_> {
     }
 
     #[inline]
-    fn run_step<'b>(&self, worker: usize, step: &Step, binding: &'b Binding, memo: Option<&Memo>) -> Verdict {
+    fn run_step(&self, worker: usize, step: &Step, binding: &Binding, memo: Option<&Memo>) -> Verdict {
         let (Addresses { operands, .. }, stage) = (self.memory, self.stage);
         let scratch = self.memory.scratch.wrapping_add(worker * stage.scratch_bytes());
         let address = |placed: &Placed| match placed.location {
@@ -166,38 +175,24 @@ impl StageRun<'_> {
             Location::Scratch(_) => scratch.wrapping_add(placed.offset),
         };
         let (written, read) = binding.buffers.split_at(step.outputs);
+        let (mut outputs, mut inputs) = ([const { MaybeUninit::uninit() }; 2], [const { MaybeUninit::uninit() }; 2]);
         // SAFETY: the plan fits the operands, so each buffer lies within its operand or within this worker's scratch.
         // The builder has checked that a step's outputs are apart from its other buffers, and that a tile writes only
-        // its own part of an operand, and never an input of the call. A view with no axes has no elements.
-        let (mut outputs, inputs, workspace) = unsafe {
-            let parts = |placed: Option<&'b Placed>| {
-                placed.map_or((scratch, Dtype::Uint8, &[][..], &[][..]), |placed| {
-                    (address(placed), placed.dtype, &placed.sizes, &placed.strides)
-                })
-            };
-            let output = |(address, dtype, sizes, strides)| ViewMut::from_raw_parts(address, dtype, sizes, strides);
-            let input = |(address, dtype, sizes, strides): (*mut u8, _, _, _)| {
-                View::from_raw_parts(address, dtype, sizes, strides)
-            };
+        // its own part of an operand, and never an input of the call. The views that are lent have been written.
+        let (outputs, inputs, workspace) = unsafe {
+            for (output, placed @ Placed { dtype, sizes, strides, .. }) in outputs.iter_mut().zip(written) {
+                output.write(ViewMut::from_raw_parts(address(placed), *dtype, sizes, strides));
+            }
+            for (input, placed @ Placed { dtype, sizes, strides, .. }) in inputs.iter_mut().zip(read) {
+                input.write(View::from_raw_parts(address(placed), *dtype, sizes, strides));
+            }
             let workspace =
                 std::slice::from_raw_parts_mut(scratch.wrapping_add(stage.buffer_bytes), stage.workspace_bytes);
-            (
-                [output(parts(written.first())), output(parts(written.get(1)))],
-                [input(parts(read.first())), input(parts(read.get(1)))],
-                workspace,
-            )
+            (outputs[..written.len()].assume_init_mut(), inputs[..read.len()].assume_init_ref(), workspace)
         };
         #[cfg(test)]
         super::tests::record_run(step.kernel.name);
         let (isa, settings, windows) = (self.plan.request.isa, &step.settings, &binding.windows);
-        (step.function)(Call {
-            isa,
-            settings,
-            windows,
-            outputs: &mut outputs[..written.len()],
-            inputs: &inputs[..read.len()],
-            workspace,
-            memo,
-        })
+        (step.function)(Call { isa, settings, windows, outputs, inputs, workspace, memo })
     }
 }

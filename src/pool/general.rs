@@ -27,7 +27,7 @@ pub fn sizes(input: &Tensor, window: &Window) -> Result<CallerSizes> {
 fn over(window: &Window, input: &Tensor, body: impl FnOnce(&Pooling) -> Result<()>) -> Result<()> {
     with_windows(
         |arguments| match arguments {
-            Arguments::General(kept, sizes) => input.layout().has_sizes(sizes) && kept == window,
+            Arguments::General(kept, sizes) => input.layout().has_sizes(sizes) && *kept == *window,
             _ => false,
         },
         || {

@@ -70,19 +70,19 @@ impl Accumulation {
 
 /// What becomes of a finished sum.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Epilogue {
-    Multiply(f64),
-    Divide(f64),
+pub struct Epilogue {
+    pub divisor: f64,
+    pub reciprocal: f64,
+    /// Whether a product with the reciprocal could be inexact.
+    pub divides: bool,
 }
 
 impl Epilogue {
-    pub const NONE: Epilogue = Epilogue::Multiply(1.0);
+    pub const NONE: Epilogue = Epilogue { divisor: 1.0, reciprocal: 1.0, divides: false };
 
-    /// A power of two has an exact reciprocal. Any other divisor divides, so that an exact sum gives an exact mean.
-    #[inline]
+    /// Only a power of two has an exact reciprocal.
     pub fn dividing_by(divisor: f64) -> Epilogue {
-        let (bits, one) = (divisor.to_bits(), 1.0_f64.to_bits());
-        if bits << 12 == 0 { Epilogue::Multiply(f64::from_bits(2 * one - bits)) } else { Epilogue::Divide(divisor) }
+        Epilogue { divisor, reciprocal: 1.0 / divisor, divides: divisor.to_bits() << 12 != 0 }
     }
 }
 

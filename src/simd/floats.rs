@@ -30,6 +30,8 @@ type Register<S, T> = <S as Lanes>::Register<T>;
 pub trait Floats: Lanes {
     /// Whether independent registers are worth interleaving, to hide the latency of a long formula.
     const INTERLEAVES: bool = true;
+    /// Whether a division takes longer than four other operations.
+    const DIVIDES_SLOWLY: bool = false;
 
     /// Changes nothing, but makes the compiler compute both before it uses either. For x86 it would otherwise undo
     /// the interleaving, which slows a long polynomial by up to a quarter.

@@ -35,8 +35,15 @@ impl Scratch {
             let slots = kept.iter_mut().filter(|slot| capacity(slot) >= Some(bytes));
             slots.min_by_key(|slot| capacity(slot)).and_then(Option::take)
         });
-        let memory = fitting.ok().flatten().map_or_else(|| Allocation::zeroed(bytes).map(Box::new), Ok)?;
-        Ok(Scratch { memory: Some(memory), bytes })
+        match fitting {
+            Ok(memory @ Some(_)) => Ok(Scratch { memory, bytes }),
+            _ => Scratch::new(bytes),
+        }
+    }
+
+    /// For one who keeps it: it is no larger than was asked.
+    pub fn new(bytes: usize) -> Result<Scratch> {
+        Ok(Scratch { memory: Some(Box::new(Allocation::zeroed(bytes)?)), bytes })
     }
 
     /// As many whole values as fit the bytes asked for.

@@ -1,6 +1,7 @@
-//! Everything that differs between operating systems, and the processor's floating-point mode.
+//! Everything that differs between operating systems, and the processor's caches and floating-point mode.
 
 mod affinity;
+mod cache;
 mod float_mode;
 mod fork;
 mod library;
@@ -8,6 +9,7 @@ mod memory;
 mod signals;
 
 pub use affinity::usable_cpus;
+pub use cache::quick_cache_bytes;
 pub use float_mode::{Exception, StandardFloatMode};
 pub use fork::in_forked_children;
 pub use memory::{Mapping, advise_huge_pages};

@@ -73,7 +73,7 @@ impl<'a> View<'a> {
 
     /// The number of elements, if the view is known to be contiguous. That takes no time, but may miss one that is.
     #[inline]
-    pub(super) fn known_contiguous_count(&self) -> Option<usize> {
+    pub fn known_contiguous_count(&self) -> Option<usize> {
         (self.known_count != 0).then_some(self.known_count as usize)
     }
 

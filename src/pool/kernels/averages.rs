@@ -1,37 +1,51 @@
 //! What averages need besides sums: exact results for integers, and a way around a sum that overflows.
 
 use std::cmp::Ordering;
+use std::marker::PhantomData;
 
-use super::elements::{elements, elements_mut, for_each_part, for_each_run, sizes_of, vectorised, with_float};
+use super::elements::{elements, elements_mut, for_each_run, sizes_of, vectorised, with_float};
 use super::{Call, Kernel, Verdict};
-use crate::pool::shape::{Axis, Divisor};
+use crate::element::Element;
+use crate::pool::shape::Divisor;
+use crate::reduce::kernels::Division;
+use crate::simd::{self, Float, Simd, Vector};
 
 /// No sum of terms that are scaled by this overflows: it would take more of them than memory holds.
 const SCALE: f64 = 1.0 / (1_u64 << 48) as f64;
 
-/// Divides the value of each window by its divisor.
-pub static DIVIDE: Kernel = Kernel::fixed("divide", |Call { isa, settings, windows, outputs, inputs, .. }| {
-    with_float!(inputs[0].dtype(), T => {
-        let sizes = sizes_of(inputs[0]);
-        let (values, shares) = (elements::<T>(inputs[0]), elements_mut::<T>(&mut outputs[0]));
-        let is_even = |axis: &Axis| axis.outputs() == 0 || axis.even_count().is_some();
-        let factor = named_inlined!(|axis: usize, index: usize| match (axis, settings.divisor) {
-            (0, Divisor::Fixed(divisor)) => divisor as T,
-            (1..=3, Divisor::Count) => windows.forward[axis - 1].run_of(index).counted.max(1) as T,
-            _ => 1.0,
-        });
-        vectorised(isa, inlined!(move || {
-            if !values.is_empty() && (settings.divisor != Divisor::Count || windows.forward.iter().all(is_even)) {
-                let divisor = (0..4).map(|axis| factor(axis, 0)).product::<T>();
-                return shares.iter_mut().zip(values).for_each(inlined!(|(share, value)| *share = value / divisor));
-            }
-            for_each_part(sizes, (1.0, |a, b| a * b), (factor, |_, _| None), inlined!(|part, counts, base| {
-                for ((share, value), count) in shares[part.clone()].iter_mut().zip(&values[part]).zip(counts) {
-                    *share = value / (count * base);
-                }
-            }))
-        }));
-    });
+/// Divides each value by the epilogue's divisor.
+pub static DIVIDE: Kernel = Kernel::fixed("divide", |call| {
+    struct Divide<'a, 'b, T>(Call<'a, 'b>, PhantomData<T>);
+
+    impl<T: Float + Element> simd::Kernel for Divide<'_, '_, T> {
+        type Output = ();
+
+        #[inline(always)]
+        fn run<S: Simd>(self, simd: S) {
+            let Call { settings, outputs, inputs, .. } = self.0;
+            let (division, lanes) = (Division::<S, T>::by(simd, settings.epilogue.divisor), Vector::<S, T>::LANES);
+            for_each_run::<T>(
+                &mut outputs[0],
+                inputs[0],
+                inlined!(|shares, values| {
+                    let whole = values.len() / lanes * lanes;
+                    for (shares, values) in shares.chunks_exact_mut(lanes).zip(values.chunks_exact(lanes)) {
+                        division.of(Vector::from_slice(simd, values)).to_slice(shares);
+                    }
+                    let (shares, values) = (&mut shares[whole..], &values[whole..]);
+                    if !values.is_empty() {
+                        // SAFETY: both have so many elements, which are fewer than a vector's.
+                        unsafe {
+                            let quotients = division.of(Vector::load_first(simd, values.as_ptr(), values.len()));
+                            quotients.store_first(shares.as_mut_ptr(), shares.len());
+                        }
+                    }
+                }),
+            )
+        }
+    }
+
+    with_float!(call.inputs[0].dtype(), T => simd::dispatch(call.isa, Divide::<T>(call, PhantomData)));
     Verdict::Done
 });
 
@@ -101,15 +115,18 @@ fn divide_to_even(sum: i128, divisor: i128) -> i128 {
 
 /// For a processor with no flag that tells of an overflow.
 pub static RETRY_NON_FINITE: Kernel =
-    Kernel::fixed("retry-non-finite", |call| if are_finite(call) { Verdict::Done } else { Verdict::Retry });
+    Kernel::fixed("retry-non-finite", |call| if are_finite(call, true) { Verdict::Done } else { Verdict::Retry });
 
-pub static REJECT_NON_FINITE: Kernel =
-    Kernel::fixed("reject-non-finite", |call| if are_finite(call) { Verdict::Done } else { Verdict::Reject(0) });
+/// Rejects any value that is not finite, or is subnormal.
+pub static REJECT_ABNORMAL: Kernel =
+    Kernel::fixed("reject-abnormal", |call| if are_finite(call, false) { Verdict::Done } else { Verdict::Reject(0) });
 
-fn are_finite(Call { isa, inputs, .. }: Call) -> bool {
+fn are_finite(Call { isa, inputs, .. }: Call, allows_subnormals: bool) -> bool {
     with_float!(inputs[0].dtype(), T => {
         let values = elements::<T>(inputs[0]);
-        vectorised(isa, inlined!(move || values.iter().fold(true, |all, value| all & value.is_finite())))
+        let is_allowed =
+            named_inlined!(move |value: T| value.is_finite() & (allows_subnormals | !value.is_subnormal()));
+        vectorised(isa, inlined!(move || values.iter().fold(true, inlined!(|all, &value| all & is_allowed(value)))))
     })
 }
 

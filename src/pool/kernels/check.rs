@@ -25,7 +25,12 @@ pub static CHECK_TAPS: Kernel = Kernel::fixed("check-taps", |Call { isa, setting
             let are_real = if count <= u32::BITS as usize && axes.iter().any(TapAxis::has_short_slabs) {
                 are_real_by_bits(&axes, sizes, taps)
             } else {
-                axes.iter().all(inlined!(|axis| axis.are_real(sizes, taps)))
+                // A loop, since `all` is left out of line, and then compiled without the instruction set.
+                let mut are_real = true;
+                for axis in &axes {
+                    are_real &= axis.are_real(sizes, taps);
+                }
+                are_real
             };
             let is_padding = |&(at, &tap): &(usize, &u8)| {
                 axes.iter().any(|axis| !axis.is_real(tap, axis.real_taps(at / axis.slab % axis.pooled.outputs())))

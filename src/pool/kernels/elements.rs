@@ -104,6 +104,23 @@ pub(super) fn for_each_run<T: Element>(output: &mut ViewMut, input: View, mut vi
     }
 }
 
+/// As [`for_each_run`], for one view.
+#[inline(always)]
+pub(super) fn for_each_input_run<T: Element>(input: View, mut visit: impl FnMut(&[T])) {
+    if input.count() == 0 {
+        return;
+    }
+    let (walk, from) = (Walk::new([input.shape()]), input.typed_ptr::<T>());
+    let [step] = walk.inner().strides;
+    for ([start], length) in walk.runs(0..walk.count()) {
+        let (runs, length) = if step == 1 { (1, length) } else { (length, 1) };
+        for run in 0..runs {
+            // SAFETY: the walk stays within the view.
+            visit(unsafe { slice::from_raw_parts(from.add(start + run * step), length) });
+        }
+    }
+}
+
 /// Visits a box of these `sizes` in parts, each a range of its row-major elements, with a table and a base. Combined,
 /// those give each element the `term(axis, index)` of all five axes. Parts that lie alike share a table.
 ///

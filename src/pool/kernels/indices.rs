@@ -106,18 +106,10 @@ fn locate<P: Element + Lane>(Call { isa, settings, windows, outputs, inputs, .. 
             inlined!(|part, origins, base| {
                 let places = places[part.clone()].iter_mut().zip(origins);
                 match steps {
-                    Some(steps) => {
-                        for ((place, origin), &tap) in places.zip(&elements::<u8>(inputs[0])[part]) {
-                            let times = named_inlined!(|(divider, distance): (Divider, i64)| P::from_raw(
-                                i64::from(divider.quotient(tap.into())).wrapping_mul(distance)
-                            ));
-                            let distance = P::from_raw(i64::from(tap).wrapping_mul(steps[0].1))
-                                .plus(times(steps[1]))
-                                .plus(times(steps[2]));
-                            // A choice would let the compiler mask the load of the origin, which is slow on AVX2.
-                            *place = P::from_raw(origin.plus(base).plus(distance).to_raw() | -i64::from(tap == NO_TAP));
-                        }
+                    Some([(_, first), second, (_, 0)]) => {
+                        by_taps(places, base, &elements(inputs[0])[part], first, [second])
                     }
+                    Some([(_, first), later @ ..]) => by_taps(places, base, &elements(inputs[0])[part], first, later),
                     None => {
                         for ((place, origin), &winner) in places.zip(&elements::<P>(inputs[0])[part]) {
                             *place = origin.plus(base).plus(P::from_raw(winner.to_raw().wrapping_mul(channels)));
@@ -127,6 +119,25 @@ fn locate<P: Element + Lane>(Call { isa, settings, windows, outputs, inputs, .. 
             })
         )),
     );
+}
+
+/// Sets each place from its window's origin and its tap's number, by the `first` and the `later` of [`tap_steps`].
+#[inline(always)]
+fn by_taps<'a, P: Lane, const LATER: usize>(
+    places: impl Iterator<Item = (&'a mut P, &'a P)>,
+    base: P,
+    taps: &[u8],
+    first: i64,
+    later: [(Divider, i64); LATER],
+) {
+    for ((place, origin), &tap) in places.zip(taps) {
+        let mut distance = P::from_raw(i64::from(tap).wrapping_mul(first));
+        for (divider, step) in later {
+            distance = distance.plus(P::from_raw(i64::from(divider.quotient(tap.into())).wrapping_mul(step)));
+        }
+        // A choice would let the compiler mask the load of the origin, which is slow on AVX2.
+        *place = P::from_raw(origin.plus(base).plus(distance).to_raw() | -i64::from(tap == NO_TAP));
+    }
 }
 
 /// A tap lies from the first by the sum of these distances, each times the quotient of its number by that divisor.

@@ -12,6 +12,7 @@ mod norm;
 mod scaled_norm;
 mod scatter;
 mod windows;
+mod zeros;
 
 pub use averages::*;
 pub use check::*;
@@ -22,6 +23,7 @@ pub use norm::*;
 pub use scaled_norm::*;
 pub use scatter::*;
 pub use windows::{Memo, PassShape, Workspace};
+pub use zeros::RETRY_MIXED_ZEROS;
 
 use super::shape::{Axes, Divisor};
 use crate::reduce::{Accumulation, Epilogue, Extremum};
@@ -34,9 +36,9 @@ pub static KERNELS: &[&Kernel] = &[
     &windows::STRIP_3X3X3, &windows::STENCIL, &windows::UPSAMPLE_2X2, &windows::UPSAMPLE_3X3, &windows::PAIRWISE,
     &windows::DIRECT, &windows::BLOCKED, &windows::DOUBLING, &windows::VAN_HERK,
     &windows::STREAMING, &windows::HORIZONTAL, &windows::BROADCAST, &windows::SPREAD,
-    &COPY, &FILL_EMPTY,
+    &COPY, &FILL_EMPTY, &RETRY_MIXED_ZEROS,
     &DIVIDE, &ROUND, &SPLIT_INTEGERS, &DIVIDE_INTEGERS,
-    &RETRY_NON_FINITE, &REJECT_NON_FINITE, &SCALE_DOWN, &MEND_OVERFLOW,
+    &RETRY_NON_FINITE, &REJECT_ABNORMAL, &SCALE_DOWN, &MEND_OVERFLOW,
     &COMPLEX_KEYS, &COMPLEX_WINNERS, &COMPLEX_RANKS, &RANKED_WINNERS,
     &OFFSETS, &LOCATE, &LOCATE_OFFSETS, &CHECK_TAPS, &CHECK_OFFSETS, &CHECK_PLANES,
     &SCATTER_ADD, &SCATTER_ASSIGN, &TAKE,
@@ -95,9 +97,7 @@ impl Kernel {
         let Body::Windowed { function, estimate } = self.body else { return None };
         let estimate = estimate(shape).filter(|_| function(isa, &shape.accumulation).is_some())?;
         #[cfg(test)]
-        if super::tests::is_preferred(self.name) {
-            return Some(Estimate { cycles: -1e18, ..estimate });
-        }
+        let estimate = Estimate { cycles: estimate.cycles - super::tests::handicap(self.name), ..estimate };
         Some(estimate)
     }
 }

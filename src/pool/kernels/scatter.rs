@@ -4,34 +4,23 @@ use std::ops::AddAssign;
 
 use num_complex::{Complex32, Complex64};
 
-use super::elements::{elements, elements_mut, sizes_of};
+use super::elements::{elements, elements_mut, sizes_of, vectorised};
 use super::{Call, Kernel, Verdict};
 use crate::element::{Dtype, Element, with_element};
+use crate::simd::{Isa, Lane, prefetch};
 
 /// Clears the output, and adds each value at its place.
 pub static SCATTER_ADD: Kernel = Kernel::fixed("scatter-add", |call| {
-    fn add<T: Element + AddAssign>(call: Call) -> Verdict {
-        let overlap = call.windows.forward.iter().map(|axis| axis.window.kernel / axis.window.stride.max(1));
-        let order = match overlap.fold(1, i64::saturating_mul) {
-            _ if sizes_of(call.inputs[0])[4] >= MANY_CHANNELS => Order::Forward,
-            MUCH_OVERLAP.. => Order::Quarters,
-            _ => Order::Strided,
-        };
-        scatter::<T>(call, order, |total, value| *total += value)
+    fn with_places<T: Element + AddAssign>(call: Call) {
+        if call.inputs[1].dtype() == Dtype::Int32 { add::<T, i32>(call) } else { add::<T, i64>(call) }
     }
     match call.outputs[0].dtype() {
-        Dtype::Float32 => add::<f32>(call),
-        Dtype::Float64 => add::<f64>(call),
-        Dtype::Complex32 => add::<Complex32>(call),
-        _ => add::<Complex64>(call),
+        Dtype::Float32 => with_places::<f32>(call),
+        Dtype::Float64 => with_places::<f64>(call),
+        Dtype::Complex32 => with_places::<Complex32>(call),
+        _ => with_places::<Complex64>(call),
     }
-});
-
-/// Clears the output, and writes each value at its place. Of equal places the last wins.
-pub static SCATTER_ASSIGN: Kernel = Kernel::fixed("scatter-assign", |call| {
-    with_element!(call.outputs[0].dtype(), T => {
-        scatter::<T>(call, Order::Forward, |element, value| *element = value)
-    })
+    Verdict::Done
 });
 
 /// From so many windows on an input, most have the same winner as their neighbours.
@@ -40,6 +29,13 @@ const MUCH_OVERLAP: i64 = 16;
 const MANY_CHANNELS: usize = 8;
 /// Several planes of this size stay in the first-level cache together.
 const SMALL_PLANE_BYTES: usize = 4 << 10;
+/// A plane of this size is taken in batches of windows, and cleared just ahead of them so that it stays in cache.
+/// The second size is for int64 places: a look at those costs more, and their tiles are whole planes.
+const LARGE_PLANE_BYTES: [usize; 2] = [96 << 10, 2 << 20];
+const BATCH: usize = 2048;
+const CLEARED_BYTES: usize = 16 << 10;
+/// How far it prefetches.
+const WINDOWS_AHEAD: usize = 512;
 
 /// How the windows take turns. An addition waits for the one before it to the same place, so those should be far apart.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,64 +51,148 @@ fn planes(call: &Call) -> usize {
     if call.settings.is_one_plane { 1 } else { sizes_of(call.inputs[0])[0] }
 }
 
-#[inline(always)]
-fn scatter<T: Element>(call: Call, order: Order, update: impl Fn(&mut T, T)) -> Verdict {
-    let (planes, Call { outputs, inputs, .. }) = (planes(&call), call);
-    let (totals, values) = (elements_mut::<T>(&mut outputs[0]), elements::<T>(inputs[0]));
-    match inputs[1].dtype() {
-        Dtype::Int32 => scatter_planes(order, planes, totals, values, elements::<i32>(inputs[1]), update),
-        _ => scatter_planes(order, planes, totals, values, elements::<i64>(inputs[1]), update),
-    }
-    Verdict::Done
-}
-
-#[inline(always)]
-fn scatter_planes<T: Element, P: Copy + Into<i64>>(
-    order: Order,
-    planes: usize,
-    totals: &mut [T],
-    values: &[T],
-    places: &[P],
-    update: impl Fn(&mut T, T),
-) {
+fn add<T: Element + AddAssign, P: Element + Lane>(call: Call) {
+    let overlap = call.windows.forward.iter().map(|axis| axis.window.kernel / axis.window.stride.max(1));
+    let order = match overlap.fold(1, i64::saturating_mul) {
+        _ if sizes_of(call.inputs[0])[4] >= MANY_CHANNELS => Order::Forward,
+        MUCH_OVERLAP.. => Order::Quarters,
+        _ => Order::Strided,
+    };
+    let (planes, Call { isa, outputs, inputs, .. }) = (planes(&call), call);
+    let (totals, values, places) =
+        (elements_mut::<T>(&mut outputs[0]), elements::<T>(inputs[0]), elements::<P>(inputs[1]));
     let (length, count, mut plane) = (totals.len() / planes, values.len() / planes, 0);
-    let is_small = length * size_of::<T>() <= SMALL_PLANE_BYTES;
-    assert!(places.len() == values.len());
     while plane < planes {
+        let is_small = length * size_of::<T>() <= SMALL_PLANE_BYTES;
         let together = if order != Order::Forward && is_small && plane + 4 <= planes { 4 } else { 1 };
-        let (totals, first) = (&mut totals[plane * length..][..together * length], plane * count);
-        bytemuck::fill_zeroes(totals);
-        let (totals, values, places) = (totals.as_mut_ptr(), values[first..].as_ptr(), places[first..].as_ptr());
-        // SAFETY: each caller names one of these planes, and a window of it. The place is checked.
-        let put = |plane: usize, window: usize| unsafe {
-            let place = places.add(window).read().into() as usize;
-            if place < length {
-                update(&mut *totals.add(plane * length).add(place), values.add(window).read());
-            }
-        };
-        let in_quarters = |quarter: usize, planes: usize| {
-            for window in 0..quarter {
-                (0..4).for_each(|part| put(part * planes, window + part * quarter));
-            }
-            4 * quarter
-        };
-        let done = match order {
-            _ if together == 4 => in_quarters(count, 1),
-            Order::Quarters => in_quarters(count / 4, 0),
-            Order::Strided => {
-                for block in 0..count / 64 {
-                    for window in 64 * block..64 * block + 8 {
-                        (0..8).for_each(|part| put(0, window + 8 * part));
-                    }
-                }
-                count / 64 * 64
-            }
-            Order::Forward => 0,
-        };
-        (done..count).for_each(|window| put(0, window));
+        let (totals, windows) =
+            (&mut totals[plane * length..][..together * length], plane * count..(plane + together) * count);
+        let (values, places) = (&values[windows.clone()], &places[windows]);
+        if length * size_of::<T>() >= LARGE_PLANE_BYTES[P::BYTES / 8] {
+            add_in_batches(isa, order, totals, values, places);
+        } else {
+            bytemuck::fill_zeroes(totals);
+            add_to_planes::<T, P, false>(order, together == 4, totals, values, places);
+        }
         plane += together;
     }
 }
+
+fn add_in_batches<T: Element + AddAssign, P: Lane>(
+    isa: Isa,
+    order: Order,
+    totals: &mut [T],
+    values: &[T],
+    places: &[P],
+) {
+    let (length, mut cleared) = (totals.len(), 0);
+    for (values, places) in values.chunks(BATCH).zip(places.chunks(BATCH)) {
+        let [least, most] = vectorised(
+            isa,
+            inlined!(move || {
+                let (mut least, mut most) = (P::HIGHEST, P::LOWEST);
+                for &place in places {
+                    (least, most) =
+                        (if place < least { place } else { least }, if place > most { place } else { most });
+                }
+                [least.to_raw(), most.to_raw()]
+            }),
+        );
+        if most >= cleared as i64 {
+            let end = (most as usize + 1).max(cleared + CLEARED_BYTES / size_of::<T>()).min(length);
+            bytemuck::fill_zeroes(&mut totals[std::mem::replace(&mut cleared, end)..end]);
+        }
+        if least < 0 || most >= length as i64 {
+            add_to_planes::<T, P, true>(order, false, totals, values, places)
+        } else {
+            add_to_planes::<T, P, false>(order, false, totals, values, places)
+        }
+    }
+    bytemuck::fill_zeroes(&mut totals[cleared..]);
+}
+
+/// For one plane, or four. At the ends of a tile `MANY_OUTSIDE` places lie in its neighbours, too many to predict.
+#[inline(never)]
+fn add_to_planes<T: Element + AddAssign, P: Lane, const MANY_OUTSIDE: bool>(
+    order: Order,
+    are_four: bool,
+    totals: &mut [T],
+    values: &[T],
+    places: &[P],
+) {
+    #[cold]
+    fn rarely() {}
+
+    assert!(places.len() == values.len());
+    let (length, count, mut discarded) = (totals.len() >> (2 * u32::from(are_four)), values.len(), [T::default(); 8]);
+    let (totals, discarded, values, places) =
+        (totals.as_mut_ptr(), discarded.as_mut_ptr(), values.as_ptr(), places.as_ptr());
+    // SAFETY: each caller names one of these planes, a window of it, and a turn under 8. The place is checked.
+    let put = named_inlined!(move |plane: usize, window: usize, turn: usize| unsafe {
+        let (place, value) = (places.add(window).read().to_raw() as usize, values.add(window).read());
+        let total = totals.add(plane * length).wrapping_add(place);
+        if MANY_OUTSIDE {
+            *std::hint::select_unpredictable(place < length, total, discarded.add(turn)) += value;
+        } else if place < length {
+            *total += value;
+        } else {
+            rarely();
+        }
+    });
+    let in_quarters = named_inlined!(move |planes: usize| {
+        for window in 0..count / 4 {
+            for part in 0..4 {
+                put(part * planes, window + part * (count / 4), part);
+            }
+        }
+        count / 4 * 4
+    });
+    let in_eights = named_inlined!(move |apart: usize| {
+        for block in 0..count / (8 * apart) {
+            for window in 8 * apart * block..8 * apart * block + apart {
+                let ahead = 8 * (window - 7 * apart * block) + WINDOWS_AHEAD;
+                prefetch(places.wrapping_add(ahead).cast());
+                prefetch(values.wrapping_add(ahead).cast());
+                for part in 0..8 {
+                    put(0, window + apart * part, part);
+                }
+            }
+        }
+        count / (8 * apart) * (8 * apart)
+    });
+    let done = match order {
+        _ if are_four => in_quarters(1),
+        Order::Quarters => in_quarters(0),
+        Order::Strided => in_eights(8),
+        Order::Forward => in_eights(1),
+    };
+    for window in done..count {
+        put(0, window, 0);
+    }
+}
+
+/// Clears the output, and writes each value at its place. Of equal places the last wins.
+pub static SCATTER_ASSIGN: Kernel = Kernel::fixed("scatter-assign", |call| {
+    fn assign<T: Element, P: Copy + Into<i64>>(planes: usize, results: &mut [T], values: &[T], places: &[P]) {
+        let (length, count) = (results.len() / planes, values.len() / planes);
+        for plane in 0..planes {
+            let results = &mut results[plane * length..][..length];
+            bytemuck::fill_zeroes(results);
+            for (&value, &place) in values[plane * count..][..count].iter().zip(&places[plane * count..]) {
+                if let Some(result) = results.get_mut(place.into() as usize) {
+                    *result = value;
+                }
+            }
+        }
+    }
+    let (planes, [values, places], results) =
+        (planes(&call), [0, 1].map(|input| call.inputs[input]), &mut call.outputs[0]);
+    with_element!(results.dtype(), T => match places.dtype() {
+        Dtype::Int32 => assign::<T, i32>(planes, elements_mut(results), elements(values), elements(places)),
+        _ => assign::<T, i64>(planes, elements_mut(results), elements(values), elements(places)),
+    });
+    Verdict::Done
+});
 
 /// Takes each value from its place in the second output, and leaves 0 there. It goes backward, so that of equal places
 /// only the last gets the value.

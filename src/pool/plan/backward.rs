@@ -15,13 +15,10 @@ use crate::pool::shape::{Divisor, NO_TAP};
 use crate::reduce::{Epilogue, Extremum, Reduction};
 
 /// The cycles that a scatter takes for each window, and to clear a vector of inputs.
-const SCATTERING_CYCLES: f64 = 1.2;
+const SCATTERING_CYCLES: f64 = 2.0;
 const CLEARING_CYCLES: f64 = 1.3;
-/// A scatter adds in place, over all channels, if the least tile then has no more bytes than this.
-const MOST_BYTES_IN_PLACE: usize = 4 << 20;
-
-/// Tiles keep rows of up to this size whole, if that spares them a copy.
-const MOST_ROW_BYTES: usize = 128 << 10;
+/// Above this, a scatter's tiles are made shorter, though they then repeat more windows.
+const SCATTER_TILE_BYTES: usize = 4 << 20;
 
 pub fn plan(request: &Request, space: Space, stages: &mut Vec<Stage>) {
     let operation = request.operation;
@@ -31,13 +28,16 @@ pub fn plan(request: &Request, space: Space, stages: &mut Vec<Stage>) {
     }
     // An int64 index may name any element of its plane.
     let is_planewise = operation == Operation::UnpoolBackward || has_indices && space.operands[2].dtype == Dtype::Int64;
-    let mut builder = Builder::new(request, space, if is_planewise { Tiled::Planes } else { Tiled::Inputs });
-    match operation {
+    if is_planewise || operation == Operation::Unpool {
+        let mut builder = Builder::new(request, space, if is_planewise { Tiled::Planes } else { Tiled::Inputs });
+        builder.route_by_indices();
+        return stages.push(builder.finish());
+    }
+    stages.push(Builder::cheapest_stage(request, space, Tiled::Inputs, |builder| match operation {
         Operation::AverageBackward => builder.average_gradient(),
         Operation::ExtremeBackward(extremum) => builder.extreme_gradient(extremum),
         _ => builder.route_by_indices(),
-    }
-    stages.push(builder.finish());
+    }));
 }
 
 /// A stage of its own, so that a bad index is refused before anything is written.
@@ -70,27 +70,21 @@ impl Builder<'_> {
     fn average_gradient(&mut self) {
         let (target, source) = (self.operand(0), self.operand(1));
         let lane = target.dtype.widened_half();
-        let mut divisor = self.space.divisor;
+        let (mut divisor, mut shares) = (self.space.divisor, self.readable(source, lane).as_reals());
+        let epilogue = self.even_divisor(divisor).map(Epilogue::dividing_by);
         // A gather multiplies at no cost. It must not sum the terms first if they could overflow where their shares
         // would not, and a division is cheaper on the outputs, which are fewer.
-        let is_exact = self
-            .even_divisor(divisor)
-            .is_some_and(|divisor| matches!(Epilogue::dividing_by(divisor), Epilogue::Multiply(_)));
         let is_single = self.space.axes.iter().all(|axis| axis.transposed().most_taps() <= 1);
-        let shares = if is_exact && is_single || divisor == Divisor::Fixed(1) {
-            self.readable(source, lane).as_reals()
-        } else {
-            let inner = &self.space.sizes(Region::Outputs)[self.outermost_axis() + 1..];
-            if inner.iter().fold(lane.size(), |bytes, &size| bytes.saturating_mul(size)) <= MOST_ROW_BYTES {
-                self.keep_rows_whole();
-                self.least.keeps_channels = true;
+        if !epilogue.is_some_and(|epilogue| is_single && !epilogue.divides || epilogue == Epilogue::NONE) {
+            let values = std::mem::replace(&mut shares, self.scratch(lane, source).as_reals());
+            match epilogue {
+                Some(epilogue) => {
+                    self.step(&kernels::DIVIDE, Settings { epilogue, ..Settings::default() }, &[shares], &[values])
+                }
+                None => self.reduce(Job { divisor, ..Job::new(Reduction::Sum, shares, values) }),
             }
-            let (source, shares) = (self.slice(source, lane).as_reals(), self.scratch(lane, source).as_reals());
-            let settings =
-                Settings { divisor: std::mem::replace(&mut divisor, Divisor::Fixed(1)), ..Settings::default() };
-            self.step(&kernels::DIVIDE, settings, &[shares], &[source]);
-            shares
-        };
+            divisor = Divisor::Fixed(1);
+        }
         let totals = self.writable(target, lane);
         self.reduce(Job { divisor, ..Job::new(Reduction::Sum, totals.as_reals(), shares) });
         self.write_back(target, totals);
@@ -101,13 +95,15 @@ impl Builder<'_> {
         let lane = self.operand(0).dtype.widened_half();
         let [target, source] =
             [0, 1].map(|number| Buffer { location: Location::Scratch(0), dtype: lane, ..self.operand(number) });
-        let [inputs, outputs] = [target, source].map(|buffer| volume(buffer.sizes(&self.everything)) as f64);
-        let scatter = SCATTERING_CYCLES * outputs
-            + CLEARING_CYCLES * inputs * lane.size() as f64 / self.isa.vector_bytes() as f64;
         let has_tap_indices = self.space.axes.iter().all(|axis| axis.is_regular())
             && self.request.geometry.kernel_taps() <= NO_TAP.into();
         let job = self.gather_job(target, source, Buffer { dtype: Dtype::Uint8, ..source });
-        has_tap_indices && self.cheapest_passes(&job).is_some_and(|passes| passes.cycles() < scatter + 400.0)
+        has_tap_indices && self.cheapest_passes(&job).is_some_and(|passes| passes.cycles < self.scatter_cycles())
+    }
+
+    fn scatter_cycles(&self) -> f64 {
+        let windows = volume(self.space.sizes(Region::Outputs)) as f64;
+        400.0 + SCATTERING_CYCLES * windows + CLEARING_CYCLES * self.vectors(self.operand(0))
     }
 
     fn gather_job(&self, target: Buffer, source: Buffer, tap_indices: Buffer) -> Job {
@@ -154,15 +150,26 @@ impl Builder<'_> {
     /// Tiles keep their rows whole, so that a tap outside a tile has a place outside it too.
     fn limit_scatter_tiles(&mut self) {
         self.keep_rows_whole();
-        let (mut least, sizes) = (self.space.sizes(Region::Inputs), self.space.sizes(Region::Inputs));
-        least[0] = 1;
-        for (axis, windows) in self.space.axes.iter().enumerate() {
-            // A tile scatters all the windows that reach it, so it must be several times as long as they are.
-            let length = windows.least_tile().saturating_mul(2).saturating_mul(windows.window.stride as usize);
-            self.least.pooled[axis] = self.least.pooled[axis].max(length.min(usize::MAX - 1));
-            least[axis + 1] = self.least.pooled[axis].min(sizes[axis + 1]);
+        let target = self.operand(0);
+        let is_in_place = self.is_dense(target) && target.dtype == target.dtype.widened_half();
+        let sizes = self.space.sizes(Region::Inputs);
+        // A tile scatters all the windows that reach it, so it must be several times as long as they are.
+        let axes = self.space.axes;
+        let least = |times: usize| {
+            axes.map(|axis| axis.least_tile().saturating_mul(times).saturating_mul(axis.window.stride as usize))
+        };
+        let fits = |least: [usize; 3]| {
+            let length = |axis: usize| least[axis].max(self.least.pooled[axis]).min(sizes[axis + 1]);
+            let elements = volume([1, length(0), length(1), length(2), self.space.channels]);
+            elements.saturating_mul(target.dtype.size()) <= SCATTER_TILE_BYTES
+        };
+        let fits = fits(least(2));
+        for (own, least) in self.least.pooled.iter_mut().zip(least(if fits { 2 } else { 1 })) {
+            *own = least.min(usize::MAX - 1).max(*own);
         }
-        self.least.keeps_channels |= volume(least).saturating_mul(self.operand(0).dtype.size()) <= MOST_BYTES_IN_PLACE;
+        // A tile of some channels would need a copy of each operand.
+        self.least.keeps_channels |=
+            fits || is_in_place && !matches!(self.request.operation, Operation::ExtremeBackward(_));
     }
 
     /// An integer that holds any place, even one outside its tile.
@@ -248,6 +255,7 @@ impl Builder<'_> {
             }
         });
         self.write_back(source_in_order, source);
+        self.add_cycles(self.scatter_cycles());
         let settings = Settings { is_one_plane: self.request.is_general, ..Settings::default() };
         if operation == Operation::UnpoolBackward {
             self.step(kernel, settings, &[target_in_order, source_in_order], &[places]);

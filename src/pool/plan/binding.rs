@@ -65,8 +65,8 @@ impl Buffer {
             return Placed { location, offset: 0, dtype, sizes, strides: dense_strides(sizes, self.order) };
         };
         let operand = &space.operands[number];
-        let offset =
-            tile.start(self.regions, operand.strides.item, operand.strides.axes).wrapping_mul(operand.dtype.size());
+        let first = tile.start(self.regions, operand.strides.item, operand.strides.axes);
+        let offset = first.wrapping_mul(operand.dtype.size()).wrapping_add(operand.start);
         let mut strides = operand.strides.axes.map(|stride| stride.wrapping_mul(parts));
         if parts > 1 || tile.channels.len() == 1 {
             assert!(operand.strides.axes[CHANNELS] == 1 || tile.channels.len() == 1, "the parts are not side by side");

@@ -17,6 +17,15 @@ const WEIGHT_A_NANOSECOND: usize = 64;
 /// A thread's scratch is kept under this where the windows allow, or under twice the input's bytes if that is more.
 const MOST_SCRATCH: usize = 12 << 20;
 
+/// The cycles that a copy takes to start, and to transpose a vector.
+const COPY_STARTING_CYCLES: f64 = 600.0;
+const TRANSPOSING_CYCLES: f64 = 3.5;
+/// Those that it takes for each cache line of an operand, which it reads or writes out of order.
+const READING_CYCLES: f64 = 3.5;
+const WRITING_CYCLES: f64 = 8.0;
+/// A tile keeps so many pixels of a plane together, if it transposes them.
+const TRANSPOSED_PIXELS: usize = 1024;
+
 /// With more tiles than this, each is so large that binding it takes no time to speak of.
 const MOST_BOUND_TILES: usize = 8;
 
@@ -36,6 +45,8 @@ pub struct Builder<'a> {
     /// What kernels asked for, each with the regions of its outputs, and whether all its rows may be joined into one.
     workspaces: SmallVec<[(Workspace, [Region; 3], bool); 4]>,
     keeps_rows: bool,
+    /// An estimate for the steps that ordinary data goes through.
+    cycles: f64,
 }
 
 impl StepWindows {
@@ -66,8 +77,32 @@ fn aligned(bytes: usize) -> usize {
 }
 
 impl<'a> Builder<'a> {
+    /// The stage whose steps `add_steps` lists, on this `space` or with its planes as channels if that is cheaper.
+    pub fn cheapest_stage(request: &'a Request, space: Space, tiled: Tiled, add_steps: impl Fn(&mut Self)) -> Stage {
+        let listed = |space| {
+            let mut builder = Builder::new(request, space, tiled);
+            add_steps(&mut builder);
+            builder
+        };
+        let transposed = space.with_planes_as_channels();
+        let builder = listed(space);
+        #[cfg(test)]
+        let builder = Builder { cycles: builder.cycles + crate::pool::tests::handicap("transposed"), ..builder };
+        let least_copying =
+            TRANSPOSING_CYCLES * (0..2).map(|number| builder.vectors(builder.operand(number))).sum::<f64>();
+        let other = transposed.filter(|_| builder.cycles > least_copying).map(listed);
+        other.filter(|other| other.cycles < builder.cycles).unwrap_or(builder).finish()
+    }
+
     pub fn new(request: &'a Request, space: Space, tiled: Tiled) -> Self {
-        let pooled = [if tiled == Tiled::Planes { usize::MAX } else { 1 }; 3];
+        let mut pooled = [if tiled == Tiled::Planes { usize::MAX } else { 1 }; 3];
+        if space.is_transposed {
+            // A transposition needs a long stretch of each plane.
+            let sizes = space.sizes(Region::Inputs);
+            let is_short = |axis: usize| sizes[axis + 1..=WIDTH].iter().product::<usize>() <= TRANSPOSED_PIXELS;
+            (0..3).filter(|&axis| is_short(axis)).for_each(|axis| pooled[axis] = usize::MAX - 1);
+            pooled[2] = pooled[2].max(TRANSPOSED_PIXELS / 4);
+        }
         Builder {
             request,
             isa: request.isa,
@@ -81,6 +116,7 @@ impl<'a> Builder<'a> {
             scratch_buffers: 0,
             workspaces: SmallVec::new(),
             keeps_rows: false,
+            cycles: 0.0,
         }
     }
 
@@ -148,10 +184,29 @@ impl<'a> Builder<'a> {
         self.workspaces.push((workspace, regions, may_join_rows));
     }
 
+    /// The vectors that a buffer holds in the whole call.
+    pub fn vectors(&self, buffer: Buffer) -> f64 {
+        let elements = buffer.sizes(&self.everything).iter().map(|&size| size as f64).product::<f64>();
+        elements * buffer.dtype.size() as f64 / self.isa.vector_bytes() as f64
+    }
+
+    pub fn add_cycles(&mut self, cycles: f64) {
+        self.cycles += if self.role == Role::Retry { 0.0 } else { cycles };
+    }
+
+    fn copy(&mut self, to: Buffer, from: Buffer) {
+        // Bytes are transposed no quicker than floats.
+        let dtype = if to.dtype.size() < 4 { Dtype::Float32 } else { to.dtype };
+        let line = if matches!(to.location, Location::Operand(_)) { WRITING_CYCLES } else { READING_CYCLES };
+        let each = TRANSPOSING_CYCLES + line * self.isa.vector_bytes() as f64 / ALIGNMENT as f64;
+        self.add_cycles(COPY_STARTING_CYCLES + each * self.vectors(Buffer { dtype, ..to }));
+        self.step(&COPY, Settings::default(), &[to], &[from]);
+    }
+
     /// A copy in new scratch, converted to `dtype`.
     pub fn copied(&mut self, buffer: Buffer, dtype: Dtype) -> Buffer {
         let copy = self.scratch(dtype, buffer);
-        self.step(&COPY, Settings::default(), &[copy], &[buffer]);
+        self.copy(copy, buffer);
         copy
     }
 
@@ -181,7 +236,7 @@ impl<'a> Builder<'a> {
     /// Copies `result` to `buffer`, unless it was written there.
     pub fn write_back(&mut self, buffer: Buffer, result: Buffer) {
         if buffer.location != result.location {
-            self.step(&COPY, Settings::default(), &[buffer], &[result]);
+            self.copy(buffer, result);
         }
     }
 
@@ -233,9 +288,9 @@ impl<'a> Builder<'a> {
     }
 
     /// The bytes that a tile of `sizes` has in each operand, and in each slot. Retries count only `with_retries`.
-    fn bytes(&self, slots: &[usize], sizes: [usize; 5], with_retries: bool) -> ([usize; 4], SmallVec<[usize; 16]>) {
+    fn bytes(&self, slots: &[usize], sizes: [usize; 5], with_retries: bool) -> ([usize; 5], SmallVec<[usize; 16]>) {
         let tile = Tile::largest(&self.space, self.tiled, sizes);
-        let (mut operands, mut scratch) = ([0; 4], SmallVec::from_elem(0, slots.len()));
+        let (mut operands, mut scratch) = ([0; 5], SmallVec::from_elem(0, slots.len()));
         let steps = self.steps.iter().filter(|step| with_retries || step.role != Role::Retry);
         for buffer in steps.flat_map(|step| &step.buffers) {
             let bytes = match buffer.location {

@@ -2,9 +2,9 @@
 
 use super::builder::Builder;
 use super::passes::{Indexed, Job};
-use super::space::{Operand, ROW_MAJOR, Space, Strides, dense_strides, volume};
+use super::space::{Operand, Space, volume};
 use super::tiling::Tiled;
-use super::{Buffer, Fallback, Operation, Region, Request, Role, Stage, StepWindows};
+use super::{Buffer, Fallback, Operation, Plan, Region, Request, Role, StepWindows};
 use crate::addressing::window::WindowAxis;
 use crate::element::Dtype;
 use crate::pool::kernels::{self, Settings};
@@ -13,51 +13,54 @@ use crate::reduce::{Extremum, Nan, Reduction};
 use crate::simd::Isa;
 use crate::sys::Exception;
 
-/// Adds the stages, and returns the bytes that they share.
-pub fn plan(request: &Request, space: Space, stages: &mut Vec<Stage>) -> usize {
-    let mut add = |space: Space, [output, input]: [usize; 2], must_be_finite: bool| {
-        let mut builder = Builder::new(request, space, Tiled::Outputs);
-        let (output, input) = (builder.operand(output), builder.reads(input));
-        match request.operation {
-            Operation::Extreme(extremum) => builder.extreme(extremum, output, None, input),
-            Operation::IndexedExtreme(extremum) => builder.extreme(extremum, output, Some(builder.operand(1)), input),
-            Operation::Lp(p) => builder.norm(p, output, input),
-            _ => builder.average(output, input),
-        }
-        if must_be_finite {
-            let sums = builder.copied(output, output.dtype).as_reals();
-            builder.step(&kernels::REJECT_NON_FINITE, Settings::default(), &[], &[sums]);
-        }
-        stages.push(builder.finish());
+/// Adds the stages of an `operation` between these two operands, and the bytes that they share.
+pub fn plan(plan: &mut Plan, operation: Operation, space: Space, [output, input]: [usize; 2]) {
+    let Plan { request, stages, shared_bytes, .. } = plan;
+    let mut add = |space: Space, [output, input]: [usize; 2], is_checked: bool| {
+        stages.push(Builder::cheapest_stage(request, space, Tiled::Outputs, |builder| {
+            let (output, input) = (builder.operand(output), builder.reads(input));
+            match operation {
+                Operation::Extreme(extremum) => builder.extreme(extremum, output, None, input),
+                Operation::IndexedExtreme(extremum) => {
+                    builder.extreme(extremum, output, Some(builder.operand(1)), input)
+                }
+                Operation::Lp(p) => builder.norm(p, output, input),
+                _ => builder.average(output, input),
+            }
+            if is_checked {
+                let results = builder.copied(output, output.dtype).as_reals();
+                builder.step(&kernels::REJECT_ABNORMAL, Settings::default(), &[], &[results]);
+            }
+        }));
     };
-    let input = request.operation.outputs();
-    let Some([each, together]) = bands(request, &space) else {
-        add(space, [0, input], false);
-        return 0;
+    // A later stage can work from a result only if that has neither overflowed nor lost digits.
+    let (is_for_later, shared) = (output >= request.operands.len(), space.operands.len());
+    let Some([each, together]) = bands(request, operation, &space, shared_bytes) else {
+        return add(space, [output, input], is_for_later);
     };
-    let (shared, bytes) =
-        (input + 1, space.items * volume(each.sizes(Region::Outputs)) * each.operands[input + 1].dtype.size());
-    // If the sum of a band overflows, only the whole window can be mended.
-    add(each, [shared, input], request.operation == Operation::Average);
-    add(together, [0, shared], false);
-    bytes
+    add(each, [shared, input], is_for_later || operation == Operation::Average);
+    add(together, [output, shared], is_for_later);
 }
 
 /// Global pooling of one large image has too few outputs to share among threads, or to cut its scratch by. It is done
 /// in two stages that can be: from the input to a result for each band of it, and from those to the output.
-fn bands(request: &Request, space: &Space) -> Option<[Space; 2]> {
+fn bands(request: &Request, operation: Operation, space: &Space, shared_bytes: &mut usize) -> Option<[Space; 2]> {
     const BANDS: i64 = 16;
     const LEAST_INPUT_BYTES: usize = 512 << 10;
     /// With more output than this, the tiles can divide the planes or the channels instead.
     const MOST_OUTPUT_BYTES: usize = 1 << 10;
+    /// Tiles of some channels read memory out of order, so a few planes have bands up to this much.
+    const MOST_PIXEL_BYTES: usize = 8 << 10;
 
     let dtype = space.operands[0].dtype;
     let bytes = |side| volume(space.sizes(side)).saturating_mul(space.items * dtype.size());
-    let is_associative = match request.operation {
+    let is_associative = match operation {
         Operation::Average => matches!(dtype.real(), Dtype::Float32 | Dtype::Float64) && !request.is_general,
         operation => matches!(operation, Operation::Extreme(_) | Operation::Lp(_)),
     };
-    let is_large = bytes(Region::Inputs) >= LEAST_INPUT_BYTES && bytes(Region::Outputs) <= MOST_OUTPUT_BYTES;
+    let has_long_bands = space.planes * space.items < 4 && space.most_taps() >= 32 * BANDS as usize;
+    let most_output = if has_long_bands { MOST_PIXEL_BYTES } else { MOST_OUTPUT_BYTES };
+    let is_large = bytes(Region::Inputs) >= LEAST_INPUT_BYTES && bytes(Region::Outputs) <= most_output;
     if !(is_associative && is_large && space.forward.iter().all(Axis::is_global)) {
         return None;
     }
@@ -74,15 +77,10 @@ fn bands(request: &Request, space: &Space) -> Option<[Space; 2]> {
     if space.divisor == Divisor::Count {
         together.divisor = Divisor::Fixed(space.most_taps() as i64);
     }
-    let (sizes, dtype) = (
-        each.sizes(Region::Outputs),
-        if matches!(request.operation, Operation::Lp(_)) { Dtype::Float64 } else { dtype },
-    );
-    let strides = Strides { item: volume(sizes), axes: dense_strides(sizes, ROW_MAJOR) };
-    for (space, side) in [(&mut each, Region::Outputs), (&mut together, Region::Inputs)] {
-        space.forward = space.axes;
-        space.operands.push(Operand { dtype, side, strides });
-    }
+    (each.forward, together.forward) = (each.axes, together.axes);
+    let dtype = if matches!(operation, Operation::Lp(_)) { Dtype::Float64 } else { dtype };
+    let shared = each.add_shared(dtype, Region::Outputs, shared_bytes);
+    together.operands.push(Operand { side: Region::Inputs, ..shared });
     Some([each, together])
 }
 
@@ -108,7 +106,7 @@ impl Builder<'_> {
         let mut result = winners;
         if has_offsets {
             self.keep_rows_whole();
-            self.least.keeps_channels = true;
+            self.least.keeps_channels |= self.is_dense(indices);
             result = self.writable_slice(indices, Dtype::Int64);
             self.step(&kernels::OFFSETS, Settings::default(), &[result], &[winners]);
         }
@@ -157,8 +155,8 @@ impl Builder<'_> {
             let copying = COPYING_CYCLES * elements * lane.size() as f64 / self.isa.vector_bytes() as f64;
             let converted =
                 self.cheapest_passes(&with(Buffer { dtype: lane, ..output }, Buffer { dtype: lane, ..input }));
-            let is_cheaper = |cycles: f64| converted.is_none_or(|passes| cycles <= passes.cycles() + copying);
-            if let Some(passes) = self.cheapest_passes(&job).filter(|passes| is_cheaper(passes.cycles())) {
+            let is_cheaper = |cycles: f64| converted.is_none_or(|passes| cycles <= passes.cycles + copying);
+            if let Some(passes) = self.cheapest_passes(&job).filter(|passes| is_cheaper(passes.cycles)) {
                 return self.add_passes(&job, passes);
             }
         }

@@ -1,6 +1,6 @@
 //! A call's plan: the kernels that it runs, on which tiles, through which scratch.
 //!
-//! [`Plan::new`] is a pure function, and makes every choice. A plan is one or two stages, and a [`Stage`] is a list of
+//! [`Plan::new`] is a pure function, and makes every choice. A plan is up to three stages, and a [`Stage`] is a list of
 //! steps that each of its tiles goes through. A [`Step`] is one kernel, and the buffers that it reads and writes.
 
 mod backward;
@@ -23,7 +23,7 @@ pub use tiling::{Tile, Tiling};
 use super::kernels::{Function, Kernel, Memo, Settings};
 use super::shape::Geometry;
 use crate::element::Dtype;
-use crate::layout::Sizes;
+use crate::layout::{Sizes, contiguous_count};
 use crate::reduce::Extremum;
 use crate::simd::Isa;
 use crate::sys::Exception;
@@ -80,20 +80,22 @@ pub struct OperandLayout {
     pub dtype: Dtype,
     sizes: Box<[usize]>,
     strides: Box<[usize]>,
+    /// Of its elements, if they are contiguous.
+    count: Option<usize>,
 }
 
 impl OperandLayout {
     pub fn new(dtype: Dtype, sizes: &[usize], strides: &[usize]) -> Self {
-        OperandLayout { dtype, sizes: sizes.into(), strides: strides.into() }
+        OperandLayout { dtype, sizes: sizes.into(), strides: strides.into(), count: contiguous_count(sizes, strides) }
     }
 
     #[inline]
     pub fn describes(&self, view: View) -> bool {
-        let rank = self.sizes.len();
-        self.dtype == view.dtype() && rank == view.sizes().len() && {
-            let (strides, other_strides) = (&self.strides[..rank], &view.strides()[..rank]);
-            (0..rank).all(|axis| self.sizes[axis] == view.sizes()[axis] && strides[axis] == other_strides[axis])
-        }
+        self.dtype == view.dtype()
+            && match view.known_contiguous_count() {
+                count @ Some(_) => count == self.count,
+                None => *self.sizes == *view.sizes() && *self.strides == *view.strides(),
+            }
     }
 }
 
@@ -106,6 +108,8 @@ pub struct Request {
     pub operands: Vec<OperandLayout>,
     /// Whether the plan may rely on the processor's flags for floating-point exceptions.
     pub has_exception_flags: bool,
+    /// A larger operand is prefetched.
+    pub cache_bytes: usize,
     /// Whether the plan must serve any data. Without this, it may reject rare values, such as an index outside its own
     /// plane, before it has written anything.
     pub is_general: bool,
@@ -114,7 +118,7 @@ pub struct Request {
 pub struct Plan {
     pub request: Request,
     pub stages: Vec<Stage>,
-    /// The scratch that one stage leaves for the next. The stages see it as one more operand.
+    /// The scratch that one stage leaves for the next. The stages see it as further operands.
     pub shared_bytes: usize,
     /// The most that a stage needs on one thread.
     pub scratch_bytes: usize,
@@ -123,18 +127,19 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(request: Request) -> Plan {
-        let (space, mut stages, mut shared_bytes) = (Space::of(&request), Vec::with_capacity(2), 0);
-        match request.operation {
-            _ if request.geometry.is_empty() => {}
+        let (space, operation, stages) = (Space::of(&request), request.operation, Vec::with_capacity(2));
+        let mut plan = Plan { request, stages, shared_bytes: 0, scratch_bytes: 0, has_several_tiles: false };
+        match operation {
+            _ if plan.request.geometry.is_empty() => {}
             Operation::Extreme(_) | Operation::IndexedExtreme(_) | Operation::Average | Operation::Lp(_) => {
-                shared_bytes = forward::plan(&request, space, &mut stages);
+                forward::plan(&mut plan, operation, space, [0, operation.outputs()]);
             }
-            Operation::LpBackward(p) => stages.push(norm::backward(&request, space, p)),
-            _ => backward::plan(&request, space, &mut stages),
+            Operation::LpBackward(p) => norm::backward(&mut plan, space, p),
+            _ => backward::plan(&plan.request, space, &mut plan.stages),
         }
-        let scratch_bytes = stages.iter().map(Stage::scratch_bytes).max().unwrap_or(0);
-        let has_several_tiles = stages.iter().any(|stage| stage.tiling.count() > 1);
-        Plan { request, stages, shared_bytes, scratch_bytes, has_several_tiles }
+        plan.scratch_bytes = plan.stages.iter().map(Stage::scratch_bytes).max().unwrap_or(0);
+        plan.has_several_tiles = plan.stages.iter().any(|stage| stage.tiling.count() > 1);
+        plan
     }
 }
 

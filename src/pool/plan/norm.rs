@@ -6,17 +6,34 @@
 
 use super::builder::Builder;
 use super::passes::{Indexed, Job};
-use super::space::Space;
+use super::space::{Space, volume};
 use super::tiling::Tiled;
-use super::{Buffer, Request, Role, Stage};
+use super::{Buffer, Operation, Plan, Region, Role, forward};
 use crate::element::Dtype::{self, Float32, Float64, Int64};
 use crate::pool::kernels::{self, Settings};
 use crate::reduce::{Extremum, Nan, Reduction};
 
-pub fn backward(request: &Request, space: Space, p: f64) -> Stage {
-    let mut builder = Builder::new(request, space, Tiled::Inputs);
-    let (target, gradient, own_input, input) =
-        (builder.operand(0), builder.operand(1), builder.operand(2), builder.reads(2));
+/// A tile of a gradient holds all the inputs of each window that reaches it. From so many taps on, it is given their
+/// norms instead, by a forward pass.
+const HUGE_WINDOW: usize = 1 << 15;
+/// A power of a norm has this many times its error, which float64 can spare.
+const LARGEST_P_FROM_NORMS: f64 = 16.0;
+
+pub fn backward(plan: &mut Plan, mut space: Space, p: f64) {
+    let [inputs, outputs] = [Region::Inputs, Region::Outputs].map(|side| volume(space.sizes(side)));
+    let has_norms = space.most_taps() >= HUGE_WINDOW
+        && outputs <= inputs / 2
+        && p != 1.0
+        && p <= LARGEST_P_FROM_NORMS
+        && !plan.request.is_general;
+    if has_norms {
+        space.add_shared(Float64, Region::Outputs, &mut plan.shared_bytes);
+        forward::plan(plan, Operation::Lp(p), space.clone(), [3, 2]);
+    }
+    let mut builder = Builder::new(&plan.request, space, Tiled::Inputs);
+    let (target, gradient, own_input) = (builder.operand(0), builder.operand(1), builder.operand(2));
+    // A window's sum of powers is also that of its norm alone.
+    let input = if has_norms { builder.operand(3) } else { builder.reads(2) };
     let settings = Settings { p, ..Settings::default() };
     if p.is_finite() {
         builder.role = if p == 1.0 { Role::Always } else { Role::Attempt };
@@ -41,7 +58,7 @@ pub fn backward(request: &Request, space: Space, p: f64) -> Stage {
         builder.step(&kernels::SCALED_SLOPES, settings, &[totals], &[scales, values]);
         builder.write_back(target, totals);
     }
-    builder.finish()
+    plan.stages.push(builder.finish());
 }
 
 impl Builder<'_> {

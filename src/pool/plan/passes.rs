@@ -9,15 +9,15 @@ use super::space::{CHANNELS, WIDTH, volume};
 use super::tiling::Tiled;
 use super::{Binding, Buffer, Location, Region, Role, StepWindows};
 use crate::element::Dtype;
-use crate::pool::kernels::{Estimate, KERNELS, Kernel, PassShape, Settings, TileNeed};
+use crate::pool::kernels::{Estimate, KERNELS, Kernel, PassShape, RETRY_MIXED_ZEROS, Settings, TileNeed};
 use crate::pool::shape::Divisor;
-use crate::reduce::{Accumulation, Epilogue, Reduction};
+use crate::reduce::{Accumulation, Epilogue, Nan, Reduction};
 
 /// The cycles that a pass takes to start, and that a vector takes on its way through scratch.
 const STARTING_CYCLES: f64 = 400.0;
 const SCRATCH_CYCLES: f64 = 4.0;
-/// About what one core can count on in the last-level cache.
-const CACHE_BYTES: usize = 8 << 20;
+/// Those that a search for zeros takes for each vector. It reads the inputs only if it finds one in the outputs.
+const SEARCHING_CYCLES: [f64; 2] = [1.5, 0.6];
 /// The passes of a sum share these among them. Each is half an epsilon, and the manual promises 16 epsilons.
 const MOST_ROUNDINGS: usize = 30;
 
@@ -63,13 +63,12 @@ struct Pass {
 
 /// The passes of a [`Job`].
 #[derive(Clone)]
-pub struct Passes(SmallVec<[Pass; 4]>);
-
-impl Passes {
+pub struct Passes {
+    list: SmallVec<[Pass; 4]>,
     /// An estimate for the whole call.
-    pub fn cycles(&self) -> f64 {
-        self.0.iter().map(|pass| pass.estimate.cycles).sum()
-    }
+    pub cycles: f64,
+    /// Whether a +0 and a -0 may meet in the wrong order, so that a tile with both needs the retry.
+    mixes_zeros: bool,
 }
 
 impl Builder<'_> {
@@ -78,15 +77,36 @@ impl Builder<'_> {
         self.add_passes(&job, passes);
     }
 
-    /// Tries each way to split the pooled axes into groups of neighbours. `None` if the kernels cannot do the job.
+    /// `None` if the kernels cannot do the job.
     pub fn cheapest_passes(&self, job: &Job) -> Option<Passes> {
+        // Ties go to the first tap in row-major order only if the width is pooled first. A gradient also starts with
+        // it, while the data is small. Any other job ends with it, once passes over whole rows have shrunk the data.
+        let is_width_first =
+            job.accumulation(job.source, job.target).is_ordered() || job.target.0.regions[2] == Region::Inputs;
+        let usual = self.cheapest_split(job, is_width_first);
+        let may_split = job.source.0.dtype == job.source.0.dtype.widened_half();
+        if !(may_split && matches!(job.reduction, Reduction::Extreme(_, Nan::RaisesInvalid))) {
+            return usual;
+        }
+        // Only zeros tie and yet differ, and this job has a retry that can take those.
+        let [outputs, inputs] = [job.target.0, job.source.0].map(|buffer| self.vectors(buffer));
+        let searching = STARTING_CYCLES + SEARCHING_CYCLES[0] * outputs + SEARCHING_CYCLES[1] * inputs;
+        #[cfg(test)]
+        let searching = searching - crate::pool::tests::handicap(RETRY_MIXED_ZEROS.name);
+        let reordered = self.cheapest_split(job, false).map(|passes| Passes {
+            cycles: passes.cycles + searching,
+            mixes_zeros: true,
+            ..passes
+        });
+        usual.into_iter().chain(reordered).min_by(|a, b| a.cycles.total_cmp(&b.cycles))
+    }
+
+    /// Tries each way to split the pooled axes into groups of neighbours.
+    fn cheapest_split(&self, job: &Job, is_width_first: bool) -> Option<Passes> {
         let accumulation = job.accumulation(job.source, job.target);
         let pooled = |&axis: &usize| {
             job.source.0.regions[axis] != job.target.0.regions[axis] && !self.space.axes[axis].is_identity()
         };
-        // Ties go to the first tap in row-major order only if the width is pooled first. A gradient also starts with
-        // it, while the data is small. Any other job ends with it, once passes over whole rows have shrunk the data.
-        let is_width_first = accumulation.is_ordered() || job.target.0.regions[2] == Region::Inputs;
         let axes: SmallVec<[usize; 3]> =
             (if is_width_first { [2, 1, 0] } else { [0, 1, 2] }).into_iter().filter(pooled).collect();
         // Scratch between two passes has the accumulator's type, and no saved indices.
@@ -103,7 +123,7 @@ impl Builder<'_> {
             let may_divide_apart = may_split && self.even_divisor(job.divisor).is_none();
             undivided.into_iter().chain(may_divide_apart.then(|| self.passes_over(job, &groups)).flatten())
         });
-        options.min_by(|a, b| a.cycles().total_cmp(&b.cycles()))
+        options.min_by(|a, b| a.cycles.total_cmp(&b.cycles))
     }
 
     /// The divisor, if all windows have the same.
@@ -117,7 +137,7 @@ impl Builder<'_> {
     }
 
     fn passes_over(&self, job: &Job, groups: &[[bool; 3]]) -> Option<Passes> {
-        let (mut passes, mut source) = (SmallVec::new(), job.source);
+        let (mut list, mut source) = (SmallVec::<[Pass; 4]>::new(), job.source);
         let summing_passes = groups.iter().filter(|pooled| pooled.contains(&true)).count().max(1);
         for (number, &pooled) in groups.iter().enumerate() {
             let is_last = number + 1 == groups.len();
@@ -133,15 +153,16 @@ impl Builder<'_> {
                 [target, source],
                 MOST_ROUNDINGS / summing_passes,
             )?;
+            // Such a pass walks through many slices side by side.
+            pass.estimate.cycles *= if pooled == [true, true, false] { 1.25 } else { 1.0 };
             if !is_last {
-                let elements = target.0.sizes(&self.everything).iter().map(|&size| size as f64).product::<f64>();
-                let bytes = elements * (target.0.dtype.size() << u32::from(target.1.is_some())) as f64;
-                pass.estimate.cycles += STARTING_CYCLES + SCRATCH_CYCLES * bytes / self.isa.vector_bytes() as f64;
+                let vectors = target.buffers().iter().map(|&buffer| self.vectors(buffer)).sum::<f64>();
+                pass.estimate.cycles += STARTING_CYCLES + SCRATCH_CYCLES * vectors;
             }
-            passes.push(pass);
+            list.push(pass);
             source = target;
         }
-        Some(Passes(passes))
+        Some(Passes { cycles: list.iter().map(|pass| pass.estimate.cycles).sum(), list, mixes_zeros: false })
     }
 
     fn step_windows(&self, job: &Job, pooled: [bool; 3], is_first: bool) -> StepWindows {
@@ -192,6 +213,7 @@ impl Builder<'_> {
             // An empty axis can join the channels.
             channels: binding.buffers[0].sizes[CHANNELS].max(1),
             axes: &binding.windows.axes,
+            forward: &binding.windows.forward,
             has_dense_rows: binding.buffers.iter().all(|placed| placed.is_dense_from(WIDTH)),
             is_dense: binding.buffers.iter().all(|placed| placed.is_dense_from(0)),
             most_roundings,
@@ -202,12 +224,12 @@ impl Builder<'_> {
         };
         let settings = Settings {
             accumulation: Some(accumulation),
-            epilogue: divisor.map_or(Epilogue::Divide(1.0), Epilogue::dividing_by),
+            epilogue: divisor.map_or(Epilogue { divides: true, ..Epilogue::NONE }, Epilogue::dividing_by),
             divides_by_counts: divisor.is_none(),
             exceeds_cache: ends.iter().any(|Indexed(buffer, _)| {
                 let elements = volume(buffer.sizes(&self.everything)).saturating_mul(self.space.items);
                 matches!(buffer.location, Location::Operand(_))
-                    && elements.saturating_mul(buffer.dtype.size()) > CACHE_BYTES
+                    && elements.saturating_mul(buffer.dtype.size()) > self.request.cache_bytes
             }),
             ..Settings::default()
         };
@@ -223,7 +245,8 @@ impl Builder<'_> {
         })
     }
 
-    pub fn add_passes(&mut self, job: &Job, Passes(passes): Passes) {
+    pub fn add_passes(&mut self, job: &Job, Passes { list: passes, cycles, mixes_zeros }: Passes) {
+        self.add_cycles(cycles);
         let mut source = job.source;
         for (number, pass) in passes.iter().enumerate() {
             let is_last = number + 1 == passes.len();
@@ -238,6 +261,9 @@ impl Builder<'_> {
             self.reserve(workspace, pass.regions, pass.step_windows.may_join_rows);
             self.limit_tiles(pass, number == 0 && matches!(source.0.location, Location::Operand(_)));
             source = target;
+        }
+        if mixes_zeros {
+            self.step(&RETRY_MIXED_ZEROS, Settings::default(), &[], &[job.target.0, job.source.0]);
         }
     }
 

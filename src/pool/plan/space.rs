@@ -19,6 +19,8 @@ pub struct Space {
     pub items: usize,
     pub planes: usize,
     pub channels: usize,
+    /// Whether the channels are [planes in memory](Self::with_planes_as_channels).
+    pub is_transposed: bool,
     /// The windows, for counting taps and numbering them.
     pub forward: Axes,
     /// The same, but that an axis with one input and one output is the identity.
@@ -28,7 +30,7 @@ pub struct Space {
     pub tap_number_steps: [i64; 3],
     /// How int64 indices number the input.
     pub numbering: Strides,
-    pub operands: SmallVec<[Operand; 4]>,
+    pub operands: SmallVec<[Operand; 5]>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +38,8 @@ pub struct Operand {
     pub dtype: Dtype,
     pub side: Region,
     pub strides: Strides,
+    /// In bytes. Only the scratch that stages share may hold two operands.
+    pub start: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -69,6 +73,7 @@ impl Space {
             dtype: layout.dtype,
             side,
             strides: Strides { item: 0, axes: strides_of(layout, geometry, side) },
+            start: 0,
         };
         let operands: SmallVec<_> = request.operands.iter().zip(sides).map(operand).collect();
         // Without int64 indices the numbering is not used, and must not keep any axes apart.
@@ -78,6 +83,7 @@ impl Space {
             items: 1,
             planes: geometry.batch,
             channels: geometry.channels,
+            is_transposed: false,
             forward: geometry.axes,
             axes: geometry.axes,
             divisor: geometry.divisor,
@@ -97,6 +103,15 @@ impl Space {
         let [depth, height, width] =
             self.axes.each_ref().map(if side == Region::Outputs { Axis::outputs } else { Axis::inputs });
         [self.planes, depth, height, width, self.channels]
+    }
+
+    /// Adds an operand with the sizes of a `side`, at the end of the `shared_bytes` of scratch between stages.
+    pub fn add_shared(&mut self, dtype: Dtype, side: Region, shared_bytes: &mut usize) -> Operand {
+        let sizes = self.sizes(side);
+        let (strides, start) = (Strides { item: volume(sizes), axes: dense_strides(sizes, ROW_MAJOR) }, *shared_bytes);
+        *shared_bytes += self.items * volume(sizes) * dtype.size();
+        self.operands.push(Operand { dtype, side, strides, start });
+        self.operands[self.operands.len() - 1]
     }
 
     /// The numbering of a tensor with the inputs' sizes, and all operands' strides.
@@ -121,6 +136,17 @@ impl Space {
         for (_, strides) in self.all_strides() {
             (strides.item, strides.axes[0]) = (strides.axes[0], strides.axes[CHANNELS]);
         }
+    }
+
+    /// The same operands with each plane as a channel. Kernels then work on transposed copies, in which every
+    /// vector is full, however short the rows or long the stride.
+    pub fn with_planes_as_channels(&self) -> Option<Space> {
+        let is_real = matches!(self.operands[0].dtype, Dtype::Float32 | Dtype::Float64);
+        (is_real && self.channels == 1 && self.planes >= 16).then(|| {
+            let mut space = Space { planes: 1, channels: self.planes, is_transposed: true, ..self.clone() };
+            space.all_strides().for_each(|(_, strides)| strides.axes[CHANNELS] = strides.axes[0]);
+            space
+        })
     }
 
     /// Joins neighbouring global axes into one, and moves each axis of one element outermost. Neither changes the order

@@ -213,7 +213,8 @@ fn grown_tile(
     for axis in (0..=WIDTH).rev() {
         // Whole rows are quicker, so they are cut only for the cache's sake, unless threads have nothing else to share.
         let rows = sizes[0] / tile[0] * (sizes[1] / tile[1]) * (sizes[2] / tile[2].max(ROW_MULTIPLE)).max(1);
-        let budget = if axis == WIDTH && rows >= TILES_A_STAGE { HEAVY_ROWS } else { budget };
+        let budget =
+            if axis == WIDTH && rows >= TILES_A_STAGE && sizes[1] * sizes[2] > 1 { HEAVY_ROWS } else { budget };
         if weight >= budget {
             break;
         }

@@ -271,7 +271,7 @@ impl Axis {
     pub fn most_outputs(&self, inputs: usize) -> usize {
         let most = match &self.adaptive {
             Some(adaptive) => inputs.saturating_mul(adaptive.reversed().longest() as usize),
-            None => (inputs + self.window.extent() as usize) / self.window.stride as usize + 1,
+            None => (inputs + self.window.extent() as usize - 1).div_ceil(self.window.stride as usize),
         };
         most.min(self.outputs())
     }

@@ -9,11 +9,12 @@ use super::support::case::{Case, for_random_cases};
 use super::support::checks::{check_backward, check_forward, check_unpooling};
 use super::support::exports::*;
 use super::support::generate::{self, Flavour, Scale, one_of};
-use super::support::signal::{pool_reals, sliding};
+use super::support::signal::{gradient, pool_reals, sliding};
 use super::support::value::{COMPLEXES, Dtype, INTEGERS, REALS};
 use super::{Overrides, instruction_sets, kernels_run};
 use crate::pool::kernels::KERNELS;
 use crate::simd::Isa;
+use crate::sys::Exception;
 
 const SCALE: Scale = Scale { elements: (1, 6_000), taps: 100_000 };
 
@@ -33,7 +34,7 @@ const WINDOW_KERNELS: [Target; 18] = [
     ("pairwise", false, &[1, 2, 3], &[2, 2, 4], &[0]),
     ("blocked", false, &[1, 2], &[4, 5, 9, 14], &[1]),
     ("doubling", false, &[1, 2], &[4, 7, 9, 16, 35, 70], &[1, 1, 2, 5]),
-    ("spread", false, &[1, 2, 3], &[2, 3, 4], &[0, 0, 5]),
+    ("spread", false, &[1, 2, 3], &[2, 2, 3, 4], &[0, 0, 5]),
     ("broadcast", true, &[1, 2], &[3, 7, 20], &[0, 0, 2, 6, 23]),
     ("direct", true, &[], &[], &[]),
     ("direct", true, &[1, 2], &[2, 3, 4, 7], &[1, 1, 2, 3, 0]),
@@ -134,6 +135,57 @@ fn each_window_kernel_agrees_with_the_reference() {
 }
 
 #[test]
+fn transposed_planes_agree_with_the_reference() {
+    let draw = |rng: &mut Rng| {
+        let (op, dtype) =
+            (one_of(rng, &[Op::Max, Op::Min, Op::Avg, Op::Lp(2.0)]), one_of(rng, &[Dtype::F32, Dtype::F64]));
+        let mut case = generate::case(rng, op, dtype, Scale { elements: (1, 300), taps: 3_000 });
+        (case.channels, case.window.layout) = (rng.usize(16..80), CHANNELS_FIRST);
+        case
+    };
+    for isa in instruction_sets() {
+        let run =
+            checked(Overrides { isa, preferred: "transposed", has_exception_flags: true }, 80, draw, check_both_ways);
+        assert!(run.contains("copy"));
+    }
+}
+
+/// The first of two zeros wins, though the columns are then pooled before the rows.
+#[test]
+fn a_maximum_that_starts_with_the_height_keeps_the_sign_of_a_zero() {
+    let draw = |rng: &mut Rng| {
+        let case = draw(&("", false, &[2, 2, 3], &[2, 3, 5], &[1, 2, 3]), rng);
+        let (op, dtype) = (one_of(rng, &[Op::Max, Op::Min]), one_of(rng, &[Dtype::F32, Dtype::F64]));
+        Case { op, dtype, flavour: one_of(rng, &[Flavour::Zeros, Flavour::Ties, Flavour::Spread]), ..case }
+    };
+    for isa in instruction_sets().filter(|isa| isa.max_signals_nan() && Exception::are_recorded()) {
+        let overrides = Overrides { isa, preferred: "retry-mixed-zeros", has_exception_flags: true };
+        let run = checked(overrides, 120, draw, |case, rng| check_forward(case, &case.input(rng), rng));
+        assert!(run.contains("retry-mixed-zeros"));
+    }
+}
+
+/// Clean data takes its norms from a forward pass. Norms that are subnormal send the call to the general plan.
+#[test]
+fn the_gradient_of_a_huge_window_is_that_of_its_norm() {
+    for (length, kernel) in [(1 << 18, 1 << 18), (100_000, 40_000)] {
+        for (p, size) in [(2.0, 1.0), (3.0, 1e-200), (2.0, 1e-318), (0.5, 7.0)] {
+            let values: Vec<f64> = (0..length).map(|at| if at % 3 == 0 { -size } else { size }).collect();
+            let (window, slope) = (sliding(kernel, kernel, [0, 0]), (kernel as f64).powf(1.0 / p - 1.0));
+            let (windows, mut got) = (length / kernel as usize, Vec::new());
+            let overrides = Overrides { isa: Isa::detect(), preferred: "", has_exception_flags: true };
+            let run =
+                kernels_run(overrides, || got = gradient(Op::Lp(p), Dtype::F64, window, &values, &vec![1.0; windows]));
+            assert!(run.contains("reject-abnormal"));
+            for (at, (got, value)) in got.iter().zip(&values).enumerate() {
+                let wanted = if at < windows * kernel as usize { slope * value.signum() } else { 0.0 };
+                assert!((got - wanted).abs() <= 1e-12 * slope, "{got} at {at} for {p}, {size}, {kernel}");
+            }
+        }
+    }
+}
+
+#[test]
 fn each_other_kernel_agrees_with_the_reference() {
     const NORMS: [Op; 5] = [Op::Lp(1.0), Op::Lp(2.0), Op::Lp(3.0), Op::Lp(300.0), Op::Lp(f64::INFINITY)];
     for (isa, has_exception_flags) in instruction_sets().flat_map(|isa| [(isa, true), (isa, false)]) {
@@ -164,6 +216,7 @@ fn each_other_kernel_agrees_with_the_reference() {
         }));
         let is_expected = |name: &&str| {
             WINDOW_KERNELS.iter().all(|target| target.0 != *name)
+                && *name != "retry-mixed-zeros"
                 && (*name != "retry-non-finite" || !has_exception_flags)
         };
         let missed: Vec<_> =

@@ -16,7 +16,7 @@ use crate::simd::Isa;
 #[derive(Clone, Copy)]
 struct Overrides {
     isa: Isa,
-    /// The planner takes this kernel wherever it applies.
+    /// The planner takes this kernel wherever it applies. "transposed" stands for planes as channels.
     preferred: &'static str,
     has_exception_flags: bool,
 }
@@ -31,8 +31,9 @@ pub fn overridden(request: Request) -> Request {
     Request { isa, has_exception_flags: has_exception_flags && request.has_exception_flags, ..request }
 }
 
-pub fn is_preferred(kernel: &str) -> bool {
-    OVERRIDES.get().is_some_and(|overrides| overrides.preferred == kernel)
+/// The cycles by which the alternatives to a kernel, or to some other `choice`, are to seem slower.
+pub fn handicap(choice: &str) -> f64 {
+    if OVERRIDES.get().is_some_and(|overrides| overrides.preferred == choice) { 1e12 } else { 0.0 }
 }
 
 pub fn record_run(kernel: &'static str) {

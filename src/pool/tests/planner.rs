@@ -51,7 +51,15 @@ fn plan(
         Operation::LpBackward(_) | Operation::ExtremeBackward(_) => vec![input.clone(), output, input],
         _ => vec![output, input],
     };
-    Plan::new(Request { isa, operation, geometry, operands, has_exception_flags: true, is_general: false })
+    Plan::new(Request {
+        isa,
+        operation,
+        geometry,
+        operands,
+        has_exception_flags: true,
+        cache_bytes: 8 << 20,
+        is_general: false,
+    })
 }
 
 /// Those that ordinary data goes through.
@@ -86,6 +94,8 @@ fn each_common_kind_of_shape_has_its_kernels() {
         (MAX, Uint8, both, (1, 1, &[480, 640], [9, 1, 4]), "doubling blocked"),
         (MAX, Uint8, both, (8, 64, &[4000], [4, 4, 0]), "pairwise"),
         (MAX, Uint8, &[FIRST], (8, 64, &[4000], [5, 3, 0]), "direct"),
+        (MAX, Uint8, &[FIRST], (1, 4, &[200, 200], [4, 3, 1]), "direct direct retry-mixed-zeros"),
+        (MAX, Uint8, &[FIRST], (8, 256, &[7, 7], [4, 3, 1]), "copy direct copy"),
         (Average, Uint8, &[LAST], GLOBAL, "streaming"),
         (Average, Uint8, &[FIRST], GLOBAL, "horizontal"),
         (INDEXED, Uint8, both, STEM, "strip-3x3-s2"),
@@ -95,8 +105,9 @@ fn each_common_kind_of_shape_has_its_kernels() {
         (IndexedBackward, Uint8, &[FIRST], SAME, "check-taps stencil"),
         (IndexedBackward, Uint8, both, (1, 64, &[40, 40], [13, 1, 6]), "check-taps locate scatter-add"),
         (IndexedBackward, Int64, &[FIRST], STEM, "check-offsets scatter-add"),
-        (AverageBackward, Uint8, both, HALVING, "upsample-2x2"),
-        (AverageBackward, Uint8, both, SAME, "divide strip-3x3-s1"),
+        (AverageBackward, Uint8, &[LAST], HALVING, "spread"),
+        (AverageBackward, Uint8, &[FIRST], HALVING, "upsample-2x2"),
+        (AverageBackward, Uint8, &[LAST], SAME, "direct strip-3x3-s1"),
         (AverageBackward, Uint8, &[FIRST], GLOBAL, "divide broadcast"),
     ];
     let mut wrong = Vec::new();
@@ -132,8 +143,8 @@ fn scratch_stays_under_16_mib_or_twice_the_input() {
     let mut wrong = Vec::new();
     for operation in operations.into_iter().chain([Operation::ExtremeBackward(Max), Operation::LpBackward(3.0)]) {
         for (layer, channels_first) in layers.into_iter().flat_map(|layer| [(layer, LAST), (layer, FIRST)]) {
-            // As the manual says, the gradient of a norm needs several float64s for each input that a window has.
-            if operation == Operation::LpBackward(3.0) && layer.3[0].pow(layer.2.len() as u32) > 200_000 {
+            // As the manual says, the gradient of a norm needs more where huge windows overlap much.
+            if operation == Operation::LpBackward(3.0) && layer.3[0] == 501 {
                 continue;
             }
             let most = (2 * 4 * layer.1 * layer.2.iter().product::<usize>()).max(16 << 20);

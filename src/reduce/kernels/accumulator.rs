@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul};
 
 use super::access::Format;
-use super::{Access, First, Reducer, Whole};
+use super::{Access, Division, First, Reducer, Whole};
 use crate::element::Dtype;
 use crate::reduce::{Epilogue, Extremum};
 use crate::simd::{Lane, Mask, Simd, Vector, prefetch};
@@ -85,8 +85,8 @@ pub struct Accumulator<S: Simd, R: Reducer> {
     memory: Memory,
     /// The bits that reverse the order of values when flipped, or none.
     reversal: Vector<S, R::Lane>,
-    /// The epilogue multiplies a sum by this, or divides it.
-    pub factor: Vector<S, R::Lane>,
+    /// Of a sum. Unless the epilogue `divides`, the reciprocal is exact.
+    division: Division<S, R::Lane>,
     pub divides: bool,
 }
 
@@ -108,10 +108,30 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
     pub fn new(simd: S, memory: Memory, extremum: Extremum, epilogue: Epilogue) -> Self {
         let order_bits = if R::Lane::IS_FLOAT { Bits::<R>::LOWEST.to_raw() } else { -1 };
         let reversal = Vector::splat(simd, R::Lane::from_raw(if extremum == Extremum::Min { order_bits } else { 0 }));
-        let (Epilogue::Multiply(factor) | Epilogue::Divide(factor)) = epilogue;
-        let (factor, divides) =
-            (Vector::splat(simd, R::Lane::from_f64(factor)), matches!(epilogue, Epilogue::Divide(_)));
-        Accumulator { simd, memory, reversal, factor, divides }
+        let division =
+            Division::splat(simd, [R::Lane::from_f64(epilogue.divisor), R::Lane::from_f64(epilogue.reciprocal)]);
+        Accumulator { simd, memory, reversal, division, divides: epilogue.divides }
+    }
+
+    #[inline(always)]
+    pub fn with_division(self, division: Division<S, R::Lane>) -> Self {
+        Accumulator { division, ..self }
+    }
+
+    /// The same, for a divisor that is this one's times that of `other`.
+    #[inline(always)]
+    pub fn dividing_also(self, other: Division<S, R::Lane>) -> Self {
+        let Division { divisor, reciprocal } = self.division;
+        let (divisor, reciprocal) = (R::multiply(divisor, other.divisor), R::multiply(reciprocal, other.reciprocal));
+        self.with_division(Division { divisor, reciprocal })
+    }
+
+    /// Applies the epilogue. A caller that has branched on `self.divides` passes that as a constant.
+    #[inline(always)]
+    pub fn scaled(&self, result: Partials<S, R>, divides: bool) -> Partials<S, R> {
+        let (value, division) = (result.value, self.division);
+        let value = if divides { R::divide(value, division) } else { R::multiply(value, division.reciprocal) };
+        Partial { value, ..result }
     }
 
     #[inline(always)]
@@ -214,9 +234,7 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
     #[inline(always)]
     pub unsafe fn finish(&self, access: impl Access<S, Bits<R>>, result: Partials<S, R>, at: Offset) {
         // SAFETY: the contracts are the same.
-        unsafe {
-            self.store(access, Partial { value: R::scale(result.value, self.factor, self.divides), ..result }, at)
-        }
+        unsafe { self.store(access, self.scaled(result, self.divides), at) }
     }
 
     /// Finishes a whole vector if there is `room` for one, and else so many lanes.
@@ -225,9 +243,8 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
     /// As for [`Self::finish`].
     #[inline(always)]
     pub unsafe fn finish_within(&self, room: usize, result: Partials<S, R>, at: Offset) {
-        let result = Partial { value: R::scale(result.value, self.factor, self.divides), ..result };
         // SAFETY: the contracts are the same.
-        unsafe { self.store_within(room, result, at) }
+        unsafe { self.store_within(room, self.scaled(result, self.divides), at) }
     }
 
     /// As [`Self::finish_within`], with no epilogue.

@@ -3,10 +3,12 @@
 
 mod access;
 mod accumulator;
+mod division;
 mod reducers;
 
 pub use access::{Access, First, Masked, Whole};
 pub use accumulator::{Accumulator, Bits, Memory, Offset, Partial, Partials, Running};
+pub use division::Division;
 pub use reducers::Reducer;
 use reducers::{Arg, Extreme, MatchedSum, NanWins, ScaledSum, Sum};
 

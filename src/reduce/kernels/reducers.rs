@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::Partial;
 use super::access::Format;
+use super::{Division, Partial};
 use crate::element::{Dtype, Element};
 use crate::reduce::SCALE_UNIT;
 use crate::simd::{Float, Lane, Simd, Vector};
@@ -40,16 +40,24 @@ pub trait Reducer: 'static {
 
     fn merge<S: Simd>(earlier: Partial<S, Self::Lane>, later: Partial<S, Self::Lane>) -> Partial<S, Self::Lane>;
 
-    /// The epilogue of a sum.
+    /// The arithmetic of an epilogue, which only a plain sum has.
     #[inline(always)]
-    fn scale<S: Simd>(
-        value: Vector<S, Self::Lane>,
-        _factor: Vector<S, Self::Lane>,
-        _divides: bool,
-    ) -> Vector<S, Self::Lane> {
+    fn multiply<S: Simd>(value: Values<S, Self>, _factor: Values<S, Self>) -> Values<S, Self> {
+        value
+    }
+
+    #[inline(always)]
+    fn divide<S: Simd>(value: Values<S, Self>, _division: Division<S, Self::Lane>) -> Values<S, Self> {
+        value
+    }
+
+    #[inline(always)]
+    fn reciprocal<S: Simd>(value: Values<S, Self>) -> Values<S, Self> {
         value
     }
 }
+
+type Values<S, R> = Vector<S, <R as Reducer>::Lane>;
 
 /// A sum in `T` of elements of type `E`.
 pub struct Sum<T, E>(PhantomData<(T, E)>);
@@ -69,8 +77,18 @@ impl<T: Float + Element, E: Format<T>> Reducer for Sum<T, E> {
     }
 
     #[inline(always)]
-    fn scale<S: Simd>(value: Vector<S, T>, factor: Vector<S, T>, divides: bool) -> Vector<S, T> {
-        if divides { value / factor } else { value * factor }
+    fn multiply<S: Simd>(value: Vector<S, T>, factor: Vector<S, T>) -> Vector<S, T> {
+        value * factor
+    }
+
+    #[inline(always)]
+    fn divide<S: Simd>(value: Vector<S, T>, division: Division<S, T>) -> Vector<S, T> {
+        division.of(value)
+    }
+
+    #[inline(always)]
+    fn reciprocal<S: Simd>(value: Vector<S, T>) -> Vector<S, T> {
+        Vector::splat(value.simd, <T as Lane>::from_f64(1.0)) / value
     }
 }
 

@@ -7,6 +7,8 @@ use crate::simd::lane::kind::*;
 use crate::simd::{ColumnPair, Float, Floats, Lane};
 
 impl Floats for Avx2 {
+    const DIVIDES_SLOWLY: bool = true;
+
     #[inline(always)]
     fn abreast<T: Lane>(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
         #[inline]

@@ -7,6 +7,8 @@ use crate::simd::lane::kind::*;
 use crate::simd::{ColumnPair, Float, Floats, Lane};
 
 impl Floats for Avx512 {
+    const DIVIDES_SLOWLY: bool = true;
+
     #[inline(always)]
     fn abreast<T: Lane>(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
         #[inline]

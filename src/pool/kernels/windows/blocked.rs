@@ -1,11 +1,11 @@
 //! Windows of middling length at stride 1, four neighbours at a time: the taps that all four share are merged once.
 
+use super::entry::BYTES_AHEAD;
+use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Bits, Offset, Reducer};
-use crate::simd::Simd;
-
-use super::spans::Span;
+use crate::simd::{Lane, Simd};
 
 pub static BLOCKED: Kernel =
     window_kernel!("blocked", estimate, run, if <S, R> S::INTERLEAVES && !R::IS_RARE && !R::MATCHES && !R::CONVERTS);
@@ -95,6 +95,15 @@ impl Block<'_> {
         } else {
             accumulator.identity()
         });
+        if pass.exceeds_cache {
+            // The pixels that the next block is the first to touch.
+            let (ahead, newest) =
+                (BYTES_AHEAD.max(pass.input[3].value.wrapping_mul(OUTPUTS * R::Lane::BYTES)), self.taps[6].at + lane);
+            unrolled!(x in 0..OUTPUTS => unrolled!(n in 0..N => {
+                accumulator.prefetch_input(newest + pass.input[3] * x.wrapping_neg() + n * lanes, ahead);
+                accumulator.prefetch_output(output + pass.output[3] * x + n * lanes, ahead)
+            }));
+        }
         let (mut shared, mut next) = ([accumulator.identity(); N], self.taps[7]);
         unrolled!(n in 0..N => shared[n] = tap(3, n));
         for _ in 0..self.more_shared {

@@ -5,11 +5,17 @@ use std::ops::Range;
 
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
+use crate::pool::shape::Axis;
 use crate::reduce::kernels::{Partial, Partials, Reducer, Whole};
 use crate::simd::Simd;
 
 pub static BROADCAST: Kernel =
     window_kernel!("broadcast", estimate, run, if <S, R> R::IS_SUM && !R::MATCHES && !R::CONVERTS);
+
+#[inline(always)]
+fn is_tiled(axis: &Axis) -> bool {
+    axis.is_regular() && axis.window.stride == axis.window.kernel && axis.window.pad == 0
+}
 
 fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (width, taps) = (shape.width(), shape.width().most_taps());
@@ -17,7 +23,8 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     (suits && width.window.dilation == 1 && shape.allows_chain(taps)).then(|| {
         let vectors = width.outputs() as f64 / (shape.lanes / shape.channels) as f64;
         let runs = width.inputs() as f64 * taps.min(2) as f64;
-        let cycles = shape.rows() * (8.0 + runs * (8.0 + 2.0 * taps as f64) + 1.5 * vectors);
+        let run = if is_tiled(&shape.forward[2]) { 4.0 } else { 8.0 + 2.0 * taps as f64 };
+        let cycles = shape.rows() * (30.0 + runs * run + 1.5 * vectors);
         Estimate { cycles, workspace: Workspace::NONE, tiles: TileNeed::Any }
     })
 }
@@ -41,12 +48,11 @@ unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
         inputs.start * channels..inputs.end * channels
     });
     // Windows that lie end to end need no search for the runs. These have room for whole vectors.
-    let window = &forward.window;
-    let is_tiled = forward.is_regular() && window.stride == window.kernel && window.pad == 0;
-    let run_lanes = if is_tiled { (window.kernel as usize).saturating_mul(channels) } else { usize::MAX };
+    let run_lanes =
+        if is_tiled(&forward) { (forward.window.kernel as usize).saturating_mul(channels) } else { usize::MAX };
     let whole = (row_lanes.saturating_sub(lanes) / run_lanes).min(forward.outputs().saturating_sub(lanes / channels));
     let spread = named_inlined!(|sum: Partials<S, R>| Partial {
-        value: R::scale(sum.value, accumulator.factor, accumulator.divides).permute(repetition),
+        value: accumulator.scaled(sum, accumulator.divides).value.permute(repetition),
         ..sum
     });
     pass.for_each_line(

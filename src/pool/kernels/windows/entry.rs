@@ -55,12 +55,14 @@ pub fn enter(call: &mut Call, types: Types, kernel: fn(&mut Entry)) -> Verdict {
 #[derive(Default)]
 pub struct Memo {
     layout: OnceLock<Layout>,
-    pub(super) tables: [OnceLock<Box<dyn Any + Send + Sync>>; 3],
+    pub(super) tables: [Slot; 4],
 }
+
+pub type Slot = OnceLock<Box<dyn Any + Send + Sync>>;
 
 #[cold]
 #[inline(never)]
-pub fn keep<T: Copy + Send + Sync + 'static>(slot: &OnceLock<Box<dyn Any + Send + Sync>>, table: &[T]) {
+pub fn keep<T: Copy + Send + Sync + 'static>(slot: &Slot, table: &[T]) {
     /// A call with a larger table is too long to notice the time that it takes.
     const MOST_BYTES: usize = 8 << 10;
 

@@ -5,6 +5,7 @@ use super::pairing::{Pairing, can_pair};
 use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
+use crate::reduce::Reduction;
 use crate::reduce::kernels::{Bits, Offset, Partial, Partials, Reducer, Running, Whole};
 use crate::simd::{Lane, Simd, Vector};
 
@@ -44,6 +45,8 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         shape.divides_by_counts,
     );
     let halvings = if is_batched { 1.0 } else { f64::from(taps.ilog2()) + 1.0 };
+    // With indices, each merge must also find out which of its two lanes holds the earlier tap.
+    let term = term * if matches!(shape.accumulation.reduction, Reduction::Arg(..)) { 4.0 } else { 1.0 };
     let window = 12.0 + (shape.taps(2) / taps as f64).ceil() * (0.5 + term) + halvings * (1.0 + 2.0 * term);
     let cycles = shape.rows() * (6.0 + width.outputs() as f64 * window) + 2.0 * width.outputs() as f64;
     Some(Estimate { cycles, workspace: Workspace::SPANS, tiles: TileNeed::Any })

@@ -39,7 +39,7 @@ macro_rules! window_kernel {
 }
 
 /// Runs `$body` on the vectors that cover `$channels`, the first of them at lane `$first`: `$N` whole ones at a time,
-/// and then one at a time.
+/// and then one at a time. Where masks are slow, the last block backs up instead.
 macro_rules! for_each_block {
     ($channels:expr, $most:literal, |$access:ident, $N:ident, $first:ident| $body:expr) => {{
         let (channels, lanes, mut $first) = ($channels, Pass::<S, R>::LANES, 0);
@@ -49,6 +49,9 @@ macro_rules! for_each_block {
                 let $access = $crate::reduce::kernels::Whole;
                 $body;
                 $first += $most * lanes;
+                if const { !Pass::<S, R>::HAS_QUICK_MASKS } && $first < channels {
+                    $first = $first.min(channels - $most * lanes);
+                }
             }
         }
         while $first < channels {

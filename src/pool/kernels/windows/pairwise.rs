@@ -27,7 +27,9 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         let pixels = if pairs { shape.lanes / shape.channels } else { 1 };
         let vectors = width.outputs().div_ceil(pixels) as f64 * shape.vectors();
         let vector = 1.0 + rows as f64 * (0.5 + window.kernel as f64 * shape.term_cycles());
-        Estimate { cycles: shape.rows() * (2.0 + vectors * vector), workspace: Workspace::NONE, tiles: TileNeed::Any }
+        // The stores of rows that are much shorter than a vector overlap, and wait for each other.
+        let row = if 2 * width.outputs() * shape.channels < shape.lanes { 6.0 } else { 2.0 };
+        Estimate { cycles: shape.rows() * (row + vectors * vector), workspace: Workspace::NONE, tiles: TileNeed::Any }
     })
 }
 
@@ -83,12 +85,23 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, lat
             _ => halved(read[0], read[1], 1),
         });
         let (is_volume, vectors) = (pass.windows.axes[0].window.kernel > 1, (later_rows.len() + 1) * WIDTH);
+        let is_one_vector = end <= step && !pass.exceeds_cache;
         rows.for_each_row(inlined!(|input, output, has_room| {
+            if has_room && is_one_vector {
+                // SAFETY: both have room. Lanes past the row are written again later.
+                return unsafe {
+                    let read = named_inlined!(|row, n: usize| accumulator.read(Whole, input + row + n * step));
+                    accumulator.finish(Whole, pairing.in_order(rows.result(read, along)), output)
+                };
+            }
             let (mut lane, whole) = (0, if has_room { end } else { end.saturating_sub(lanes - 1) });
             // SAFETY: without room, the loads end with the last window and the stores with the row. Lanes past a
             // vector's own are written again later.
             unsafe {
                 while lane < whole {
+                    if pass.exceeds_cache {
+                        accumulator.prefetch_output(output + lane, BYTES_AHEAD);
+                    }
                     if pass.exceeds_cache && is_volume {
                         rows.prefetch(input + lane * WIDTH, Offset::default() + step);
                     } else if pass.exceeds_cache {
@@ -132,6 +145,7 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, lat
             let vector = named_inlined!(|input: Offset, output: Offset| {
                 if pass.exceeds_cache {
                     rows.prefetch(input, pixels[0]);
+                    accumulator.prefetch_output(output, BYTES_AHEAD);
                 }
                 let read = named_inlined!(|row, n: usize| accumulator.read(Whole, input + row + pixels[0] * n));
                 accumulator.finish(Whole, rows.result(read, along), output)

@@ -4,11 +4,11 @@ use std::mem::MaybeUninit;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
-use super::entry::{Entry, Layout, Memo, Types, keep};
+use super::entry::{Entry, Layout, Memo, Slot, Types, keep};
 use super::spans::{Span, write_spans};
 use crate::element::Element;
 use crate::pool::kernels::Windows;
-use crate::reduce::kernels::{Accumulator, Bits, First, Masked, Offset, Partial, Partials, Reducer, Whole};
+use crate::reduce::kernels::{Accumulator, Bits, Division, First, Masked, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, Mask, Simd, Vector};
 
 /// A kernel may read the input at any index within the windows' inputs, and write the output at any within their
@@ -72,7 +72,7 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
         }
     }
 
-    /// One of the kernel's three tables, by its `number`. `write` fills the start of room for the `most` entries, and
+    /// One of the kernel's four tables, by its `number`. `write` fills the start of room for the `most` entries, and
     /// returns that part.
     #[inline(always)]
     pub fn table<T: Copy + Send + Sync + 'static>(
@@ -81,7 +81,7 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
         most: usize,
         write: impl FnOnce(&mut [MaybeUninit<T>]) -> &[T],
     ) -> &'a [T] {
-        let slot = self.memo.map(|memo| &memo.tables[number]);
+        let slot = self.slot(number);
         if let Some(table) = slot.and_then(OnceLock::get).and_then(|table| table.downcast_ref::<Vec<T>>()) {
             return table;
         }
@@ -90,6 +90,12 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
             keep(slot, table);
         }
         table
+    }
+
+    /// Where that table is kept, if the step has a memo.
+    #[inline(always)]
+    pub fn slot(&self, number: usize) -> Option<&'a Slot> {
+        self.memo.map(|memo| &memo.tables[number])
     }
 
     /// The table of an axis, which has that axis's number.
@@ -186,17 +192,22 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
     /// The accumulator for windows that are divided by `count`, if the pass divides by counts.
     #[inline(always)]
     pub fn dividing_by(&self, count: f64) -> Accumulator<S, R> {
-        self.dividing_lanes_by(Vector::splat(self.accumulator.simd, R::Lane::from_f64(1.0)), count)
+        let accumulator = self.accumulator;
+        if self.divides_by_counts {
+            accumulator.with_division(Division::by(accumulator.simd, count))
+        } else {
+            accumulator
+        }
     }
 
     /// As [`Self::dividing_by`], with a further factor for each lane.
     #[inline(always)]
     pub fn dividing_lanes_by(&self, counts: Vector<S, R::Lane>, factor: f64) -> Accumulator<S, R> {
-        let mut accumulator = self.accumulator;
-        if self.divides_by_counts {
-            accumulator.factor = R::scale(counts, Vector::splat(counts.simd, R::Lane::from_f64(factor)), false);
+        if !self.divides_by_counts {
+            return self.accumulator;
         }
-        accumulator
+        let divisor = R::multiply(counts, Vector::splat(counts.simd, R::Lane::from_f64(factor)));
+        self.accumulator.with_division(Division { divisor, reciprocal: R::reciprocal(divisor) })
     }
 
     /// The lanes from `first` up to `end`, which may lie on either side of the vector.

@@ -11,7 +11,9 @@ pub struct PassShape<'a> {
     pub lanes: usize,
     pub planes: usize,
     pub channels: usize,
+    /// As in [`Windows`](crate::pool::kernels::Windows).
     pub axes: &'a Axes,
+    pub forward: &'a Axes,
     /// Whether the pixels of a row lie side by side in every buffer.
     pub has_dense_rows: bool,
     /// Whether no buffer has any gaps.
@@ -82,11 +84,16 @@ impl PassShape<'_> {
         (axis.window.kernel as f64 / axis.spacing as f64).min(axis.most_taps() as f64)
     }
 
-    /// About how many runs of windows with the same real taps an axis has.
+    /// About how many runs of windows with the same real taps and count an axis has.
     pub(super) fn runs(&self, axis: usize) -> f64 {
-        let (axis, unclipped) = (&self.axes[axis], self.axes[axis].unclipped_outputs().len());
+        let axis = if self.divides_by_counts { &self.forward[axis] } else { &self.axes[axis] };
+        if axis.adaptive.is_some() {
+            // The windows are alike, but for those that make up for the remainder.
+            let remainder = axis.inputs() % axis.outputs().max(1);
+            return (1 + 2 * remainder.min(axis.outputs() - remainder)).min(axis.outputs()) as f64;
+        }
+        let unclipped = axis.unclipped_outputs().len();
         (axis.outputs() - unclipped + unclipped.min(axis.spacing as usize)) as f64
-            / if axis.adaptive.is_some() { 2.0 } else { 1.0 }
     }
 
     /// The vectors in a pixel.
@@ -105,12 +112,19 @@ impl PassShape<'_> {
         self.accumulation.reduction != Reduction::Sum || merges <= self.most_roundings
     }
 
+    /// What a load takes more if the pixels lie across cache lines.
+    pub(super) fn straddling_cycles(&self) -> f64 {
+        if self.channels.is_multiple_of(self.lanes) { 0.0 } else { 0.3 }
+    }
+
     /// The cycles that it takes to load a term and merge it.
     pub(super) fn term_cycles(&self) -> f64 {
         let Accumulation { reduction, input, accumulator, .. } = self.accumulation;
         let merging = match reduction {
             Reduction::Extreme(_, Nan::Wins) if !accumulator.is_integer() => 1.5,
             Reduction::Sum | Reduction::Extreme(..) => 0.6,
+            // The loads of values and of indices then both straddle cache lines.
+            Reduction::MatchedSum if self.is_narrow() => 1.6,
             Reduction::Arg(_, Nan::RaisesInvalid) | Reduction::MatchedSum => 1.2,
             Reduction::Arg(_, Nan::Wins) => 2.0,
             Reduction::ScaledSum => 4.0,

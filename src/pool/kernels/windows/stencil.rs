@@ -10,7 +10,7 @@ use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed, Windows};
 use crate::pool::shape::Axis;
 use crate::reduce::Reduction;
-use crate::reduce::kernels::{Bits, Offset, Partial, Partials, Reducer, Whole};
+use crate::reduce::kernels::{Bits, Division, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, MAX_VECTOR_BYTES, Simd, Vector};
 
 pub static STENCIL: Kernel = window_kernel!("stencil", estimate, run, if <S, R> {
@@ -38,7 +38,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let is_matched = shape.accumulation.reduction == Reduction::MatchedSum;
     let applies = shape.is_dense
         && shape.axes.iter().all(keeps_size)
-        && (2..=MOST_TAPS).contains(&taps)
+        && (2 - usize::from(shape.divides_by_counts)..=MOST_TAPS).contains(&taps)
         && plane <= MOST_PLANE_LANES
         && (is_matched || shape.pools_width_alone() && shape.allows_chain(taps));
     applies.then(|| {
@@ -50,9 +50,18 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
             shape.width().inputs() * shape.channels
         };
         let vectors = shape.planes as f64 * plane as f64 / shape.lanes as f64;
-        let vector = 0.5 + taps as f64 * shape.term_cycles() * 0.85;
-        let cycles = vectors * vector + period as f64 * (1.0 + vectors / 2048.0) / 4.0 + 20.0 * taps as f64;
-        let bytes = MOST_TAPS * size_of::<Tap>() + 2 * (period * size_of::<f64>() + (MEMBERS + 2) * MAX_VECTOR_BYTES);
+        // Without mask registers, each tap also takes a comparison and a blend.
+        let masking = if shape.has_quick_masks || is_matched { 0.0 } else { 0.6 };
+        let vector = 0.7 + taps as f64 * (masking + shape.term_cycles() * if is_matched { 0.85 } else { 1.1 });
+        // Each tile makes its own tables.
+        let tables = period as f64 / 4.0
+            + if shape.divides_by_counts {
+                plane as f64 + 15.0 * shape.width().inputs() as f64 + 40.0 * shape.rows() / shape.planes as f64
+            } else {
+                0.0
+            };
+        let cycles = vectors * vector + tables * (1.0 + vectors / 2048.0) + 20.0 * taps as f64;
+        let bytes = MOST_TAPS * size_of::<Tap>() + 3 * (period * size_of::<f64>() + (MEMBERS + 2) * MAX_VECTOR_BYTES);
         Estimate { cycles, workspace: Workspace { bytes, ..Workspace::NONE }, tiles: TileNeed::WholePlanes }
     })
 }
@@ -103,19 +112,33 @@ fn write_rows<T: Lane>(
     table
 }
 
+/// There is at least a vector of `counts`.
+#[inline(always)]
+fn write_reciprocals<'a, S: Simd, R: Reducer>(
+    simd: S,
+    counts: &[R::Lane],
+    room: &'a mut [MaybeUninit<R::Lane>],
+) -> &'a [R::Lane] {
+    let (table, lanes) = (room.write_copy_of_slice(counts), Pass::<S, R>::LANES);
+    for lane in (0..counts.len()).step_by(lanes).map(|lane| lane.min(counts.len() - lanes)) {
+        R::reciprocal(Vector::from_slice(simd, &counts[lane..])).to_slice(&mut table[lane..]);
+    }
+    table
+}
+
 /// # Safety
 /// The windows are those that [`estimate`] accepts.
 #[inline(always)]
 unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     assert!(pass.is_dense);
-    let (windows, channels, lanes) = (pass.windows, pass.channels, Pass::<S, R>::LANES);
+    let (simd, windows, channels, lanes) = (pass.accumulator.simd, pass.windows, pass.channels, Pass::<S, R>::LANES);
     let [depth, height, width] = windows.axes.each_ref().map(Axis::inputs);
     let (row, strides) = (width * channels, [height * width * channels, width * channels, channels]);
     let taps = pass.table(0, MOST_TAPS, |room| write_taps(windows, strides, room));
     // The tables repeat after so many rows, and have a block to spare.
     let rows = if pass.divides_by_counts { depth * height } else { 1 };
     let (period, block) = (rows * row, MEMBERS * lanes);
-    let mut stencil = Stencil { taps, centre: 0, row, places: &[], counts: &[] };
+    let mut stencil = Stencil { taps, centre: 0, row, places: &[], counts: &[], reciprocals: &[] };
     if const { !R::MATCHES } {
         stencil.centre = taps.iter().position(|tap| tap.distance == 0).expect("a window holds its own output");
         let count = |places: &mut [Bits<R>]| (0..).zip(places).for_each(|(lane, place)| *place = Lane::from_raw(lane));
@@ -132,6 +155,9 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
             counts.iter_mut().for_each(|count| *count = Lane::from_f64(count.to_raw() as f64 * factor));
         };
         stencil.counts = pass.table(2, period + block, |room| write_rows(room, [rows, row], along, across));
+        let counts = stencil.counts;
+        stencil.reciprocals =
+            pass.table(3, counts.len(), inlined!(|room| write_reciprocals::<S, R>(simd, counts, room)));
     }
     let (pass, end) = (&pass, pass.planes * depth * height * row);
     let (before, after) = (taps[0].distance.unsigned_abs(), taps[taps.len() - 1].distance.unsigned_abs());
@@ -173,9 +199,10 @@ struct Stencil<'a, R: Reducer> {
     centre: usize,
     /// The lanes in a row.
     row: usize,
-    /// For each lane, its place in its row, and its divisor.
+    /// For each lane: its place in its row, its divisor, and the reciprocal of that.
     places: &'a [Bits<R>],
     counts: &'a [R::Lane],
+    reciprocals: &'a [R::Lane],
 }
 
 impl<R: Reducer> Stencil<'_, R> {
@@ -233,7 +260,9 @@ impl<R: Reducer> Stencil<'_, R> {
     ) {
         let mut accumulator = pass.accumulator;
         if pass.divides_by_counts {
-            accumulator.factor = Vector::from_slice(accumulator.simd, &self.counts[phase..]);
+            let lanes = named_inlined!(|table: &[R::Lane]| Vector::from_slice(accumulator.simd, &table[phase..]));
+            let division = Division { divisor: lanes(self.counts), reciprocal: lanes(self.reciprocals) };
+            accumulator = accumulator.with_division(division);
         }
         // SAFETY: the caller says so.
         unsafe { accumulator.finish_within(room, result, Offset::default() + lane) }

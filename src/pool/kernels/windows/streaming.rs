@@ -23,7 +23,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         + 3.0 * shape.vectors()
         + shape.vectors() * taps * shape.term_cycles();
     let workspace = Workspace { bytes: (3 * MOST_VECTORS + 4) * MAX_VECTOR_BYTES, ..Workspace::SPANS };
-    let applies = shape.pools_width_alone() && !shape.width().may_have_empty_windows();
+    let applies = shape.pools_width_alone() && !shape.width().may_have_empty_windows() && !shape.is_transposed;
     applies.then_some(Estimate { cycles: shape.rows() * (10.0 + outputs * window), workspace, tiles: TileNeed::Any })
 }
 

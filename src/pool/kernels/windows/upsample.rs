@@ -36,15 +36,17 @@ fn estimate<const SIDE: usize>(shape: &PassShape) -> Option<Estimate> {
     let [depth, height, width] = shape.axes;
     let is_plain = |axis: &Axis| axis.spacing == 2 && (axis.window.kernel, axis.window.dilation) == (SIDE as i64, 1);
     let pairs = shape.has_dense_rows && can_pair(shape.channels, shape.lanes, shape.accumulation.accumulator.size());
-    (is_plain(height) && is_plain(width) && depth.most_taps() == 1 && !shape.divides_by_counts).then(|| {
-        let blocks = width.outputs().div_ceil(2);
-        let vectors = if pairs {
-            1.2 * blocks.div_ceil(shape.lanes / shape.channels) as f64
-        } else {
-            blocks as f64 * shape.vectors()
+    // Other pixels of 2 x 2 windows are quicker in the order of memory, as `spread` writes them.
+    let applies = is_plain(height) && is_plain(width) && depth.most_taps() == 1 && (pairs || SIDE > 2);
+    (applies && !shape.divides_by_counts).then(|| {
+        let (blocks, block) = (width.outputs().div_ceil(2), 4.0 + (SIDE * SIDE) as f64 * 0.5 * shape.term_cycles());
+        // A block at an edge takes longer, and so do stores that straddle cache lines.
+        let row = match pairs {
+            true => 2.0 + (blocks.div_ceil(shape.lanes / shape.channels) as f64 + 0.3) * 1.2 * block,
+            false if shape.channels.is_multiple_of(shape.lanes) => 10.0 + (blocks + 2) as f64 * shape.vectors() * block,
+            false => 10.0 + (blocks + 2) as f64 * shape.vectors() * 1.4 * block,
         };
-        let cycles = shape.rows() / 2.0
-            * (if pairs { 2.0 } else { 10.0 } + vectors * (4.0 + (SIDE * SIDE) as f64 * 0.5 * shape.term_cycles()));
+        let cycles = shape.rows() / 2.0 * row;
         Estimate {
             cycles,
             workspace: Workspace { bytes: 0, bytes_an_output: [size_of::<Span>(), 0, 0] },
@@ -120,13 +122,10 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
         (true, exceeds_cache) => {
             ((BAND_BYTES >> u32::from(exceeds_cache)) / (2 * pass.output[2].value * R::Lane::BYTES).max(1)).max(1)
         }
-        (false, false) if SIDE > 2 => 4,
-        (false, _) => 1,
+        (false, false) => 4,
+        (false, true) => 1,
     };
-    let (blocks, whole) = (
-        (height.outputs() + usize::from(down.is_odd)).div_ceil(2),
-        whole_blocks(pass, across, Slice::<S, R, SIDE, ODD>::READS[0]),
-    );
+    let (blocks, whole) = ((height.outputs() + usize::from(down.is_odd)).div_ceil(2), whole_blocks(pass, across));
     let ahead = Layout::bytes_ahead::<R::Output>(&pass.output, 2 * together);
     for plane in 0..pass.planes {
         for (z, depth) in depths.iter().enumerate() {
@@ -140,8 +139,10 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
                 unsafe {
                     if is_paired {
                         slice.paired(first..blocks.min(first + together), &pairing, step, ahead)
-                    } else {
+                    } else if const { SIDE > 2 } {
                         slice.by_pixel(first..blocks.min(first + together), whole.clone())
+                    } else {
+                        unreachable!("narrow pixels stay side by side in every tile")
                     }
                 }
                 first += together;
@@ -153,13 +154,13 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
 /// The blocks of a row whose windows and elements are all real, and have room for whole vectors. Those of a narrow
 /// pixel reach into the next pixels of a dense row, which are written later.
 #[inline(always)]
-fn whole_blocks<S: Simd, R: Reducer>(pass: &Pass<S, R>, across: Phase, reads_earlier: bool) -> Range<usize> {
+fn whole_blocks<S: Simd, R: Reducer>(pass: &Pass<S, R>, across: Phase) -> Range<usize> {
     let (width, reach) = (&pass.windows.axes[2], (Pass::<S, R>::LANES - 1) / pass.channels);
     if reach > 0 && !pass.has_dense_rows {
         return 0..0;
     }
     let windows = (width.inputs() as i64 - reach as i64 - across.first).max(0) as usize;
-    (i64::from(reads_earlier) - across.first).max(0) as usize..windows.min(width.outputs().saturating_sub(reach) / 2)
+    (1 - across.first).max(0) as usize..windows.min(width.outputs().saturating_sub(reach) / 2)
 }
 
 /// The result at one depth. `ODD` is that of the phase `across`.
@@ -178,20 +179,10 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
     /// Whether a block has a tap of the earlier of its two windows along the width, and of the later.
     const READS: [bool; 2] = [SIDE > 2 || ODD, true];
 
-    /// Whether the rows of this block and of its windows are all real.
-    #[inline(always)]
-    fn is_inner(&self, number: usize) -> bool {
-        let is_odd = usize::from(self.down.is_odd);
-        let y = (self.down.first as usize).wrapping_add(number).wrapping_sub(is_odd);
-        SIDE == 2 && y < self.rows[0] && number >= is_odd && 2 * number + 1 - is_odd < self.rows[1]
-    }
-
     /// Goes down these `numbers` of blocks, and gives `write` each real row as its two elements. `read` takes a real
     /// row of windows, and 0 or 1 for the earlier window or the later.
-    ///
-    /// With `INNER`, the blocks are [inner](Self::is_inner) ones, and nothing is checked.
     #[inline(always)]
-    fn column<const INNER: bool>(
+    fn column(
         &self,
         numbers: Range<usize>,
         read: impl Fn(Offset, usize) -> Partials<S, R>,
@@ -206,7 +197,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
         let nothing = [accumulator.identity(); 2];
         let windows = named_inlined!(|y: usize, input: Offset| {
             let mut windows = nothing;
-            if INNER || y < self.rows[0] {
+            if y < self.rows[0] {
                 unrolled!(window in 0..2 => if Self::READS[window] { windows[window] = read(input, window) });
             }
             windows
@@ -232,7 +223,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
             unrolled!(h in 0..2 => {
                 let sums = added(if h == 0 { carried } else { [None; 2] }, windows, h);
                 let (first, second) = (sums[usize::from(ODD)], sums[usize::from(!ODD)]);
-                if let (Some(first), Some(second), true) = (first, second, INNER || row < self.rows[1]) {
+                if let (Some(first), Some(second), true) = (first, second, row < self.rows[1]) {
                     write(output, [first, second]);
                 }
                 (row, output) = (row.wrapping_add(1), output + pass.output[2]);
@@ -256,13 +247,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
             let (input, output) = (pass.input[3] * earlier, pass.output[3] * (2 * block));
             if whole.contains(&block) {
                 // SAFETY: the caller says that these blocks are whole.
-                unsafe {
-                    if numbers.len() == 1 && self.is_inner(numbers.start) {
-                        self.whole_pixels::<true>(numbers.start..numbers.start + 1, whole.len(), input, output)
-                    } else {
-                        self.whole_pixels::<false>(numbers.clone(), whole.len(), input, output)
-                    }
-                }
+                unsafe { self.whole_pixels(numbers.clone(), whole.len(), input, output) }
                 block = whole.end;
                 continue;
             }
@@ -271,7 +256,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                 let (count, input, output) = (lanes.min(pass.channels - lane), input + lane, output + lane);
                 // SAFETY: only lanes within real pixels are read and written.
                 unsafe {
-                    self.column::<false>(
+                    self.column(
                         numbers.clone(),
                         inlined!(|row, window| {
                             let lanes = [0, count * usize::from(is_real[window])];
@@ -290,20 +275,14 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
     /// # Safety
     /// So many `blocks` of a row, the first of them at `input` and `output`, are among its [`whole_blocks`].
     #[inline(always)]
-    unsafe fn whole_pixels<const INNER: bool>(
-        &self,
-        numbers: Range<usize>,
-        blocks: usize,
-        mut input: Offset,
-        mut output: Offset,
-    ) {
+    unsafe fn whole_pixels(&self, numbers: Range<usize>, blocks: usize, mut input: Offset, mut output: Offset) {
         let (pass, accumulator, lanes) = (self.pass, &self.pass.accumulator, Pass::<S, R>::LANES);
         let last = pass.channels.saturating_sub(lanes);
         for _ in 0..blocks {
             // SAFETY: the caller says so.
             let vector = named_inlined!(|lane: usize| unsafe {
                 let (input, output) = (input + lane, output + lane);
-                self.column::<INNER>(
+                self.column(
                     numbers.clone(),
                     inlined!(|row, window| accumulator.read(Whole, row + input + pass.input[3] * window)),
                     inlined!(|row, pair| {
@@ -349,7 +328,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                     && starts[1] + lanes as isize <= input_end
                     && output + step + lanes <= output_end
                 {
-                    self.column::<false>(
+                    self.column(
                         numbers.clone(),
                         inlined!(|row, window| accumulator.read(Whole, row + starts[window] as usize)),
                         inlined!(|row, pair| {
@@ -366,7 +345,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                         [clip(-starts[1]), clip(input_end - starts[1])],
                     ];
                     let rooms = [lanes.min(output_end - output), lanes.min(output_end.saturating_sub(output + step))];
-                    self.column::<false>(
+                    self.column(
                         numbers.clone(),
                         inlined!(|row, window| pass.read_between(ranges[window], row + starts[window] as usize)),
                         inlined!(|row, pair| {

@@ -91,11 +91,17 @@ pub struct Loop {
     pub steps: [Offset; 2],
 }
 
-/// A box, or a part of one. Each pair of offsets is in the input and in the output.
+/// A box, or a part of one.
 #[derive(Clone, Copy)]
 pub struct Sweep<'a, S: Simd, T: Lane> {
     pub column: &'a Column<S, T>,
     pub taps: &'a [Tap<S, T>],
+    pub nest: &'a LoopNest,
+}
+
+/// Each pair of offsets is in the input and in the output.
+#[derive(Clone, Copy)]
+pub struct LoopNest {
     /// What the first real row adds to an index, and the factor of an average's divisor for depth and height.
     pub first_index: i64,
     pub count: f64,
@@ -103,12 +109,12 @@ pub struct Sweep<'a, S: Simd, T: Lane> {
     /// From the outermost. Inside them, one more goes through the column's lanes by `lane_step`.
     pub loops: [Loop; 3],
     pub lane_step: usize,
-    /// From one vector of a block to the next.
-    pub member_steps: [Offset; 2],
+    /// From the first vector of a block to the second, and to the third. The fourth lies as far from that.
+    pub member_steps: [[Offset; 2]; 2],
 }
 
 pub struct Boxes<'a> {
-    pub layout: Layout,
+    pub layout: &'a Layout,
     pub windows: &'a Windows,
     /// The runs of depth and height.
     pub rows: [&'a [AxisRun]; 2],
@@ -126,23 +132,18 @@ impl Boxes<'_> {
         &self,
         simd: S,
         room: &mut [MaybeUninit<Tap<S, T>>],
-        visit: &dyn Fn(&Sweep<S, T>),
+        visit: &mut dyn FnMut(Sweep<S, T>),
     ) {
-        let (Layout { planes, input, output, .. }, [depths, heights]) = (self.layout, self.rows);
+        let (Layout { planes, input, output, .. }, [depths, heights]) = (*self.layout, self.rows);
         let along = |axis: usize, places: [usize; 2]| [input[axis] * places[0], output[axis] * places[1]];
         self.for_each_column(simd, &mut |column: &Column<S, T>| {
             for depth in depths {
                 for height in heights {
                     let first_index = self.windows.first_index.wrapping_add(depth.index).wrapping_add(height.index);
-                    let mut sweep = Sweep {
-                        column,
-                        taps: simd.enter(inlined!(|| self.write_taps(
-                            simd,
-                            [depth.taps, height.taps],
-                            first_index,
-                            &column.row,
-                            room
-                        ))),
+                    let taps = simd.enter(inlined!(|| {
+                        self.write_taps(simd, [depth.taps, height.taps], first_index, &column.row, room)
+                    }));
+                    let mut nest = LoopNest {
                         first_index,
                         count: depth.count * height.count,
                         starts: moved(moved(column.starts, along(1, depth.firsts), 1), along(2, height.firsts), 1),
@@ -154,7 +155,8 @@ impl Boxes<'_> {
                         |axis: usize, count: usize, steps: [usize; 2]| Loop { count, steps: along(axis, steps) };
                     let (depths, heights) =
                         (looped(1, depth.outputs, depth.steps), looped(2, height.outputs, height.steps));
-                    sweep.in_blocks(self.members, [looped(0, planes, [1, 1]), depths, heights, column.repeats], visit);
+                    let loops = [looped(0, planes, [1, 1]), depths, heights, column.repeats];
+                    nest.in_blocks(self.members, column.lanes, loops, &mut |nest| visit(Sweep { column, taps, nest }));
                 }
             }
         });
@@ -170,28 +172,26 @@ impl Boxes<'_> {
         row: &RowTaps,
         room: &'a mut [MaybeUninit<Tap<S, T>>],
     ) -> &'a [Tap<S, T>] {
-        let (step, mut count) = (|axis| self.layout.tap_step(self.windows, axis), 0);
+        let (step, count) = (|axis| self.layout.tap_step(self.windows, axis), slices * rows * row.count);
         let (depth, height, width) = (step(0), step(1), step(2));
-        for slice in 0..if row.count > 0 { slices } else { 0 } {
-            for number in 0..rows {
-                let index = depth.1.wrapping_mul(slice as i64).wrapping_add(height.1.wrapping_mul(number as i64));
-                let (mut at, mut index) =
-                    (depth.0 * slice + height.0 * number, index.wrapping_add(first_index).wrapping_add(row.index));
-                let [mut first, mut end] = row.real_lanes;
-                for (number, tap) in room[count..count + row.count].iter_mut().enumerate() {
-                    let clip = |lane: isize| lane.max(0).min(row.lanes) as usize;
-                    tap.write(Tap {
-                        at,
-                        index,
-                        mask: Mask::between(simd, clip(first), clip(end)),
-                        end: clip(end) as u8,
-                        number: number as u8,
-                    });
-                    (at, index) = (at + width.0, index.wrapping_add(width.1));
-                    (first, end) = (first.saturating_sub(row.lane_step), end.saturating_sub(row.lane_step));
+        let (mut at, mut index, [mut first, mut end]) =
+            (Offset::default(), first_index.wrapping_add(row.index), row.real_lanes);
+        for number in 0..row.count.min(count) {
+            let clip = |lane: isize| lane.max(0).min(row.lanes) as usize;
+            let mask = Mask::between(simd, clip(first), clip(end));
+            let (mut in_slice, mut place) =
+                (Tap { at, index, mask, end: clip(end) as u8, number: number as u8 }, number);
+            for _ in 0..slices {
+                let mut tap = in_slice;
+                for _ in 0..rows {
+                    room[place].write(tap);
+                    (tap.at, tap.index, place) =
+                        (tap.at + height.0, tap.index.wrapping_add(height.1), place + row.count);
                 }
-                count += row.count;
+                (in_slice.at, in_slice.index) = (in_slice.at + depth.0, in_slice.index.wrapping_add(depth.1));
             }
+            (at, index) = (at + width.0, index.wrapping_add(width.1));
+            (first, end) = (first.saturating_sub(row.lane_step), end.saturating_sub(row.lane_step));
         }
         // SAFETY: so many have just been written.
         unsafe { room[..count].assume_init_ref() }
@@ -216,11 +216,16 @@ pub struct RowTaps {
     pub lane_step: isize,
 }
 
-impl<S: Simd, T: Lane> Sweep<'_, S, T> {
+impl LoopNest {
+    /// Where a `member` of a block lies from the first: in the input for `side` 0, and in the output for 1.
+    #[inline(always)]
+    pub fn member(&self, member: usize, side: usize) -> Offset {
+        self.member_steps[0][side] * (member % 2) + self.member_steps[1][side] * (member / 2)
+    }
+
     /// Takes the blocks from the lanes, or from the innermost of the `loops` that repeats little work. The last block
-    /// of a loop overlaps the one before. With no loop as long as a block, the step is 0 and one vector is computed
-    /// four times.
-    fn in_blocks(&mut self, members: usize, mut loops: [Loop; 4], visit: &dyn Fn(&Sweep<S, T>)) {
+    /// of a loop overlaps the one before.
+    fn in_blocks(&mut self, members: usize, column_lanes: usize, mut loops: [Loop; 4], visit: &mut dyn FnMut(&Self)) {
         // From 0, for at most an eighth of the work repeated, to 4.
         let waste = |count: usize| match count {
             _ if count < members => 4,
@@ -229,25 +234,57 @@ impl<S: Simd, T: Lane> Sweep<'_, S, T> {
             7 => 2,
             _ => 3,
         };
-        let (lanes, vectors) = (Vector::<S, T>::LANES, self.column.lanes.div_ceil(Vector::<S, T>::LANES));
+        let (lanes, vectors) = (self.lane_step, column_lanes.div_ceil(self.lane_step));
         let axis =
             (0..4).fold(0, |best, axis| if waste(loops[axis].count) <= waste(loops[best].count) { axis } else { best });
-        let Loop { count, steps } = loops[axis];
-        if self.column.lanes >= members * lanes && waste(vectors) <= waste(count) {
-            (self.lane_step, self.member_steps) = (members * lanes, [Offset::default() + lanes; 2]);
+        let (Loop { count, steps }, in_line) = (loops[axis], |steps| [steps, moved(steps, steps, 1)]);
+        // The vectors of one pixel are read in the order of memory, which makes up for repeating some.
+        if column_lanes >= members * lanes && (waste(vectors) <= waste(count) || loops[3].count > 1) {
+            (self.lane_step, self.member_steps) = (members * lanes, in_line([Offset::default() + lanes; 2]));
         } else if count >= members {
-            self.member_steps = steps;
+            self.member_steps = in_line(steps);
             loops[axis] = Loop { count: count >> members.ilog2(), steps: moved(Default::default(), steps, members) };
-            if count & (members - 1) != 0 {
+            let left = count & (members - 1);
+            if left > 0 {
                 self.nested(loops, visit);
+                // What is left of this axis can take its blocks from another.
+                if left < 3 && (0..4).any(|other| other != axis && loops[other].count >= members) {
+                    (self.starts, self.member_steps) = (moved(self.starts, steps, count - left), Default::default());
+                    loops[axis] = Loop { count: left, steps };
+                    return self.in_blocks(members, column_lanes, loops, visit);
+                }
                 (self.starts, loops[axis].count) = (moved(self.starts, steps, count - members), 1);
             }
+        } else {
+            return self.in_pairs(0, column_lanes, loops, visit);
         }
         self.nested(loops, visit);
     }
 
+    /// With no loop as long as a block, its members come in pairs from two. So many are `found`. A step for which there
+    /// is no loop stays 0, and a vector is then computed twice.
+    fn in_pairs(mut self, found: usize, column_lanes: usize, mut loops: [Loop; 4], visit: &mut dyn FnMut(&Self)) {
+        let Some(axis) = (0..4).rfind(|&axis| loops[axis].count > 1).filter(|_| found < 2) else {
+            if found < 2 && column_lanes >= 2 * self.lane_step {
+                (self.member_steps[found], self.lane_step) =
+                    ([Offset::default() + self.lane_step; 2], 2 * self.lane_step);
+            }
+            return self.nested(loops, visit);
+        };
+        let Loop { count, steps } = loops[axis];
+        (self.member_steps[found], loops[axis].count) = (steps, 1);
+        for first in 0..count - 1 {
+            LoopNest { starts: moved(self.starts, steps, first), ..self }.in_pairs(
+                found + 1,
+                column_lanes,
+                loops,
+                visit,
+            );
+        }
+    }
+
     /// The kernel has one loop less, so it is called for each turn of the first. Those of one turn go outermost.
-    fn nested(&mut self, mut loops: [Loop; 4], visit: &dyn Fn(&Sweep<S, T>)) {
+    fn nested(&mut self, mut loops: [Loop; 4], visit: &mut dyn FnMut(&Self)) {
         for axis in 1..4 {
             if loops[axis].count == 1 {
                 (1..=axis).rev().for_each(|later| loops.swap(later - 1, later));

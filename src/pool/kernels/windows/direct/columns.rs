@@ -31,7 +31,10 @@ pub struct Column<S: Simd, T: Lane> {
 /// Whether the pixels of a dense row are narrow, and the taps that any of them has fit a list.
 pub fn can_group([depth, height, width]: &Axes, channels: usize, lanes: usize) -> bool {
     let taps = (width.most_taps() + lanes / channels).min(width.window.kernel as usize);
+    // A gradient's groups repeat only if they hold all its phases. One pixel to a group gains only masks for the pads.
+    let fewest = if width.is_regular() { 1 } else { (width.spacing as usize).clamp(2, 4) };
     channels < lanes
+        && fewest * channels <= lanes
         && taps <= i8::MAX as usize
         && [depth, height].map(Axis::most_taps).into_iter().fold(taps, usize::saturating_mul) <= MOST_TAPS
 }

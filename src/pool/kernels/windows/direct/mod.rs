@@ -13,10 +13,12 @@
 
 mod boxes;
 mod columns;
+mod record;
 
-use boxes::{AxisRun, Boxes, MOST_TAPS, Sweep, Tap, moved, write_runs};
-use columns::can_group;
+use boxes::{AxisRun, Boxes, LoopNest, MOST_TAPS, Sweep, Tap, moved, write_runs};
+use columns::{Column, can_group};
 
+use super::entry::BYTES_AHEAD;
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Accumulator, Bits, First, Masked, Offset, Partial, Partials, Reducer, Whole};
@@ -41,9 +43,19 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (rows, term) = (shape.taps(0) * shape.taps(1), shape.term_cycles());
     let vector = |taps: f64, term: f64| 2.0 + rows * taps * (0.25 + term);
     let (row, columns) = if fitting > 1 {
+        // A gradient's group moves each tap to its lanes.
+        let term = term + if width.spacing > 1 { 1.0 } else { 0.0 };
         let (pixels, taps) = (((fitting - 1) / stride + 1) as f64, width.most_taps() as f64);
-        let (groups, edge_term) =
-            ((outputs / pixels).ceil(), term + if width.is_regular() && shape.has_masked_loads { 0.5 } else { 1.5 });
+        let (groups, edge_term) = (
+            (outputs / pixels).ceil(),
+            term + if !(width.is_regular() && shape.has_masked_loads) {
+                1.5
+            } else if shape.has_quick_masks {
+                0.5
+            } else {
+                1.0
+            },
+        );
         let repeating =
             if width.spacing as usize <= fitting { ((unclipped / pixels).floor() - 1.0).max(0.0) } else { 0.0 };
         let inner = if width.is_regular() { repeating } else { 0.0 };
@@ -54,11 +66,13 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     } else {
         let is_flat = shape.has_dense_rows && width.is_regular() && stride == 1;
         let vectors = if is_flat { (shape.channels as f64 / shape.lanes as f64).max(0.5) } else { shape.vectors() };
-        (outputs * vectors * vector(shape.taps(2), term), shape.runs(2))
+        // Each phase of a gradient is a sweep of its own, so short pixels are written out of order.
+        let disorder = if width.spacing > 1 && shape.vectors() <= 8.0 { 2.5 } else { 0.0 };
+        (outputs * vectors * (vector(shape.taps(2), term + shape.straddling_cycles()) + disorder), shape.runs(2))
     };
     let tiles = 1.0 + shape.rows() * outputs * shape.channels as f64 / f64::from(1 << 16);
     let boxes = columns * shape.runs(0) * shape.runs(1);
-    let cycles = shape.rows() * row + boxes * tiles.min(shape.planes as f64) * (100.0 + 3.0 * rows * shape.taps(2));
+    let cycles = shape.rows() * row + boxes * tiles.min(shape.planes as f64) * (100.0 + 5.0 * rows * shape.taps(2));
     let workspace = Workspace {
         bytes: (MOST_TAPS + 1) * TAP_BYTES,
         bytes_an_output: [size_of::<AxisRun>(), size_of::<AxisRun>(), 0],
@@ -76,38 +90,38 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     };
     // The first real tap of a window must be at hand to give an earlier pass's index, so no pad may be masked out.
     let masks_pads = Pass::<S, R>::HAS_MASKED_LOADS && (R::INPUT_INDICES.is_none() || R::MATCHES);
-    let boxes = Boxes {
-        rows: [runs(0), runs(1)],
-        layout: pass.layout,
-        windows,
-        with_counts,
-        masks_pads,
-        members: members_of::<S, R>(),
-    };
+    let (rows, room) = ([runs(0), runs(1)], pass.room(MOST_TAPS));
+    let boxes = Boxes { rows, layout: &pass.layout, windows, with_counts, masks_pads, members: members_of::<S, R>() };
     const { assert!(size_of::<Tap<S, R::Lane>>() <= TAP_BYTES) };
-    let (simd, room) = (pass.accumulator.simd, pass.room(MOST_TAPS));
+    let simd = pass.accumulator.simd;
     // SAFETY: each sweep holds real taps and outputs of this pass.
-    boxes.for_each(simd, room, &|sweep| simd.enter(inlined!(|| unsafe { reduce(&pass, *sweep) })));
+    boxes
+        .for_each_recorded(simd, room, pass.slot(2), &|sweep| simd.enter(inlined!(|| unsafe { reduce(&pass, sweep) })));
 }
 
 /// # Safety
 /// The sweep is one of the pass's.
 #[inline(always)]
 unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane>) {
-    // A copy, which the compiler knows that no store changes.
-    let sweep = Sweep { column: &{ *sweep.column }, ..sweep };
-    let (Sweep { column, loops: [outer, middle, inner], .. }, lanes) = (sweep, Pass::<S, R>::LANES);
+    // Copies, which the compiler knows that no store changes.
+    let (column, nest) = (&{ *sweep.column }, &{ *sweep.nest });
+    let ([outer, middle, inner], lanes) = (nest.loops, Pass::<S, R>::LANES);
     let (accumulator, last_lane) =
-        (pass.dividing_lanes_by(column.counts, sweep.count), column.lanes.saturating_sub(sweep.lane_step));
+        (pass.dividing_lanes_by(column.counts, nest.count), column.lanes.saturating_sub(nest.lane_step));
     for first in 0..outer.count {
         for second in 0..middle.count {
-            let [mut input, mut output] = moved(moved(sweep.starts, outer.steps, first), middle.steps, second);
+            let [mut input, mut output] = moved(moved(nest.starts, outer.steps, first), middle.steps, second);
             for _ in 0..inner.count {
                 // The last vectors of a pixel overlap those before, so that they are whole too.
                 let mut lane = 0;
                 loop {
-                    let block =
-                        Block { accumulator: &accumulator, sweep: &sweep, input: input + lane, output: output + lane };
+                    let (input, output) = (input + lane, output + lane);
+                    let block = Block { accumulator: &accumulator, column, taps: sweep.taps, nest, input, output };
+                    if pass.exceeds_cache {
+                        unrolled!(member in 0..members_of::<S, R>() => {
+                            accumulator.prefetch_output(output + nest.member(member, 1), BYTES_AHEAD)
+                        });
+                    }
                     // SAFETY: each tap says which of its lanes are real, and the column how many may be written.
                     unsafe {
                         if column.is_whole {
@@ -124,7 +138,7 @@ unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane
                     if lane == last_lane {
                         break;
                     }
-                    lane = last_lane.min(lane + sweep.lane_step);
+                    lane = last_lane.min(lane + nest.lane_step);
                 }
                 (input, output) = (input + inner.steps[0], output + inner.steps[1]);
             }
@@ -151,7 +165,9 @@ unsafe fn read_real<S: Simd, R: Reducer>(pass: &Pass<S, R>, at: Offset, tap: &Ta
 /// The vectors that go through the taps together.
 struct Block<'a, S: Simd, R: Reducer> {
     accumulator: &'a Accumulator<S, R>,
-    sweep: &'a Sweep<'a, S, R::Lane>,
+    column: &'a Column<S, R::Lane>,
+    taps: &'a [Tap<S, R::Lane>],
+    nest: &'a LoopNest,
     input: Offset,
     output: Offset,
 }
@@ -160,18 +176,18 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
     /// For lanes that all have the same taps: it merges first, and moves only the results to their lanes.
     #[inline(always)]
     fn uniform(&self, read: impl Fn(Offset, &Tap<S, R::Lane>) -> Partials<S, R>) -> [Partials<S, R>; 4] {
-        let (accumulator, Sweep { column, taps, member_steps, .. }) = (self.accumulator, self.sweep);
+        let Block { accumulator, column, taps, nest, .. } = *self;
         let read = named_inlined!(|member: usize, tap: &Tap<S, R::Lane>| read(
-            self.input + member_steps[0] * member + tap.at,
+            self.input + nest.member(member, 0) + tap.at,
             tap
         ));
         let mut results = [accumulator.identity(); 4];
         if let Some(first) = taps.first().filter(|_| const { R::FINDS_INDEX && R::IS_IDEMPOTENT }) {
             // An index must be that of a real tap even if no value beats the identity.
-            let index = column.indices + accumulator.index(self.sweep.first_index);
+            let index = column.indices + accumulator.index(self.nest.first_index);
             unrolled!(member in 0..members_of::<S, R>() => results[member].index = read(member, first).index + index);
         }
-        for tap in *taps {
+        for tap in taps {
             let index = accumulator.index(tap.index);
             unrolled!(member in 0..members_of::<S, R>() => {
                 results[member] = accumulator.merge_term(results[member], read(member, tap), index)
@@ -189,7 +205,7 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
     /// The block is one of the sweep's.
     #[inline(always)]
     unsafe fn lane_by_lane(&self, pass: &Pass<S, R>) -> [Partials<S, R>; 4] {
-        let (accumulator, Sweep { column, taps, member_steps, .. }) = (self.accumulator, self.sweep);
+        let Block { accumulator, column, taps, nest, .. } = *self;
         let (mut results, Some(sources)) = ([accumulator.identity(); 4], column.sources) else {
             unreachable!("a group has sources")
         };
@@ -198,7 +214,7 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
                 (accumulator.index(tap.number.into()).less(column.taps), column.indices + accumulator.index(tap.index));
             unrolled!(member in 0..members_of::<S, R>() => {
                 // SAFETY: the caller says so.
-                let read = unsafe { read_real(pass, self.input + member_steps[0] * member + tap.at, tap) };
+                let read = unsafe { read_real(pass, self.input + nest.member(member, 0) + tap.at, tap) };
                 let term = accumulator.term(read.permute(sources), index);
                 let is_first = const { R::FINDS_INDEX && R::IS_IDEMPOTENT } && number == 0;
                 results[member] = match is_first {
@@ -214,19 +230,17 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
     /// `access` can write each member's output.
     #[inline(always)]
     unsafe fn write(&self, access: impl Access<S, Bits<R>>, mut results: [Partials<S, R>; 4]) {
-        let Accumulator { factor, divides, .. } = *self.accumulator;
-        if divides {
-            unrolled!(member in 0..members_of::<S, R>() => {
-                results[member].value = R::scale(results[member].value, factor, true)
-            });
+        let accumulator = self.accumulator;
+        if accumulator.divides {
+            unrolled!(member in 0..members_of::<S, R>() => results[member] = accumulator.scaled(results[member], true));
         } else {
             unrolled!(member in 0..members_of::<S, R>() => {
-                results[member].value = R::scale(results[member].value, factor, false)
+                results[member] = accumulator.scaled(results[member], false)
             });
         }
         // SAFETY: the caller says so.
         unrolled!(member in 0..members_of::<S, R>() => unsafe {
-            self.accumulator.store(access, results[member], self.output + self.sweep.member_steps[1] * member)
+            self.accumulator.store(access, results[member], self.output + self.nest.member(member, 1))
         });
     }
 }

@@ -14,7 +14,9 @@ use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::pool::shape::Axis;
 use crate::reduce::Reduction;
-use crate::reduce::kernels::{Access, Accumulator, Bits, First, Masked, Offset, Partial, Partials, Reducer, Whole};
+use crate::reduce::kernels::{
+    Access, Accumulator, Bits, Division, First, Masked, Offset, Partial, Partials, Reducer, Whole,
+};
 use crate::simd::{Lane, Simd, Vector};
 
 /// About what the first-level cache holds.
@@ -93,7 +95,7 @@ fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
         Packing::Flat => ((width.outputs() * shape.channels).div_ceil(shape.lanes) as f64, 2.0 * shape.vectors()),
         Packing::Paired => (1.5 * width.outputs().div_ceil(shape.lanes / shape.channels) as f64, 3.0),
         Packing::ByPixel if shape.is_narrow() => (width.outputs() as f64, f64::INFINITY),
-        Packing::ByPixel => (width.outputs() as f64 * shape.vectors(), shape.vectors()),
+        Packing::ByPixel => (width.outputs() as f64 * shape.vectors(), 2.0 * shape.vectors()),
     };
     let is_matched = shape.accumulation.input_indices.is_some();
     let terms = K::DEPTH * K::SIDE * if is_matched { K::SIDE * K::OUTPUTS } else { K::INPUTS };
@@ -102,7 +104,17 @@ fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
     let loads = K::DEPTH * K::INPUTS * K::SIDE;
     let is_parted = K::STRIDE == 1 && loads.saturating_mul(shape.channels * lanes.1) > FIRST_LEVEL_BYTES;
     let strip = strip + if is_parted { 0.6 * loads as f64 } else { 0.0 };
-    let row_group = 6.0 + strip * (strips + edges.min(strips) * if shape.has_quick_masks { 0.4 } else { 0.7 });
+    // A store across two cache lines costs far more than a load.
+    let strip =
+        strip + if shape.is_narrow() { 0.0 } else { shape.straddling_cycles() * (loads + 12 * K::OUTPUTS) as f64 };
+    let edge = if shape.has_quick_masks {
+        0.4
+    } else if shape.is_narrow() {
+        1.5
+    } else {
+        0.7
+    };
+    let row_group = 6.0 + strip * (strips + edges.min(strips) * edge);
     let cycles =
         shape.planes as f64 * depth.outputs() as f64 * height.outputs().div_ceil(K::OUTPUTS) as f64 * row_group;
     let bytes = (MOST_RUNS + 1) * RUN_BYTES + 2 * size_of::<RowGroup<f64>>();
@@ -310,7 +322,7 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
                     inlined!(|input, output| {
                         // SAFETY: the run says that all lanes of its loads are real.
                         let read = named_inlined!(|at: Offset| unsafe { accumulator.read(Whole, input + at) });
-                        strip.prefetch::<K>(self.prefetch, input);
+                        strip.prefetch::<K>(self.prefetch, input, output);
                         let results =
                             strip.unrolled::<K>(inlined!(|row| taps.load::<K>(inlined!(|at, _| read(row + at)))));
                         // SAFETY: and that all may be written.
@@ -323,7 +335,7 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
         let at_edge = named_inlined!(|input, output| for row_group in row_groups {
             let strip = Strip { pass, slices, accumulator, row_group, run };
             let access = First(run.lanes.min(Pass::<S, R>::LANES));
-            strip.prefetch::<K>(self.prefetch, input);
+            strip.prefetch::<K>(self.prefetch, input, output);
             // SAFETY: the run says which lanes of its loads are real, and how many may be written.
             unsafe { strip.write::<K>(&taps, strip.at_edge::<K>(&taps, input), access, output) }
         });
@@ -350,15 +362,18 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
 }
 
 impl<S: Simd, R: Reducer> Strip<'_, S, R> {
-    /// For each row that the row group above has not loaded.
+    /// For each row of outputs, and each row of inputs that the row group above has not loaded.
     #[inline(always)]
-    fn prefetch<K: Shape>(&self, prefetch: Option<Prefetch>, input: Offset) {
+    fn prefetch<K: Shape>(&self, prefetch: Option<Prefetch>, input: Offset, output: Offset) {
         let Some(Prefetch { bytes_ahead, step }) = prefetch else { return };
         let input = input + self.slices[K::DEPTH - 1].at;
         unrolled!(row in 0..K::OUTPUTS * K::STRIDE => unrolled!(vector in 0..K::STRIDE => {
             let row = &self.row_group.inputs[K::SIDE - K::STRIDE + row];
             self.accumulator.prefetch_input(input + row.at + step * vector, bytes_ahead)
         }));
+        unrolled!(row in 0..K::OUTPUTS => {
+            self.accumulator.prefetch_output(output + self.row_group.outputs[row], bytes_ahead)
+        });
     }
 
     /// One row of a window, whose first tap has this `index`.
@@ -496,18 +511,12 @@ impl<S: Simd, R: Reducer> Strip<'_, S, R> {
             results[output] = taps.in_order(results[output].with_index_plus(index));
         });
         if accumulator.divides {
-            let divisor = named_inlined!(|output: usize| R::scale(
-                accumulator.factor,
-                Vector::splat(accumulator.simd, row_group.counts[output]),
-                false
-            ));
             unrolled!(output in 0..K::OUTPUTS => {
-                results[output].value = R::scale(results[output].value, divisor(output), true)
+                let of_row = Division::splat(accumulator.simd, row_group.counts[output]);
+                results[output] = accumulator.dividing_also(of_row).scaled(results[output], true)
             });
         } else {
-            unrolled!(output in 0..K::OUTPUTS => {
-                results[output].value = R::scale(results[output].value, accumulator.factor, false)
-            });
+            unrolled!(output in 0..K::OUTPUTS => results[output] = accumulator.scaled(results[output], false));
         }
         // SAFETY: the caller says so.
         unrolled!(later in 0..K::OUTPUTS => unsafe {

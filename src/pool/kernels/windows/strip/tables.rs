@@ -72,8 +72,8 @@ pub struct RowGroup<T> {
     pub inputs: [InputRow; 8],
     /// One past the last row repeats that, and must be written before it.
     pub outputs: [Offset; 4],
-    /// The height's factors of an average's divisor.
-    pub counts: [T; 4],
+    /// The height's factors of an average's divisor, and their reciprocals.
+    pub counts: [[T; 2]; 4],
 }
 
 /// The row groups of so many `outputs` that read so many `inputs`, at the start of `room`. `strides` are those of the
@@ -93,8 +93,11 @@ pub fn row_groups<'a, T: Lane>(
             height.window.position((number * outputs) as i64, 0),
             InputRow { at: Offset::default(), index: 0, kept_bits: 0 },
         );
-        let row_group =
-            row_group.write(RowGroup { inputs: [unused; 8], outputs: [unused.at; 4], counts: [T::from_f64(1.0); 4] });
+        let row_group = row_group.write(RowGroup {
+            inputs: [unused; 8],
+            outputs: [unused.at; 4],
+            counts: [[T::from_f64(1.0); 2]; 4],
+        });
         for (row, input) in row_group.inputs[..inputs].iter_mut().enumerate() {
             *input = InputRow::along(height, origin, row, strides[0], windows.index_steps[1]);
         }
@@ -102,7 +105,8 @@ pub fn row_groups<'a, T: Lane>(
             let y = (number * outputs + row).min(height.outputs() - 1);
             row_group.outputs[row] = strides[1] * y;
             if with_counts {
-                row_group.counts[row] = T::from_f64(windows.forward[1].run_of(y).counted.max(1) as f64);
+                let count = windows.forward[1].run_of(y).counted.max(1) as f64;
+                row_group.counts[row] = [count, 1.0 / count].map(T::from_f64);
             }
         }
     }
