@@ -28,6 +28,10 @@ pub fn plan(plan: &mut Plan, operation: Operation, space: Space, [output, input]
                 _ => builder.average(output, input),
             }
             if is_checked {
+                // An average can go wrong only in its retry, whose role the builder still has.
+                if operation != Operation::Average {
+                    builder.role = Role::Always;
+                }
                 let results = builder.copied(output, output.dtype).as_reals();
                 builder.step(&kernels::REJECT_ABNORMAL, Settings::default(), &[], &[results]);
             }
@@ -106,7 +110,7 @@ impl Builder<'_> {
         let mut result = winners;
         if has_offsets {
             self.keep_rows_whole();
-            self.least.keeps_channels |= self.is_dense(indices);
+            self.least.keeps_channels |= self.is_dense(indices) && !self.space.is_transposed;
             result = self.writable_slice(indices, Dtype::Int64);
             self.step(&kernels::OFFSETS, Settings::default(), &[result], &[winners]);
         }

@@ -45,6 +45,11 @@ pub fn backward(plan: &mut Plan, mut space: Space, p: f64) {
         let totals = builder.scratch(Float64, target);
         builder.reduce(Job::new(Reduction::Sum, totals, weights));
         let values = builder.copied(own_input, Float64);
+        if has_norms && target.dtype == Float64 {
+            // Only for its verdict: a power that underflows could still have a slope that float64 holds.
+            let powers = builder.scratch(Float64, own_input);
+            builder.step(&kernels::POWERS, settings, &[powers], &[values]);
+        }
         builder.step(&kernels::SLOPES, settings, &[totals], &[values]);
         builder.write_back(target, totals);
         builder.role = Role::Retry;
@@ -69,7 +74,8 @@ impl Builder<'_> {
             builder.step(&kernels::ROOTS, settings, &[norms], &[sums]);
             builder.write_back(output, norms);
         };
-        let narrowest = input.dtype.widened_half();
+        let is_for_gradient = matches!(self.request.operation, Operation::LpBackward(_));
+        let narrowest = if is_for_gradient { Float64 } else { input.dtype.widened_half() };
         if p == 1.0 || p.is_infinite() {
             return plainly(self, narrowest);
         }

@@ -165,11 +165,11 @@ fn a_maximum_that_starts_with_the_height_keeps_the_sign_of_a_zero() {
     }
 }
 
-/// Clean data takes its norms from a forward pass. Norms that are subnormal send the call to the general plan.
+/// Clean data takes its norms from a forward pass. Norms that are subnormal or overflow send the call to the general plan.
 #[test]
 fn the_gradient_of_a_huge_window_is_that_of_its_norm() {
     for (length, kernel) in [(1 << 18, 1 << 18), (100_000, 40_000)] {
-        for (p, size) in [(2.0, 1.0), (3.0, 1e-200), (2.0, 1e-318), (0.5, 7.0)] {
+        for (p, size) in [(2.0, 1.0), (3.0, 1e-200), (2.0, 1e-318), (0.5, 7.0), (0.25, 1e300)] {
             let values: Vec<f64> = (0..length).map(|at| if at % 3 == 0 { -size } else { size }).collect();
             let (window, slope) = (sliding(kernel, kernel, [0, 0]), (kernel as f64).powf(1.0 / p - 1.0));
             let (windows, mut got) = (length / kernel as usize, Vec::new());
@@ -183,6 +183,14 @@ fn the_gradient_of_a_huge_window_is_that_of_its_norm() {
             }
         }
     }
+}
+
+#[test]
+fn a_tiny_input_of_a_huge_window_keeps_its_gradient() {
+    let mut values = vec![0.0; 1 << 15];
+    values[..2].copy_from_slice(&[1e-6, 1e-22]);
+    let got = gradient(Op::Lp(16.0), Dtype::F64, sliding(1 << 15, 1, [0, 0]), &values, &[1.0]);
+    assert!((got[1] / 1e-240 - 1.0).abs() < 1e-12, "{:e}", got[1]);
 }
 
 #[test]

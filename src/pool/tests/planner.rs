@@ -167,6 +167,18 @@ fn a_small_call_is_one_tile_that_is_bound_in_advance() {
 }
 
 #[test]
+fn transposed_planes_and_counts_apart_leave_a_call_its_tiles() {
+    for isa in Isa::available() {
+        for plan in [
+            plan(isa, INDEXED, Int64, FIRST, (64, 2048, &[7, 7], [7, 1, 0])),
+            plan(isa, Operation::AverageBackward, Uint8, LAST, (1, 3, &[1000, 1000], [100, 100, 50])),
+        ] {
+            assert!(plan.stages[0].tiling.count() >= 4, "{plan}");
+        }
+    }
+}
+
+#[test]
 fn a_large_call_has_tiles_for_several_threads() {
     for layer in
         [(1, 64, &[112, 112][..], [3, 2, 1]), (1, 1, &[2048, 2048], [2048, 1, 0]), (1, 1, &[4_000_000], [33, 1, 0])]

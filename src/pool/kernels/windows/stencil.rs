@@ -36,9 +36,14 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         (taps.saturating_mul(axis.window.kernel as usize), lanes.saturating_mul(axis.inputs()))
     });
     let is_matched = shape.accumulation.reduction == Reduction::MatchedSum;
+    // A pass that only divides by counts has one tap, whatever the windows. Its tiles hold their inputs too.
+    let are_windows_small = || {
+        let inputs = shape.forward.iter().map(Axis::inputs).fold(shape.channels, usize::saturating_mul);
+        inputs <= MOST_PLANE_LANES && shape.forward[2].window.kernel <= i32::MAX.into()
+    };
     let applies = shape.is_dense
         && shape.axes.iter().all(keeps_size)
-        && (2 - usize::from(shape.divides_by_counts)..=MOST_TAPS).contains(&taps)
+        && ((2..=MOST_TAPS).contains(&taps) || taps == 1 && shape.divides_by_counts && are_windows_small())
         && plane <= MOST_PLANE_LANES
         && (is_matched || shape.pools_width_alone() && shape.allows_chain(taps));
     applies.then(|| {
