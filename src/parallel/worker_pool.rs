@@ -12,7 +12,7 @@ use std::{hint, thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::sys::{StandardFloatMode, in_forked_children, starting_threads, usable_cpus};
+use crate::sys::{StandardFloatMode, current_cpu, in_forked_children, leave_cpu, starting_threads, usable_cpus};
 
 /// The most threads that one call uses, the caller's included.
 pub const MOST_THREADS: usize = 256;
@@ -129,7 +129,12 @@ impl WorkerPool {
         let Some(threads) = &*threads else { return };
         let mailboxes = &mailboxes[..mailboxes.len().min(threads.current_num_threads())];
         if let Some(own) = claim_unwatched(mailboxes) {
-            threads.spawn(move || help(own, mailboxes));
+            let waker = current_cpu();
+            threads.spawn(move || help(own, mailboxes, waker));
+            // A helper that was woken on this CPU can leave it only once it runs.
+            if waker.is_some() && self.spare_cpus > 0 {
+                thread::yield_now();
+            }
         }
     }
 }
@@ -164,10 +169,15 @@ fn claim_unwatched(mailboxes: &[Mailbox]) -> Option<&Mailbox> {
 }
 
 /// What a helper does from waking to sleeping. Each wakes two more, so that all are up in logarithmic time.
-fn help(own: &Mailbox, mailboxes: &'static [Mailbox]) {
+fn help(own: &Mailbox, mailboxes: &'static [Mailbox], wakers_cpu: Option<usize>) {
+    // In a virtual machine Linux often wakes a thread on its waker's CPU, and takes milliseconds to part them.
+    if let Some(cpu) = wakers_cpu {
+        leave_cpu(cpu);
+    }
+    let cpu = current_cpu();
     for other in std::iter::from_fn(|| claim_unwatched(mailboxes)).take(2) {
         // On a thread of one of rayon's pools, this spawns into that pool.
-        rayon::spawn(move || help(other, mailboxes));
+        rayon::spawn(move || help(other, mailboxes, cpu));
     }
     own.watch();
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
 
 #[cfg(target_os = "linux")]
-pub use linux::with_process_cpus;
+pub use linux::{current_cpu, leave_cpu, with_process_cpus};
 
 use super::in_forked_children;
 
@@ -43,6 +43,14 @@ fn count_cpus() -> usize {
 pub fn with_process_cpus<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
+
+#[cfg(not(target_os = "linux"))]
+pub fn current_cpu() -> Option<usize> {
+    None
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn leave_cpu(_: usize) {}
 
 /// Linux has an affinity for each thread and none for the process, so that has to be pieced together.
 #[cfg(target_os = "linux")]
@@ -85,6 +93,42 @@ mod linux {
         set_affinity(&all);
         let _restore = Restore(own);
         body()
+    }
+
+    /// The one that this thread is on, if the system will say.
+    pub fn current_cpu() -> Option<usize> {
+        // SAFETY: this only reads a number.
+        usize::try_from(unsafe { libc::sched_getcpu() }).ok()
+    }
+
+    /// Moves this thread to another of its CPUs, if it is on this one. Its affinity is then what it was.
+    pub fn leave_cpu(cpu: usize) {
+        if current_cpu() != Some(cpu) || cpu >= MOST_CPUS {
+            return;
+        }
+        // SAFETY: a set is plain bits, of which the calls touch no more than it has. Nothing is allocated, since a
+        // helper could not report a failure.
+        unsafe {
+            let mut own: cpu_set_t = mem::zeroed();
+            libc::sched_getaffinity(THIS_THREAD, size_of_val(&own), &mut own);
+            let mut others = own;
+            libc::CPU_CLR(cpu, &mut others);
+            if libc::CPU_COUNT(&others) > 0 && libc::sched_setaffinity(THIS_THREAD, size_of_val(&own), &others) == 0 {
+                libc::sched_setaffinity(THIS_THREAD, size_of_val(&own), &own);
+            }
+        }
+    }
+
+    #[test]
+    fn a_thread_that_leaves_a_cpu_keeps_its_affinity() {
+        let before = affinity_of(THIS_THREAD);
+        // The system may move it back at any time, but not every time.
+        let moves = (0..100).filter_map(|_| current_cpu()).filter(|&cpu| {
+            leave_cpu(cpu);
+            current_cpu() != Some(cpu)
+        });
+        assert_eq!(moves.count() > 50, before.len() > 1);
+        assert_eq!(affinity_of(THIS_THREAD), before);
     }
 
     /// Empty if the system will not say.

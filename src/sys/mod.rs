@@ -8,7 +8,7 @@ mod library;
 mod memory;
 mod signals;
 
-pub use affinity::usable_cpus;
+pub use affinity::{current_cpu, leave_cpu, usable_cpus};
 pub use cache::quick_cache_bytes;
 pub use float_mode::{Exception, StandardFloatMode};
 pub use fork::in_forked_children;

@@ -33,6 +33,19 @@ fn a_kernel_far_longer_than_the_input() {
     assert_eq!(pool_reals(Op::Avg, I32, counted, &VALUES).0, [0.0; 4]);
 }
 
+/// The second row of windows overhangs the input, so the divisors differ.
+#[test]
+fn a_count_of_huge_pads_divides_the_gradient() {
+    let (kernel, pads) = ([2, 1 << 32, 0], [0, 1 << 31, 0]);
+    let flags = COUNT_PADDING | CEIL_MODE;
+    let window = Window { kernel, stride: [2, 1, 0], pad_begin: pads, pad_end: pads, flags, ..Window::default() };
+    let case = Case { batch: 8, ..Case::new(Op::Avg, F32, 1, &[3, 3], window) };
+    let [x, dy] = [case.input_sizes(), case.output_sizes()]
+        .map(|sizes| Stored::dense(F32, &sizes).holding(&F32.of_reals(&vec![1.0; sizes.count()])));
+    let wanted = [2.0, 2.0, 4.0].map(|share| [share / (1_u64 << 32) as f64; 3]);
+    assert_eq!(backward(&case, &x, &dy, NULL, &mut Rng::with_seed(0)), F32.of_reals(&wanted.concat().repeat(8)));
+}
+
 #[test]
 fn a_stride_that_crosses_huge_pads() {
     let window = sliding(2, HUGE, [HUGE, HUGE]);

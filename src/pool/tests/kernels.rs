@@ -9,7 +9,7 @@ use super::support::case::{Case, for_random_cases};
 use super::support::checks::{check_backward, check_forward, check_unpooling};
 use super::support::exports::*;
 use super::support::generate::{self, Flavour, Scale, one_of};
-use super::support::signal::{gradient, pool_reals, sliding};
+use super::support::signal::{gradient_of, pool_reals, sliding};
 use super::support::value::{COMPLEXES, Dtype, INTEGERS, REALS};
 use super::{Overrides, instruction_sets, kernels_run};
 use crate::pool::kernels::KERNELS;
@@ -173,9 +173,9 @@ fn the_gradient_of_a_huge_window_is_that_of_its_norm() {
             let values: Vec<f64> = (0..length).map(|at| if at % 3 == 0 { -size } else { size }).collect();
             let (window, slope) = (sliding(kernel, kernel, [0, 0]), (kernel as f64).powf(1.0 / p - 1.0));
             let (windows, mut got) = (length / kernel as usize, Vec::new());
+            let case = Case::new(Op::Lp(p), Dtype::F64, 1, &[length], window);
             let overrides = Overrides { isa: Isa::detect(), preferred: "", has_exception_flags: true };
-            let run =
-                kernels_run(overrides, || got = gradient(Op::Lp(p), Dtype::F64, window, &values, &vec![1.0; windows]));
+            let run = kernels_run(overrides, || got = gradient_of(&case, &values, &vec![1.0; windows]));
             assert!(run.contains("reject-abnormal"));
             for (at, (got, value)) in got.iter().zip(&values).enumerate() {
                 let wanted = if at < windows * kernel as usize { slope * value.signum() } else { 0.0 };
@@ -189,7 +189,8 @@ fn the_gradient_of_a_huge_window_is_that_of_its_norm() {
 fn a_tiny_input_of_a_huge_window_keeps_its_gradient() {
     let mut values = vec![0.0; 1 << 15];
     values[..2].copy_from_slice(&[1e-6, 1e-22]);
-    let got = gradient(Op::Lp(16.0), Dtype::F64, sliding(1 << 15, 1, [0, 0]), &values, &[1.0]);
+    let got =
+        gradient_of(&Case::new(Op::Lp(16.0), Dtype::F64, 1, &[1 << 15], sliding(1 << 15, 1, [0, 0])), &values, &[1.0]);
     assert!((got[1] / 1e-240 - 1.0).abs() < 1e-12, "{:e}", got[1]);
 }
 

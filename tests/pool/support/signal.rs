@@ -61,9 +61,12 @@ pub fn pool_reals(op: Op, dtype: Dtype, window: Window, values: &[f64]) -> (Vec<
 }
 
 pub fn gradient(op: Op, dtype: Dtype, window: Window, values: &[f64], dy: &[f64]) -> Vec<f64> {
-    let run = |case: &Case| {
-        let [x, dy] = [values, dy].map(|reals| repeated(case, &[reals.len()], &dtype.of_reals(reals)));
-        vec![backward(case, &x, &dy, NULL, &mut Rng::with_seed(0))]
-    };
+    let run = |case: &Case| vec![dtype.of_reals(&gradient_of(case, values, dy))];
     in_every_layout(Case::new(op, dtype, 1, &[values.len()], window), run)[0].iter().map(|&b| dtype.real(b)).collect()
+}
+
+/// In one layout, for a gradient whose last bits depend on that.
+pub fn gradient_of(case: &Case, values: &[f64], dy: &[f64]) -> Vec<f64> {
+    let [x, dy] = [values, dy].map(|reals| repeated(case, &[reals.len()], &case.dtype.of_reals(reals)));
+    backward(case, &x, &dy, NULL, &mut Rng::with_seed(0)).into_iter().map(|bits| case.dtype.real(bits)).collect()
 }
