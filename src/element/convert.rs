@@ -104,6 +104,7 @@ macro_rules! integer {
 integer!(u8, Uint8, x => truncate!(x, f32));
 integer!(i8, Int8, x => truncate!(x, f32));
 integer!(i16, Int16, x => truncate!(x, f32));
+integer!(u16, Uint16, x => truncate!(x, f32));
 integer!(i32, Int32, x => Self::from_f64(x as f64));
 element!(i64, Int64, x => T::from_i64(x), {
     constructors!(from_f32(f32), from_f64(f64), from_i32(i32), from_i64(i64): x => x as Self);

@@ -29,13 +29,14 @@ pub enum Dtype {
     Uint8 = 8,
     Float16 = 9,
     Bfloat16 = 10,
+    Uint16 = 11,
 }
 
 impl Dtype {
     /// Every dtype, in the order of their numbers.
-    pub const ALL: [Dtype; 11] = {
+    pub const ALL: [Dtype; 12] = {
         use Dtype::*;
-        [Float32, Float64, Complex32, Complex64, Int64, Int32, Int16, Int8, Uint8, Float16, Bfloat16]
+        [Float32, Float64, Complex32, Complex64, Int64, Int32, Int16, Int8, Uint8, Float16, Bfloat16, Uint16]
     };
 
     /// The bytes in one element.
@@ -43,7 +44,7 @@ impl Dtype {
     pub const fn size(self) -> usize {
         match self {
             Dtype::Int8 | Dtype::Uint8 => 1,
-            Dtype::Int16 | Dtype::Float16 | Dtype::Bfloat16 => 2,
+            Dtype::Int16 | Dtype::Uint16 | Dtype::Float16 | Dtype::Bfloat16 => 2,
             Dtype::Float32 | Dtype::Int32 => 4,
             Dtype::Float64 | Dtype::Complex32 | Dtype::Int64 => 8,
             Dtype::Complex64 => 16,
@@ -62,7 +63,21 @@ impl Dtype {
 
     #[inline]
     pub const fn is_integer(self) -> bool {
-        matches!(self, Dtype::Int64 | Dtype::Int32 | Dtype::Int16 | Dtype::Int8 | Dtype::Uint8)
+        matches!(self, Dtype::Int64 | Dtype::Int32 | Dtype::Int16 | Dtype::Int8 | Dtype::Uint8 | Dtype::Uint16)
+    }
+
+    #[inline]
+    pub const fn is_half(self) -> bool {
+        matches!(self, Dtype::Float16 | Dtype::Bfloat16)
+    }
+
+    /// The least and the greatest value of an integer type.
+    pub const fn limits(self) -> [i64; 2] {
+        let spare_bits = 64 - 8 * self.size() as u32;
+        match self {
+            Dtype::Uint8 | Dtype::Uint16 => [0, (u64::MAX >> spare_bits) as i64],
+            _ => [i64::MIN >> spare_bits, i64::MAX >> spare_bits],
+        }
     }
 }
 
@@ -89,7 +104,8 @@ macro_rules! with_element {
     ($dtype:expr, $T:ident => $body:expr) => {
         $crate::with_element!(@each $dtype, $T, $body, Float32 f32, Float64 f64,
             Complex32 ::num_complex::Complex<f32>, Complex64 ::num_complex::Complex<f64>,
-            Int64 i64, Int32 i32, Int16 i16, Int8 i8, Uint8 u8, Float16 ::half::f16, Bfloat16 ::half::bf16)
+            Int64 i64, Int32 i32, Int16 i16, Int8 i8, Uint8 u8, Uint16 u16,
+            Float16 ::half::f16, Bfloat16 ::half::bf16)
     };
     (@each $dtype:expr, $T:ident, $body:expr, $($name:ident $type:ty),+) => {
         match $dtype {

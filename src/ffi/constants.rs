@@ -3,7 +3,7 @@
 /// NDPOOL_OK, or a positive code for the kind of fault.
 pub type ndpool_status = i32;
 
-/// The type of the elements, from NDPOOL_FLOAT32 to NDPOOL_BFLOAT16.
+/// The type of the elements, from NDPOOL_FLOAT32 to NDPOOL_UINT16.
 pub type ndpool_dtype = i32;
 
 /// The call succeeded.
@@ -55,6 +55,8 @@ pub const NDPOOL_UINT8: ndpool_dtype = 8;
 pub const NDPOOL_FLOAT16: ndpool_dtype = 9;
 /// The upper 16 bits of a `float`.
 pub const NDPOOL_BFLOAT16: ndpool_dtype = 10;
+/// `uint16_t`.
+pub const NDPOOL_UINT16: ndpool_dtype = 11;
 
 /// The most axes that a tensor may have.
 pub const NDPOOL_MAX_AXES: i32 = 16;

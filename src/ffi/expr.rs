@@ -8,7 +8,7 @@ use super::arguments::{into_handle, release, required, shared};
 use super::boundary::{boundary, builder_boundary};
 use super::constants::NDPOOL_OK;
 use super::device::on_device;
-use super::pool::{ndpool_window, window_of};
+use super::pool::{AVERAGE_FLAGS, WINDOW_FLAGS, ndpool_window, window_of};
 use super::settings::Settings;
 use super::state::ndpool_last_status;
 use super::{ndpool_dtype, ndpool_state, ndpool_status, ndpool_tensor};
@@ -65,7 +65,9 @@ pub unsafe extern "C" fn ndpool_expr_max_pool(
     x: *const ndpool_expr,
     window: *const ndpool_window,
 ) -> *mut ndpool_expr {
-    build(state, "ndpool_expr_max_pool", [x], &|_, [x]| Expr::pool(PoolingKind::Maximum, x, &window_of(window)?))
+    build(state, "ndpool_expr_max_pool", [x], &|_, [x]| {
+        Expr::pool(PoolingKind::Maximum, x, &window_of(window, WINDOW_FLAGS)?)
+    })
 }
 
 /// The expression for tensor_avg_pool. The window is copied.
@@ -75,7 +77,9 @@ pub unsafe extern "C" fn ndpool_expr_avg_pool(
     x: *const ndpool_expr,
     window: *const ndpool_window,
 ) -> *mut ndpool_expr {
-    build(state, "ndpool_expr_avg_pool", [x], &|_, [x]| Expr::pool(PoolingKind::Average, x, &window_of(window)?))
+    build(state, "ndpool_expr_avg_pool", [x], &|_, [x]| {
+        Expr::pool(PoolingKind::Average, x, &window_of(window, AVERAGE_FLAGS)?)
+    })
 }
 
 /// Computes `x` now, on the state's device, and gives a leaf whose values stay there. Other devices can read it too.

@@ -4,7 +4,7 @@ use super::arguments::required;
 use super::boundary::boundary;
 use super::{ndpool_state, ndpool_status, ndpool_tensor};
 use crate::error::{Result, refuse};
-use crate::pool::general::{self, Gradients};
+use crate::pool::general::{self, Gradients, Quantized};
 use crate::pool::{IndexOrder, Mode, Operation, Window};
 use crate::reduce::Extremum;
 
@@ -30,6 +30,8 @@ pub const NDPOOL_COUNT_PADDING: u32 = 2;
 pub const NDPOOL_INDEX_WHOLE_TENSOR: u32 = 4;
 /// A window's flag: int64 indices count with the pooled axes reversed.
 pub const NDPOOL_INDEX_COLUMN_MAJOR: u32 = 8;
+/// A flag for averages: an integer one rounds halves away from zero, and not to even.
+pub const NDPOOL_ROUND_HALF_AWAY: u32 = 128;
 
 /// A pooling window. A field that is 0 has its default, and one that the mode or the function has no use for is ignored.
 #[repr(C)]
@@ -41,7 +43,8 @@ pub struct ndpool_window {
     pub layout: i32,
     /// NDPOOL_EXPLICIT, NDPOOL_SAME_UPPER, NDPOOL_SAME_LOWER or NDPOOL_ADAPTIVE.
     pub mode: i32,
-    /// Any of NDPOOL_CEIL_MODE, NDPOOL_COUNT_PADDING, NDPOOL_INDEX_WHOLE_TENSOR and NDPOOL_INDEX_COLUMN_MAJOR.
+    /// Any of NDPOOL_CEIL_MODE, NDPOOL_COUNT_PADDING, NDPOOL_INDEX_WHOLE_TENSOR, NDPOOL_INDEX_COLUMN_MAJOR and
+    /// NDPOOL_ROUND_HALF_AWAY.
     pub flags: u32,
     pub kernel: [i64; 3],
     /// 0 is the kernel.
@@ -58,14 +61,23 @@ pub struct ndpool_window {
     pub reserved: [i64; 4],
 }
 
-/// The caller's window, if its enumerations and flags exist.
-pub(super) unsafe fn window_of(window: *const ndpool_window) -> Result<Window> {
-    with_window(window, |window| Ok(*window))
+/// The flags that every function accepts in a window, and those that a forward average does.
+pub(super) const WINDOW_FLAGS: u32 =
+    NDPOOL_CEIL_MODE | NDPOOL_COUNT_PADDING | NDPOOL_INDEX_WHOLE_TENSOR | NDPOOL_INDEX_COLUMN_MAJOR;
+pub(super) const AVERAGE_FLAGS: u32 = WINDOW_FLAGS | NDPOOL_ROUND_HALF_AWAY;
+
+/// The caller's window, if its enumerations exist and its flags are among the `accepted`.
+pub(super) unsafe fn window_of(window: *const ndpool_window, accepted: u32) -> Result<Window> {
+    with_window(window, accepted, |window| Ok(*window))
 }
 
 /// Lends `body` what [`window_of`] gives. A small call notices the time that it takes to move a window.
 #[inline(always)]
-unsafe fn with_window<T>(window: *const ndpool_window, body: impl FnOnce(&Window) -> Result<T>) -> Result<T> {
+unsafe fn with_window<T>(
+    window: *const ndpool_window,
+    accepted: u32,
+    body: impl FnOnce(&Window) -> Result<T>,
+) -> Result<T> {
     let &ndpool_window {
         rank,
         layout,
@@ -89,8 +101,11 @@ unsafe fn with_window<T>(window: *const ndpool_window, body: impl FnOnce(&Window
             "window layout is {layout}, but must be NDPOOL_CHANNELS_LAST (0) or NDPOOL_CHANNELS_FIRST (1)"
         );
     }
-    if flags >= 2 * NDPOOL_INDEX_COLUMN_MAJOR {
-        refuse!(Argument, "window flags is {flags}, but only the flags 1, 2, 4 and 8 exist");
+    if flags & !accepted != 0 {
+        if flags & !AVERAGE_FLAGS != 0 {
+            refuse!(Argument, "window flags is {flags}, but only the flags 1, 2, 4, 8 and 128 exist");
+        }
+        refuse!(Argument, "window flags has NDPOOL_ROUND_HALF_AWAY (128), but only a forward average rounds");
     }
     if let Some(index) = reserved.iter().position(|&field| field != 0) {
         refuse!(Argument, "window reserved[{index}] is {}, but must be 0", reserved[index]);
@@ -113,6 +128,7 @@ unsafe fn with_window<T>(window: *const ndpool_window, body: impl FnOnce(&Window
         channels_first,
         mode,
         count_padding,
+        rounds_half_away: has(NDPOOL_ROUND_HALF_AWAY),
         index_order,
         kernel,
         stride,
@@ -143,7 +159,9 @@ pub unsafe extern "C" fn tensor_pool_sizes(
 ) -> ndpool_status {
     boundary(state, "tensor_pool_sizes", |_| {
         required(sizes, "sizes")?;
-        for (axis, &size) in general::sizes(required(input, "input")?, &window_of(window)?)?.iter().enumerate() {
+        for (axis, &size) in
+            general::sizes(required(input, "input")?, &window_of(window, AVERAGE_FLAGS)?)?.iter().enumerate()
+        {
             sizes.add(axis).write(size as i64);
         }
         Ok(())
@@ -163,7 +181,7 @@ pub unsafe extern "C" fn tensor_max_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_max_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        with_window(window, |window| {
+        with_window(window, WINDOW_FLAGS, |window| {
             general::extreme(settings.execution(), Extremum::Max, output, indices.as_ref(), input, window)
         })
     })
@@ -180,13 +198,13 @@ pub unsafe extern "C" fn tensor_min_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_min_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        with_window(window, |window| {
+        with_window(window, WINDOW_FLAGS, |window| {
             general::extreme(settings.execution(), Extremum::Min, output, indices.as_ref(), input, window)
         })
     })
 }
 
-/// The average of each window, for any dtype. Integers round half to even, and saturate.
+/// The average of each window, for any dtype. Integers saturate, and round half to even or as the flags say.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tensor_avg_pool(
     state: *mut ndpool_state,
@@ -196,7 +214,34 @@ pub unsafe extern "C" fn tensor_avg_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_avg_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        with_window(window, |window| general::values(settings.execution(), Operation::Average, output, input, window))
+        with_window(window, AVERAGE_FLAGS, |window| {
+            general::values(settings.execution(), Operation::Average, output, input, window)
+        })
+    })
+}
+
+/// The average of each window of a quantised tensor. `output` and `input` are each int8 or uint8.
+///
+/// With `m` the mean of `q - input_zero`, in which a counted pad is 0, the result is `m * input_scale / output_scale`,
+/// rounded, plus `output_zero`, saturated. It is exact if the scales are equal, and else may round either way within
+/// 2^-10 of a half. The scales are positive and finite, and each zero point is a value of its tensor's dtype.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tensor_avg_pool_quantized(
+    state: *mut ndpool_state,
+    output: *mut ndpool_tensor,
+    input: *const ndpool_tensor,
+    window: *const ndpool_window,
+    input_scale: f64,
+    input_zero: i32,
+    output_scale: f64,
+    output_zero: i32,
+) -> ndpool_status {
+    boundary(state, "tensor_avg_pool_quantized", |settings| {
+        let output = Quantized { tensor: required(output, "output")?, scale: output_scale, zero: output_zero };
+        let input = Quantized { tensor: required(input, "input")?, scale: input_scale, zero: input_zero };
+        with_window(window, AVERAGE_FLAGS, |window| {
+            general::quantized_average(settings.execution(), output, input, window)
+        })
     })
 }
 
@@ -211,7 +256,9 @@ pub unsafe extern "C" fn tensor_lp_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_lp_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        with_window(window, |window| general::values(settings.execution(), Operation::Lp(p), output, input, window))
+        with_window(window, WINDOW_FLAGS, |window| {
+            general::values(settings.execution(), Operation::Lp(p), output, input, window)
+        })
     })
 }
 
@@ -233,7 +280,7 @@ pub unsafe extern "C" fn tensor_max_pool_backward(
             settings.execution(),
             Extremum::Max,
             indices.as_ref(),
-            &window_of(window)?,
+            &window_of(window, WINDOW_FLAGS)?,
         )
     })
 }
@@ -253,7 +300,7 @@ pub unsafe extern "C" fn tensor_min_pool_backward(
             settings.execution(),
             Extremum::Min,
             indices.as_ref(),
-            &window_of(window)?,
+            &window_of(window, WINDOW_FLAGS)?,
         )
     })
 }
@@ -268,7 +315,7 @@ pub unsafe extern "C" fn tensor_avg_pool_backward(
     window: *const ndpool_window,
 ) -> ndpool_status {
     boundary(state, "tensor_avg_pool_backward", |settings| {
-        gradients(grad_input, grad_output, input)?.average(settings.execution(), &window_of(window)?)
+        gradients(grad_input, grad_output, input)?.average(settings.execution(), &window_of(window, WINDOW_FLAGS)?)
     })
 }
 
@@ -283,7 +330,7 @@ pub unsafe extern "C" fn tensor_lp_pool_backward(
     p: f64,
 ) -> ndpool_status {
     boundary(state, "tensor_lp_pool_backward", |settings| {
-        gradients(grad_input, grad_output, input)?.lp(settings.execution(), &window_of(window)?, p)
+        gradients(grad_input, grad_output, input)?.lp(settings.execution(), &window_of(window, WINDOW_FLAGS)?, p)
     })
 }
 
@@ -300,7 +347,13 @@ pub unsafe extern "C" fn tensor_max_unpool(
 ) -> ndpool_status {
     boundary(state, "tensor_max_unpool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        general::unpool(settings.execution(), output, input, required(indices, "indices")?, &window_of(window)?)
+        general::unpool(
+            settings.execution(),
+            output,
+            input,
+            required(indices, "indices")?,
+            &window_of(window, WINDOW_FLAGS)?,
+        )
     })
 }
 
@@ -319,6 +372,12 @@ pub unsafe extern "C" fn tensor_max_unpool_backward(
     boundary(state, "tensor_max_unpool_backward", |settings| {
         let (grad_input, grad_output) = (required(grad_input, "grad_input")?, required(grad_output, "grad_output")?);
         let indices = required(indices, "indices")?;
-        general::unpool_backward(settings.execution(), grad_input, grad_output, indices, &window_of(window)?)
+        general::unpool_backward(
+            settings.execution(),
+            grad_input,
+            grad_output,
+            indices,
+            &window_of(window, WINDOW_FLAGS)?,
+        )
     })
 }

@@ -3,7 +3,7 @@
 use std::ptr::{from_ref, null_mut};
 
 use super::constants::NDPOOL_OK;
-use super::pool::{ndpool_window, tensor_avg_pool, tensor_max_pool, window_of};
+use super::pool::{AVERAGE_FLAGS, ndpool_window, tensor_avg_pool, tensor_max_pool, window_of};
 use crate::error::Result;
 use crate::expr::{Evaluator, Expr, PoolingKind};
 use crate::math::Function;
@@ -31,7 +31,7 @@ pub(crate) fn eager(
 
 pub(crate) fn checked_window(window: &ndpool_window) -> Window {
     // SAFETY: a reference is a valid pointer.
-    unsafe { window_of(window) }.unwrap()
+    unsafe { window_of(window, AVERAGE_FLAGS) }.unwrap()
 }
 
 pub(crate) fn pool(kind: PoolingKind, out: &Tensor, x: &Tensor, window: &ndpool_window) {

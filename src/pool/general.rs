@@ -12,7 +12,7 @@ use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::layout::{Layout, PerAxis, Sizes};
 use crate::parallel::Execution;
-use crate::reduce::Extremum;
+use crate::reduce::{Extremum, Quantization};
 use crate::tensor::{Input, Output, Tensor};
 
 /// The sizes of the output, one for each axis of the input.
@@ -99,6 +99,49 @@ pub unsafe fn values(
         let output = like("output", output, &pooling.checked.output_sizes, ("input", input))?;
         // SAFETY: the contracts are the same.
         unsafe { pooling.run_on_tensors(execution, operation, [output], [Input { name: "input", tensor: input }]) }
+    })
+}
+
+/// A tensor whose element `q` stands for `scale * (q - zero)`.
+#[derive(Clone, Copy)]
+pub struct Quantized<'a> {
+    pub tensor: &'a Tensor,
+    pub scale: f64,
+    pub zero: i32,
+}
+
+impl Quantized<'_> {
+    #[inline]
+    fn check(&self, name: &str) -> Result<()> {
+        let (Quantized { scale, zero, .. }, dtype) = (*self, self.tensor.dtype());
+        if !matches!(dtype, Dtype::Int8 | Dtype::Uint8) {
+            refuse!(Dtype, "{name} is {dtype}, but must be int8 or uint8");
+        }
+        if !(scale > 0.0 && scale.is_finite()) {
+            refuse!(Argument, "{name}_scale is {scale:?}, but must be positive and finite");
+        }
+        let [least, greatest] = dtype.limits();
+        if !(least..=greatest).contains(&zero.into()) {
+            refuse!(Range, "{name}_zero is {zero}, but must be from {least} to {greatest} for {dtype}");
+        }
+        Ok(())
+    }
+}
+
+pub unsafe fn quantized_average(
+    execution: Execution,
+    output: Quantized,
+    input: Quantized,
+    window: &Window,
+) -> Result<()> {
+    input.check("input")?;
+    output.check("output")?;
+    let quantization = Quantization::new(input.scale / output.scale, input.zero, output.zero);
+    over(window, input.tensor, |pooling| {
+        let output = Output { name: "output", tensor: output.tensor, sizes: &pooling.checked.output_sizes };
+        let input = Input { name: "input", tensor: input.tensor };
+        // SAFETY: the contracts are the same.
+        unsafe { pooling.run_on_tensors(execution, Operation::QuantizedAverage(quantization), [output], [input]) }
     })
 }
 

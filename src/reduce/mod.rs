@@ -86,10 +86,27 @@ impl Epilogue {
     }
 }
 
+/// How the mean of some integers, each less `input_zero`, becomes an integer: times `scale`, rounded, plus `output_zero`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quantization {
+    pub scale: f64,
+    pub input_zero: i32,
+    pub output_zero: i32,
+}
+
+impl Quantization {
+    pub const NONE: Quantization = Quantization { scale: 1.0, input_zero: 0, output_zero: 0 };
+
+    /// Beyond the limits of the scale, every mean but 0 saturates, or every one rounds to 0.
+    pub fn new(scale: f64, input_zero: i32, output_zero: i32) -> Self {
+        Quantization { scale: scale.clamp(1e-16, 1e22), input_zero, output_zero }
+    }
+}
+
 impl Dtype {
     /// Float32 for float16 and bfloat16, and any other type as it is.
     pub fn widened_half(self) -> Dtype {
-        if matches!(self, Dtype::Float16 | Dtype::Bfloat16) { Dtype::Float32 } else { self }
+        if self.is_half() { Dtype::Float32 } else { self }
     }
 
     /// The type of a complex number's parts, and any other type as it is.

@@ -52,7 +52,7 @@ impl From<Dtype> for DLDataType {
     fn from(dtype: Dtype) -> Self {
         let code = match dtype {
             Dtype::Int64 | Dtype::Int32 | Dtype::Int16 | Dtype::Int8 => 0,
-            Dtype::Uint8 => 1,
+            Dtype::Uint8 | Dtype::Uint16 => 1,
             Dtype::Float16 | Dtype::Float32 | Dtype::Float64 => 2,
             Dtype::Bfloat16 => 4,
             Dtype::Complex32 | Dtype::Complex64 => 5,

@@ -49,12 +49,19 @@ pub static DIVIDE: Kernel = Kernel::fixed("divide", |call| {
     Verdict::Done
 });
 
-/// To the nearest integer, and a half to the even one.
-pub static ROUND: Kernel = Kernel::fixed("round", |Call { isa, outputs, .. }| {
-    with_float!(outputs[0].dtype(), T => {
-        let means = elements_mut::<T>(&mut outputs[0]);
-        vectorised(isa, inlined!(move || for mean in means { *mean = mean.round_ties_even() }));
-    });
+pub static ROUND: Kernel = Kernel::fixed("round", |Call { settings, outputs, .. }| {
+    for mean in elements_mut::<f64>(&mut outputs[0]) {
+        let scaled = *mean * settings.quantization.scale;
+        *mean = if settings.rounds_half_away { scaled.round() } else { scaled.round_ties_even() }
+            + f64::from(settings.quantization.output_zero);
+    }
+    Verdict::Done
+});
+
+pub static CENTER: Kernel = Kernel::fixed("center", |Call { settings, outputs, .. }| {
+    elements_mut::<f64>(&mut outputs[0])
+        .iter_mut()
+        .for_each(|value| *value -= f64::from(settings.quantization.input_zero));
     Verdict::Done
 });
 
@@ -97,17 +104,18 @@ pub static DIVIDE_INTEGERS: Kernel =
             let divisor = if let Divisor::Fixed(divisor) = settings.divisor { divisor.into() } else { count.max(1) };
             for (mean, sums) in means.iter_mut().zip(sums.chunks(digits)) {
                 let sum = sums.iter().rfold(0, |high, &digit| (high << (64 / digits)) + i128::from(digit as i64));
-                *mean = divide_to_even(sum, divisor).clamp(i64::MIN.into(), i64::MAX.into()) as i64;
+                *mean = divide(sum, divisor, settings.rounds_half_away).clamp(i64::MIN.into(), i64::MAX.into()) as i64;
             }
         }
         Verdict::Done
     });
 
-fn divide_to_even(sum: i128, divisor: i128) -> i128 {
+fn divide(sum: i128, divisor: i128, halves_away: bool) -> i128 {
     let below = sum.div_euclid(divisor);
     let excess = sum - below * divisor;
     match excess.cmp(&(divisor - excess)) {
         Ordering::Less => below,
+        Ordering::Equal if halves_away => below + i128::from(below >= 0),
         Ordering::Equal => below + (below & 1),
         Ordering::Greater => below + 1,
     }

@@ -26,7 +26,7 @@ pub use windows::{Memo, PassShape, Workspace};
 pub use zeros::RETRY_MIXED_ZEROS;
 
 use super::shape::{Axes, Divisor};
-use crate::reduce::{Accumulation, Epilogue, Extremum};
+use crate::reduce::{Accumulation, Epilogue, Extremum, Quantization};
 use crate::simd::Isa;
 use crate::tensor::{View, ViewMut};
 
@@ -152,6 +152,8 @@ pub struct Settings {
     /// Whether the step has an operand that is unlikely to be in any cache. Only then does prefetching pay.
     pub exceeds_cache: bool,
     pub divisor: Divisor,
+    pub quantization: Quantization,
+    pub rounds_half_away: bool,
     pub extremum: Extremum,
     pub fill: f64,
     /// Of a norm.
@@ -174,6 +176,8 @@ impl Default for Settings {
             divides_by_counts: false,
             exceeds_cache: false,
             divisor: Divisor::Count,
+            quantization: Quantization::NONE,
+            rounds_half_away: false,
             extremum: Extremum::Max,
             fill: 0.0,
             p: 0.0,

@@ -149,6 +149,7 @@ impl Builder<'_> {
         const COPYING_CYCLES: f64 = 4.0;
 
         let (output, input, lane) = (job.target.0, job.source.0, job.source.0.dtype.widened_half());
+        let lane = if lane == Dtype::Uint16 { Dtype::Int32 } else { lane };
         let with = |target: Buffer, source: Buffer| Job {
             target: Indexed(target.as_reals(), None),
             source: Indexed(source.as_reals(), None),
@@ -248,9 +249,16 @@ impl Builder<'_> {
             let Some(lane) = dtype.exact_sum_type(self.space.most_taps()) else {
                 return self.wide_average(output, input);
             };
+            let lane = if lane == Dtype::Float32 { Dtype::Float64 } else { lane };
             let (source, means) = (self.copied(input, lane), self.scratch(lane, output));
+            let mut settings =
+                Settings { rounds_half_away: self.request.geometry.rounds_half_away, ..Settings::default() };
+            if let Operation::QuantizedAverage(quantization) = self.request.operation {
+                settings.quantization = quantization;
+                self.step(&kernels::CENTER, settings, &[source], &[]);
+            }
             self.reduce(job(means, source));
-            self.step(&kernels::ROUND, Settings::default(), &[means], &[]);
+            self.step(&kernels::ROUND, settings, &[means], &[]);
             return self.write_back(output, means);
         }
         if dtype == Dtype::Float16 {
@@ -285,7 +293,12 @@ impl Builder<'_> {
         self.step(&kernels::SPLIT_INTEGERS, Settings::default(), &[digits], &[integers]);
         self.reduce(Job::new(Reduction::Sum, sums, digits));
         let (means, divisor) = (self.scratch(Dtype::Int64, output), self.space.divisor);
-        self.step(&kernels::DIVIDE_INTEGERS, Settings { divisor, ..Settings::default() }, &[means], &[sums]);
+        self.step(
+            &kernels::DIVIDE_INTEGERS,
+            Settings { divisor, rounds_half_away: self.request.geometry.rounds_half_away, ..Settings::default() },
+            &[means],
+            &[sums],
+        );
         self.write_back(output, means);
     }
 }

@@ -24,7 +24,7 @@ use super::kernels::{Function, Kernel, Memo, Settings};
 use super::shape::Geometry;
 use crate::element::Dtype;
 use crate::layout::{Sizes, contiguous_count};
-use crate::reduce::Extremum;
+use crate::reduce::{Extremum, Quantization};
 use crate::simd::Isa;
 use crate::sys::Exception;
 use crate::tensor::View;
@@ -38,6 +38,8 @@ pub enum Operation {
     IndexedExtreme(Extremum),
     /// Output; input.
     Average,
+    /// Output; input. Their dtypes may differ.
+    QuantizedAverage(Quantization),
     /// Output; input.
     Lp(f64),
     /// The input's gradient; the output's, and the input.
@@ -59,7 +61,9 @@ impl Operation {
     fn sides(self) -> &'static [Region] {
         use Region::{Inputs, Outputs};
         match self {
-            Operation::Extreme(_) | Operation::Average | Operation::Lp(_) => &[Outputs, Inputs],
+            Operation::Extreme(_) | Operation::Average | Operation::QuantizedAverage(_) | Operation::Lp(_) => {
+                &[Outputs, Inputs]
+            }
             Operation::IndexedExtreme(_) => &[Outputs, Outputs, Inputs],
             Operation::ExtremeBackward(_) | Operation::LpBackward(_) => &[Inputs, Outputs, Inputs],
             Operation::IndexedBackward | Operation::Unpool => &[Inputs, Outputs, Outputs],
@@ -131,7 +135,11 @@ impl Plan {
         let mut plan = Plan { request, stages, shared_bytes: 0, scratch_bytes: 0, has_several_tiles: false };
         match operation {
             _ if plan.request.geometry.is_empty() => {}
-            Operation::Extreme(_) | Operation::IndexedExtreme(_) | Operation::Average | Operation::Lp(_) => {
+            Operation::Extreme(_)
+            | Operation::IndexedExtreme(_)
+            | Operation::Average
+            | Operation::QuantizedAverage(_)
+            | Operation::Lp(_) => {
                 forward::plan(&mut plan, operation, space, [0, operation.outputs()]);
             }
             Operation::LpBackward(p) => norm::backward(&mut plan, space, p),

@@ -28,6 +28,8 @@ pub struct Geometry {
     pub channels: usize,
     pub axes: Axes,
     pub divisor: Divisor,
+    /// Of an integer average, which else rounds half to even.
+    pub rounds_half_away: bool,
     pub index_order: IndexOrder,
     /// The caller's axis for each of ours, or `ABSENT`.
     caller_axes: [usize; 5],
@@ -61,6 +63,7 @@ impl Geometry {
             channels,
             axes: [Axis::identity(1); 3],
             divisor: Divisor::Count,
+            rounds_half_away: false,
             index_order: IndexOrder::default(),
             caller_axes: [if batch.is_some() { 0 } else { ABSENT }, ABSENT, ABSENT, ABSENT, channel_place],
             rank: leading + pooled + 1,

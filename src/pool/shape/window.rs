@@ -13,6 +13,7 @@ pub struct Window {
     pub channels_first: bool,
     pub mode: Mode,
     pub count_padding: bool,
+    pub rounds_half_away: bool,
     pub index_order: IndexOrder,
     pub kernel: [i64; 3],
     pub stride: [i64; 3],
@@ -62,7 +63,7 @@ impl Window {
             geometry.push(first_pooled + axis, pooled(axis, first_pooled + axis)?);
         }
         geometry.divisor = if self.divisor == 0 { Divisor::Count } else { Divisor::Fixed(self.divisor) };
-        geometry.index_order = self.index_order;
+        (geometry.index_order, geometry.rounds_half_away) = (self.index_order, self.rounds_half_away);
         Ok(geometry)
     }
 

@@ -27,6 +27,7 @@ fn plan(
         channels_first,
         mode: Mode::Floor,
         count_padding: false,
+        rounds_half_away: false,
         index_order: IndexOrder::default(),
         kernel: [kernel; 3],
         stride: [stride; 3],
