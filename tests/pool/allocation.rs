@@ -14,7 +14,7 @@ use crate::support::case::{Case, for_random_cases};
 use crate::support::exports::*;
 use crate::support::generate::{self, Flavour, SMALL, one_of};
 use crate::support::stored::{Arrangement, Stored};
-use crate::support::value::{COMPLEXES, Dtype, REALS};
+use crate::support::value::{COMPLEXES, Dtype, INTEGERS, REALS};
 
 thread_local!(static ALLOCATED: Cell<usize> = const { Cell::new(0) });
 
@@ -97,6 +97,20 @@ fn a_repeated_call_allocates_nothing() {
         generate::case(rng, op, dtype, SMALL)
     };
     for_random_cases(400, draw, |case, rng| assert_eq!(first_and_second(case, rng)[1], 0, "bytes allocated"));
+}
+
+#[test]
+fn a_repeated_integer_average_allocates_nothing() {
+    let draw = |rng: &mut Rng| {
+        let dtype = one_of(rng, &INTEGERS);
+        generate::case(rng, Op::Avg, dtype, SMALL)
+    };
+    for_random_cases(150, draw, |case, rng| {
+        let (state, x) = (State::new(1), case.input(rng));
+        let y = Stored::blank(case.output_dtype(), &case.output_sizes(), case.results, rng);
+        let call = || bytes_allocated_by(|| case.forward(&state, y.handle, NULL, x.handle).unwrap());
+        assert_eq!([call(), call()][1], 0, "bytes allocated");
+    });
 }
 
 #[test]

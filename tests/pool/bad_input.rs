@@ -12,6 +12,7 @@ use crate::support::value::Dtype::{self, *};
 const INPUT: [usize; 4] = [2, 4, 6, 3];
 const OUTPUT: [usize; 4] = [2, 2, 3, 3];
 const OPS: [Op; 4] = [Op::Max, Op::Min, Op::Avg, Op::Lp(2.0)];
+const PLAIN: Coding = Coding { scale: 1.0, zero: 0 };
 
 fn halving() -> Window {
     Window { rank: 2, kernel: [2, 2, 0], ..Window::default() }
@@ -48,6 +49,7 @@ fn a_bad_window_is_refused_by_every_function() {
     let (good, adaptive) = (halving(), Window { rank: 2, mode: ADAPTIVE, ..Window::default() });
     let (x, dy, saved) = (filled(F32, &INPUT, 1.0), filled(F32, &OUTPUT, 1.0), filled(U8, &OUTPUT, 0.0));
     let (result, indices) = (resizable(F32), resizable(I64));
+    let (bytes, quantized) = (filled(U8, &INPUT, 1.0), resizable(I8));
     for (window, words) in [
         (Window { rank: 0, ..good }, &["rank", "0"][..]),
         (Window { rank: 4, ..good }, &["rank", "4"]),
@@ -83,12 +85,66 @@ fn a_bad_window_is_refused_by_every_function() {
             });
             assert_refused(words, &[&result], |s| s.backward(op, [result.handle, dy.handle, x.handle, NULL], &window));
         }
+        assert_refused(words, &[&quantized], |s| s.quantized(quantized.handle, bytes.handle, &window, PLAIN, PLAIN));
         let mut sizes = [-1; 5];
         assert_refused(words, &[], |s| outcome(s.0, tensor_pool_sizes(s.0, Some(&mut sizes), x.handle, Some(&window))));
         assert_eq!(sizes, [-1; 5]);
         // Only tap numbers make unpooling look at the kernel.
         assert_refused(words, &[&x], |s| s.unpool(x.handle, dy.handle, saved.handle, &window));
     }
+}
+
+#[test]
+fn only_forward_averages_and_their_sizes_take_the_rounding_flag() {
+    let (window, words) = (&Window { flags: ROUND_HALF_AWAY, ..halving() }, &["NDPOOL_ROUND_HALF_AWAY"]);
+    let (x, dy, indices) = (filled(F32, &INPUT, 1.0), filled(F32, &OUTPUT, 2.0), filled(I64, &OUTPUT, 0.0));
+    let result = resizable(F32);
+    for op in OPS {
+        if op != Op::Avg {
+            assert_refused(words, &[&result], |s| s.forward(op, result.handle, NULL, x.handle, window));
+        }
+        assert_refused(words, &[&result], |s| s.backward(op, [result.handle, dy.handle, x.handle, NULL], window));
+    }
+    assert_refused(words, &[&x], |s| s.unpool(x.handle, dy.handle, indices.handle, window));
+    assert_refused(words, &[&result], |s| s.unpool_backward(result.handle, x.handle, indices.handle, window));
+    let mut sizes = [-1; 5];
+    outcome(NULL, tensor_pool_sizes(NULL, Some(&mut sizes), x.handle, Some(window))).unwrap();
+    assert_eq!(sizes, [2, 2, 3, 3, -1]);
+}
+
+#[test]
+fn a_bad_quantization_is_refused() {
+    let refuses = |words: &[&str], [input, output]: [Dtype; 2], from: Coding, to: Coding| {
+        let x = filled(input, &INPUT, 1.0);
+        for y in [resizable(output), filled(output, &OUTPUT, 2.0)] {
+            assert_refused(words, &[&x, &y], |s| s.quantized(y.handle, x.handle, &halving(), from, to));
+        }
+    };
+    for scale in [0.0, -0.0, -0.5, f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+        let bad = Coding { scale, zero: 0 };
+        refuses(&[&format!("input_scale is {scale:?}"), "positive and finite"], [U8, I8], bad, PLAIN);
+        refuses(&[&format!("output_scale is {scale:?}"), "positive and finite"], [U8, I8], PLAIN, bad);
+    }
+    // The other tensor's type would hold some of these.
+    for (dtype, other, range, zeros) in
+        [(U8, I8, "0 to 255", [-1, 256, i32::MIN]), (I8, U8, "-128 to 127", [-129, 128, i32::MAX])]
+    {
+        for zero in zeros {
+            let bad = Coding { scale: 1.0, zero };
+            refuses(&[&format!("input_zero is {zero}"), range], [dtype, other], bad, PLAIN);
+            refuses(&[&format!("output_zero is {zero}"), range], [other, dtype], PLAIN, bad);
+        }
+    }
+    for (dtype, name) in [(F32, "float32"), (I16, "int16"), (U16, "uint16"), (I32, "int32"), (C32, "complex32")] {
+        refuses(&[&format!("input is {name}"), "int8 or uint8"], [dtype, U8], PLAIN, PLAIN);
+        refuses(&[&format!("output is {name}"), "int8 or uint8"], [I8, dtype], PLAIN, PLAIN);
+    }
+    let (x, y) = (filled(U8, &INPUT, 1.0), resizable(U8));
+    assert_refused(&["output", "NULL"], &[&x], |s| s.quantized(NULL, x.handle, &halving(), PLAIN, PLAIN));
+    assert_refused(&["input", "NULL"], &[&y], |s| s.quantized(y.handle, NULL, &halving(), PLAIN, PLAIN));
+    assert_refused(&["window", "NULL"], &[&y], |s| {
+        outcome(s.0, tensor_avg_pool_quantized(s.0, y.handle, x.handle, None, 1.0, 0, 1.0, 0))
+    });
 }
 
 #[test]

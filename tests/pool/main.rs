@@ -9,6 +9,7 @@ mod edge_values;
 mod flat;
 mod forward;
 mod huge_windows;
+mod integers;
 #[path = "../support/isa.rs"]
 mod isa;
 mod overlap;

@@ -11,7 +11,7 @@ use crate::support::generate::{self, Flavour, LARGE, SMALL, one_of};
 use crate::support::memory::Fenced;
 use crate::support::reference;
 use crate::support::stored::{Arrangement, Sizes, Stored};
-use crate::support::value::{Dtype, REALS};
+use crate::support::value::{Dtype, INTEGERS, REALS};
 
 fn draw(rng: &mut Rng) -> Case {
     let (op, dtype) = (one_of(rng, &[Op::Max, Op::Min, Op::Avg, Op::Lp(2.0)]), generate::dtype(rng, &[&REALS]));
@@ -36,6 +36,21 @@ fn the_output_may_share_the_memory_of_the_input() {
         let [x, y] = sharing([(case.dtype, &case.input_sizes()), (case.dtype, &case.output_sizes())], rng);
         let x = x.holding(&values);
         State::new(rng.i32(1..4)).forward(case.op, y.handle, NULL, x.handle, &case.window).unwrap();
+        assert_output(case, &values, &y.values());
+    });
+}
+
+#[test]
+fn an_integer_average_may_share_the_memory_of_its_input() {
+    let draw = |rng: &mut Rng| {
+        let dtype = one_of(rng, &INTEGERS);
+        generate::case(rng, Op::Avg, dtype, SMALL)
+    };
+    for_random_cases(150, draw, |case, rng| {
+        let values = case.flavour.values(case.dtype, case.input_sizes().count(), rng);
+        let [x, y] = sharing([(case.dtype, &case.input_sizes()), (case.output_dtype(), &case.output_sizes())], rng);
+        let x = x.holding(&values);
+        case.forward(&State::new(rng.i32(1..4)), y.handle, NULL, x.handle).unwrap();
         assert_output(case, &values, &y.values());
     });
 }

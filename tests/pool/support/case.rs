@@ -10,9 +10,17 @@ use super::exports::*;
 use super::generate::Flavour;
 use super::reference::axis_geometry;
 use super::stored::{Arrangement, Sizes, Stored};
-use super::value::{Bits, Dtype};
+use super::value::{BYTES, Bits, Dtype};
 
 const MOST_FAILURES: usize = 30;
+
+/// What a quantised average has besides. The input's dtype is the case's.
+#[derive(Clone, Copy, Debug)]
+pub struct Quantization {
+    pub input: Coding,
+    pub output: Coding,
+    pub output_dtype: Dtype,
+}
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -24,6 +32,8 @@ pub struct Case {
     pub channels: usize,
     pub lengths: Vec<usize>,
     pub window: Window,
+    /// Ignored unless the case is an average of bytes, so that a test may change the op or dtype of a random one.
+    pub quantization: Option<Quantization>,
     pub flavour: Flavour,
     /// Of what a call reads, of what it writes, and of the indices.
     pub sources: Arrangement,
@@ -36,7 +46,38 @@ impl Case {
     pub fn new(op: Op, dtype: Dtype, channels: usize, lengths: &[usize], window: Window) -> Case {
         let (window, lengths) = (Window { rank: lengths.len() as i32, ..window }, lengths.to_vec());
         let (flavour, [sources, results, indices]) = (Flavour::Spread, [Arrangement::Dense; 3]);
-        Case { op, dtype, batched: true, batch: 1, channels, lengths, window, flavour, sources, results, indices }
+        Case {
+            op,
+            dtype,
+            batched: true,
+            batch: 1,
+            channels,
+            lengths,
+            window,
+            quantization: None,
+            flavour,
+            sources,
+            results,
+            indices,
+        }
+    }
+
+    pub fn quantized(&self) -> Option<Quantization> {
+        self.quantization.filter(|_| self.op == Op::Avg && BYTES.contains(&self.dtype))
+    }
+
+    pub fn output_dtype(&self) -> Dtype {
+        self.quantized().map_or(self.dtype, |quantization| quantization.output_dtype)
+    }
+
+    /// Calls the forward function that the case is for.
+    pub fn forward(&self, state: &State, y: Handle, indices: Handle, x: Handle) -> Outcome {
+        // A case that was drawn as an average may have become something else.
+        let flags = self.window.flags & if self.op == Op::Avg { !0 } else { !ROUND_HALF_AWAY };
+        match self.quantized() {
+            Some(Quantization { input, output, .. }) => state.quantized(y, x, &self.window, input, output),
+            None => state.forward(self.op, y, indices, x, &Window { flags, ..self.window }),
+        }
     }
 
     pub fn plane(&self) -> usize {

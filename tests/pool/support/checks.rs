@@ -67,9 +67,9 @@ pub fn on_any_threads(mut call: impl FnMut(&State, &mut Rng) -> Vec<Vec<Bits>>, 
 pub fn forward(case: &Case, x: &Stored, index_dtype: Option<Dtype>, rng: &mut Rng) -> Vec<Vec<Bits>> {
     let sizes = case.output_sizes();
     let call = |state: &State, rng: &mut Rng| {
-        let y = Stored::blank(case.dtype, &sizes, case.results, rng);
+        let y = Stored::blank(case.output_dtype(), &sizes, case.results, rng);
         let indices = index_dtype.map(|dtype| Stored::blank(dtype, &sizes, case.indices, rng));
-        state.forward(case.op, y.handle, indices.as_ref().map_or(NULL, |i| i.handle), x.handle, &case.window).unwrap();
+        case.forward(state, y.handle, indices.as_ref().map_or(NULL, |i| i.handle), x.handle).unwrap();
         [Some(y), indices].iter().flatten().map(Stored::result).collect()
     };
     on_any_threads(call, rng)
@@ -88,7 +88,11 @@ pub fn backward(case: &Case, x: &Stored, dy: &Stored, indices: Handle, rng: &mut
 pub fn assert_output(case: &Case, x: &[Bits], y: &[Bits]) {
     let (dtype, sizes) = (case.dtype, &case.output_sizes());
     match case.op {
-        Op::Avg if dtype.is_integer() => assert_exact("output", dtype, sizes, y, &reference::integer_averages(case, x)),
+        Op::Avg if dtype.is_integer() => {
+            let (allowed, got) = (reference::integer_averages(case, x), |at: usize| case.output_dtype().integer(y[at]));
+            let describe = |at: usize| format!("{}, not in {:?}", got(at), allowed[at]);
+            assert_each("output", sizes, |at| allowed[at].contains(&got(at)), describe);
+        }
         Op::Avg => {
             assert_sums("output", dtype, sizes, y, 16.0, |part| reference::averages(case, &component(dtype, x, part)));
         }

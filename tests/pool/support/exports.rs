@@ -13,6 +13,7 @@ pub const CEIL_MODE: u32 = 1;
 pub const COUNT_PADDING: u32 = 2;
 pub const WHOLE_TENSOR: u32 = 4;
 pub const COLUMN_MAJOR: u32 = 8;
+pub const ROUND_HALF_AWAY: u32 = 128;
 
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -59,6 +60,7 @@ unsafe extern "C" {
     ) -> Handle;
     pub fn tensor_release(tensor: Handle);
     pub safe fn tensor_data(state: Handle, tensor: Handle) -> *mut u8;
+    pub safe fn tensor_fill(state: Handle, tensor: Handle, value: f64) -> i32;
     pub safe fn tensor_n_dimension(state: Handle, tensor: Handle) -> c_int;
     pub safe fn tensor_size(state: Handle, tensor: Handle, axis: c_int) -> i64;
     pub safe fn tensor_stride(state: Handle, tensor: Handle, axis: c_int) -> i64;
@@ -67,6 +69,16 @@ unsafe extern "C" {
     pub safe fn tensor_max_pool(state: Handle, y: Handle, indices: Handle, x: Handle, window: W) -> i32;
     pub safe fn tensor_min_pool(state: Handle, y: Handle, indices: Handle, x: Handle, window: W) -> i32;
     pub safe fn tensor_avg_pool(state: Handle, y: Handle, x: Handle, window: W) -> i32;
+    pub safe fn tensor_avg_pool_quantized(
+        state: Handle,
+        y: Handle,
+        x: Handle,
+        window: W,
+        input_scale: f64,
+        input_zero: i32,
+        output_scale: f64,
+        output_zero: i32,
+    ) -> i32;
     pub safe fn tensor_lp_pool(state: Handle, y: Handle, x: Handle, window: W, p: f64) -> i32;
     pub safe fn tensor_max_pool_backward(s: Handle, dx: Handle, dy: Handle, x: Handle, indices: Handle, w: W) -> i32;
     pub safe fn tensor_min_pool_backward(s: Handle, dx: Handle, dy: Handle, x: Handle, indices: Handle, w: W) -> i32;
@@ -96,6 +108,13 @@ impl Op {
     }
 }
 
+/// An element `q` stands for `scale * (q - zero)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Coding {
+    pub scale: f64,
+    pub zero: i32,
+}
+
 /// A call's status, as the message that came with it.
 pub type Outcome = Result<(), String>;
 
@@ -123,6 +142,10 @@ impl State {
             Op::Lp(p) => tensor_lp_pool(self.0, y, x, Some(window), p),
         };
         outcome(self.0, status)
+    }
+
+    pub fn quantized(&self, y: Handle, x: Handle, window: &Window, from: Coding, to: Coding) -> Outcome {
+        outcome(self.0, tensor_avg_pool_quantized(self.0, y, x, Some(window), from.scale, from.zero, to.scale, to.zero))
     }
 
     pub fn backward(&self, op: Op, [dx, dy, x, indices]: [Handle; 4], window: &Window) -> Outcome {

@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 
-use super::case::Case;
+use super::case::{Case, Quantization};
 use super::exports::*;
 use super::stored::Arrangement::{self, *};
-use super::value::{Bits, Dtype};
+use super::value::{BYTES, Bits, Dtype};
 
 pub fn one_of<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
@@ -115,9 +115,47 @@ pub fn case(rng: &mut Rng, op: Op, dtype: Dtype, scale: Scale) -> Case {
         };
         let fits = !case.output_lengths().contains(&0) && case.input_sizes().count() <= 3 * elements + 20;
         if fits && taps(&case) <= scale.taps {
-            return arranged(rng, case);
+            let case = arranged(rng, case);
+            return if op == Op::Avg && dtype.is_integer() { integer_average(rng, case) } else { case };
         }
     }
+}
+
+/// Draws what only an integer average has: the rounding, awkward divisors, and for bytes a quantisation.
+pub fn integer_average(rng: &mut Rng, mut case: Case) -> Case {
+    case.window.flags |= one_of(rng, &[0, ROUND_HALF_AWAY]);
+    if case.window.divisor != 0 && rng.bool() {
+        let any = spread(rng, 1, 1 << 20) as i64;
+        case.window.divisor = one_of(rng, &[6, 7, 255, 256, 65_536, any, any, any, 1 << 31, 1 << 32, i64::MAX]);
+    }
+    let flavour = one_of(rng, &[Flavour::Halves, Flavour::Halves, Flavour::Extreme, case.flavour, case.flavour]);
+    let quantization = (BYTES.contains(&case.dtype) && rng.bool()).then(|| quantization(rng, case.dtype));
+    Case { flavour, quantization, ..case }
+}
+
+pub fn quantization(rng: &mut Rng, input_dtype: Dtype) -> Quantization {
+    let output_dtype = one_of(rng, &BYTES);
+    let [input_zero, output_zero] = [input_dtype, output_dtype].map(|dtype| {
+        let (lowest, highest) = dtype.limits();
+        let any = rng.i128(lowest..=highest);
+        one_of(rng, &[lowest, highest, 0, (lowest + highest + 1) / 2, any, any]) as i32
+    });
+    // The same code on both sides is what most networks have, and a kernel may treat it apart.
+    let output_zero = if output_dtype == input_dtype && rng.u8(..3) == 0 { input_zero } else { output_zero };
+    let scale = 2f64.powf(rng.f64() * 16.0 - 12.0);
+    let limits = [f64::from_bits(1), f64::MIN_POSITIVE, 1e-30, 1.0, 1e30, f64::MAX];
+    let [input_scale, output_scale] = match rng.u8(..16) {
+        0..6 => [scale; 2],
+        6..10 => [scale * 2f64.powf(rng.f64() * 4.0 - 2.0), scale],
+        // These ratios make halves, or just miss them.
+        10..12 => [scale * one_of(rng, &[0.25, 0.5, 1.5, 2.0, 3.0, 1.0 + 1e-9, 1.0 - 1e-4]), scale],
+        12..14 => [scale * 2f64.powf(rng.f64() * 24.0 - 12.0), scale],
+        // A huge divisor or window brings some of these back into range.
+        14 => [scale * 2f64.powf(rng.f64() * 110.0 - 40.0), scale],
+        _ => [one_of(rng, &limits), one_of(rng, &limits)],
+    };
+    let input = Coding { scale: input_scale, zero: input_zero };
+    Quantization { input, output: Coding { scale: output_scale, zero: output_zero }, output_dtype }
 }
 
 fn arranged(rng: &mut Rng, case: Case) -> Case {
@@ -147,13 +185,19 @@ pub enum Flavour {
     Extreme,
     /// With NaN and infinities, from a few to almost all.
     Special,
+    /// For integers: two neighbouring values, so that many averages are a half or just miss it.
+    Halves,
 }
 
 impl Flavour {
+    /// Those that suit every dtype.
     const ALL: [Flavour; 6] =
         [Flavour::Spread, Flavour::Ties, Flavour::Zeros, Flavour::Ramp, Flavour::Extreme, Flavour::Special];
 
     pub fn values(self, dtype: Dtype, count: usize, rng: &mut Rng) -> Vec<Bits> {
+        if self == Flavour::Halves && dtype.is_integer() {
+            return neighbours(dtype, count, rng);
+        }
         let (sign, rarity) = (one_of(rng, &[1.0, -1.0]), spread(rng, 1, count));
         let mixed = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
         let specials = one_of(rng, &[[f64::NAN, f64::NAN, -f64::NAN], [f64::INFINITY * sign; 3], mixed]);
@@ -172,7 +216,7 @@ impl Flavour {
                     if self == Flavour::Extreme { 2f64.powi(rng.i32(-8..8) * dtype.bytes() as i32) } else { 1.0 };
                 dtype.of_parts([(); 2].map(|()| f64::from(rng.i32(-most..=most)) * scale))
             }
-            Flavour::Ties => dtype.of_real(one_of(rng, &[-2.0, -1.0, -0.0, 0.0, 1.0, 2.0, 3.0])),
+            Flavour::Ties | Flavour::Halves => dtype.of_real(one_of(rng, &[-2.0, -1.0, -0.0, 0.0, 1.0, 2.0, 3.0])),
             Flavour::Zeros if rng.usize(..rarity.min(12)) == 0 => dtype.of_real(one_of(rng, &[-0.0, 0.0])),
             Flavour::Zeros => dtype.of_real(sign * (1.0 + rng.f64())),
             Flavour::Ramp => dtype.of_real(128.0 + sign * (index % 8009) as f64 / 64.0),
@@ -184,4 +228,13 @@ impl Flavour {
         };
         (0..count).map(value).collect()
     }
+}
+
+/// By turns, so that a long window has as many of each, but with some out of turn.
+fn neighbours(dtype: Dtype, count: usize, rng: &mut Rng) -> Vec<Bits> {
+    let ((lowest, highest), rarity) = (dtype.limits(), spread(rng, 1, count));
+    let (any, middle) = (rng.i128(lowest..highest), (lowest + highest + 1) / 2 + rng.i128(-3..3));
+    let lower = one_of(rng, &[lowest, highest - 1, middle, any, any]);
+    let is_upper = |index: usize, rng: &mut Rng| if rng.usize(..rarity) == 0 { rng.bool() } else { index % 2 == 1 };
+    (0..count).map(|index| dtype.of_integer(lower + i128::from(is_upper(index, rng)))).collect()
 }

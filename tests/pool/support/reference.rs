@@ -1,5 +1,7 @@
 //! Pooling by its definition: every tap of every window, one at a time.
 
+use std::ops::RangeInclusive;
+
 use super::case::Case;
 use super::exports::*;
 use super::value::{Bits, Dtype};
@@ -143,13 +145,29 @@ pub fn divisor(window: &Window, taps: &Taps) -> usize {
     }
 }
 
-pub fn integer_averages(case: &Case, x: &[Bits]) -> Vec<Bits> {
+fn rounded_quotient(sum: i128, divisor: i128, window: &Window) -> i128 {
+    let (floor, rest) = (sum.div_euclid(divisor), sum.rem_euclid(divisor));
+    let half_goes_up = if window.flags & ROUND_HALF_AWAY != 0 { sum > 0 } else { floor % 2 != 0 };
+    floor + i128::from(2 * rest > divisor || (2 * rest == divisor && half_goes_up))
+}
+
+/// The values that each output may have. Only unequal scales leave a choice, and only near a half.
+pub fn integer_averages(case: &Case, x: &[Bits]) -> Vec<RangeInclusive<i128>> {
+    const REACH: f64 = 0.5 + 1.0 / 1024.0;
+    let [from, to] = case.quantized().map_or([Coding { scale: 1.0, zero: 0 }; 2], |both| [both.input, both.output]);
+    let (lowest, highest) = case.output_dtype().limits();
+    let coded = |value: i128| value.saturating_add(to.zero.into()).clamp(lowest, highest);
     let average = |(plane, taps): (usize, &Taps)| {
-        let sum: i128 = taps.real.iter().map(|tap| case.dtype.integer(x[plane + tap.offset])).sum();
+        let sum: i128 =
+            taps.real.iter().map(|tap| case.dtype.integer(x[plane + tap.offset]) - i128::from(from.zero)).sum();
         let divisor = divisor(&case.window, taps) as i128;
-        let (floor, rest) = (sum.div_euclid(divisor), sum.rem_euclid(divisor));
-        let rounds_up = 2 * rest > divisor || (2 * rest == divisor && floor % 2 != 0);
-        case.dtype.of_integer(floor + i128::from(rounds_up))
+        // The ratio of the scales may be infinite, which a sum of 0 must not meet.
+        if from.scale == to.scale || sum == 0 {
+            let exact = coded(rounded_quotient(sum, divisor, &case.window));
+            return exact..=exact;
+        }
+        let value = sum as f64 / divisor as f64 * (from.scale / to.scale);
+        coded((value - REACH).ceil() as i128)..=coded((value + REACH).floor() as i128)
     };
     outputs(case, &windows(case)).map(average).collect()
 }

@@ -19,19 +19,22 @@ pub enum Dtype {
     U8,
     F16,
     Bf16,
+    U16,
 }
 
 use Dtype::*;
 
 pub const REALS: [Dtype; 4] = [F32, F64, F16, Bf16];
 pub const COMPLEXES: [Dtype; 2] = [C32, C64];
-pub const INTEGERS: [Dtype; 5] = [I64, I32, I16, I8, U8];
+pub const INTEGERS: [Dtype; 6] = [I64, I32, I16, U16, I8, U8];
+/// The types of a quantised tensor.
+pub const BYTES: [Dtype; 2] = [I8, U8];
 
 impl Dtype {
     pub fn bytes(self) -> usize {
         match self {
             I8 | U8 => 1,
-            I16 | F16 | Bf16 => 2,
+            I16 | U16 | F16 | Bf16 => 2,
             F32 | I32 => 4,
             F64 | C32 | I64 => 8,
             C64 => 16,
@@ -63,12 +66,12 @@ impl Dtype {
     /// The lowest and the highest value of an integer type.
     pub fn limits(self) -> (i128, i128) {
         let half = 1 << (8 * self.bytes() - 1);
-        if self == U8 { (0, 255) } else { (-half, half - 1) }
+        if matches!(self, U8 | U16) { (0, 2 * half - 1) } else { (-half, half - 1) }
     }
 
     pub fn integer(self, bits: Bits) -> i128 {
         let unused = 128 - 8 * self.bytes();
-        if self == U8 { bits as i128 } else { (bits << unused) as i128 >> unused }
+        if matches!(self, U8 | U16) { bits as i128 } else { (bits << unused) as i128 >> unused }
     }
 
     /// Saturates.
