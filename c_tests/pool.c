@@ -83,6 +83,31 @@ static void averages_and_norms(void) {
     CHECK(HOLDS(y, 19, 11, 15));
 }
 
+static void averages_of_bytes(void) {
+    uint8_t data[] = {97, 98, 245, 255, 0, 1};
+    ndpool_tensor *input = tensor_new_with_data(NULL, NDPOOL_UINT8, data, 2, INT64S(6, 1), NULL, NULL, NULL);
+    ndpool_tensor *same = tensor_new(NULL, NDPOOL_UINT8), *other = tensor_new(NULL, NDPOOL_INT8);
+    const ndpool_window even = {.rank = 1, .kernel = {2}}, away = {.rank = 1, .kernel = {2}, .flags = NDPOOL_ROUND_HALF_AWAY};
+    CHECK(tensor_avg_pool(NULL, same, input, &even) == NDPOOL_OK && HOLDS(same, 98, 250, 0));
+    CHECK(tensor_avg_pool(NULL, same, input, &away) == NDPOOL_OK && HOLDS(same, 98, 250, 1));
+    CHECK_REFUSED(tensor_max_pool(NULL, same, NULL, input, &away), NDPOOL_ERROR_ARGUMENT, "NDPOOL_ROUND_HALF_AWAY");
+
+    CHECK_REFUSED(tensor_avg_pool_quantized(NULL, other, input, &even, 0, 0, 1, 0), NDPOOL_ERROR_ARGUMENT, "input_scale is 0");
+    CHECK_REFUSED(tensor_avg_pool_quantized(NULL, other, input, &even, 1, 0, NAN, 0), NDPOOL_ERROR_ARGUMENT, "output_scale is NaN");
+    CHECK_REFUSED(tensor_avg_pool_quantized(NULL, other, input, &even, 1, -1, 1, 0), NDPOOL_ERROR_RANGE, "input_zero is -1");
+    CHECK_REFUSED(tensor_avg_pool_quantized(NULL, other, x, &even, 1, 0, 1, 0), NDPOOL_ERROR_DTYPE, "input is float32");
+    CHECK(tensor_n_dimension(NULL, other) == 0);
+
+    // Less the zero point, the means are -2.5, 150 and -99.5.
+    CHECK_OK(tensor_avg_pool_quantized(NULL, other, input, &even, 0.5, 100, 0.5, -7));
+    CHECK(HOLDS(other, -9, 127, -107));
+    CHECK_OK(tensor_avg_pool_quantized(NULL, other, input, &away, 0.5, 100, 0.5, -7));
+    CHECK(HOLDS(other, -10, 127, -107));
+    CHECK_OK(tensor_avg_pool_quantized(NULL, same, input, &even, 0.5, 100, 1.5, 10));
+    CHECK(HOLDS(same, 9, 60, 0));
+    tensor_release(input), tensor_release(same), tensor_release(other);
+}
+
 // Each buffer is a heap block of its exact size, so that a memory checker sees any step outside it.
 static void rows_of_every_length(ndpool_dtype dtype, size_t element_size) {
     for (int64_t length = 3; length < 70; length += 3) {
@@ -118,7 +143,9 @@ int main(void) {
     maxima_and_their_indices();
     an_overwritten_index_gets_no_gradient();
     averages_and_norms();
+    averages_of_bytes();
     rows_of_every_length(NDPOOL_FLOAT32, 4);
+    rows_of_every_length(NDPOOL_UINT16, 2);
     rows_of_every_length(NDPOOL_UINT8, 1);
     refusals();
     tensor_release(x), tensor_release(y), tensor_release(dx), tensor_release(indices);

@@ -27,7 +27,7 @@ static void errors_stay_in_their_state(void) {
 
 static void *fail_on_this_thread(void *unused) {
     CHECK(ndpool_last_status(NULL) == NDPOOL_OK);
-    CHECK_FAILS(!tensor_new(NULL, 11), NDPOOL_ERROR_DTYPE, "tensor_new: dtype 11");
+    CHECK_FAILS(!tensor_new(NULL, 12), NDPOOL_ERROR_DTYPE, "tensor_new: dtype 12");
     return unused;
 }
 

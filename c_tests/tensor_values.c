@@ -52,6 +52,26 @@ static void copies_convert(void) {
     tensor_release(src);
 }
 
+static void uint16_has_its_whole_range(void) {
+    float floats[] = {NAN, -1, 32768, 40000.9f, 65535, 1e30f};
+    int16_t shorts[6];
+    ndpool_tensor *src = tensor_new_with_data(NULL, NDPOOL_FLOAT32, floats, 1, INT64S(6), NULL, NULL, NULL);
+    ndpool_tensor *dst = tensor_new_with_data(NULL, NDPOOL_INT16, shorts, 1, INT64S(6), NULL, NULL, NULL);
+    ndpool_tensor *words = tensor_new_with_size1d(NULL, NDPOOL_UINT16, 6);
+    CHECK_OK(tensor_copy(NULL, words, src));
+    CHECK(!memcmp(tensor_data(NULL, words), (uint16_t[]){0, 0, 32768, 40000, 65535, 65535}, 12));
+    CHECK_OK(tensor_copy(NULL, dst, words));
+    CHECK(!memcmp(shorts, (int16_t[]){0, 0, 32767, 32767, 32767, 32767}, 12));
+    CHECK(tensor_set1d(NULL, words, 0, 65535) == NDPOOL_OK && tensor_get1d(NULL, words, 0) == 65535);
+    CHECK_REFUSED(tensor_set1d(NULL, words, 0, 65536), NDPOOL_ERROR_RANGE, "uint16");
+    CHECK_REFUSED(tensor_set1d(NULL, words, 0, -1), NDPOOL_ERROR_RANGE, "uint16");
+    CHECK(tensor_fill(NULL, words, 1e6) == NDPOOL_OK && tensor_get1d(NULL, words, 1) == 65535);
+    CHECK_REFUSED(tensor_exp(NULL, words, words), NDPOOL_ERROR_DTYPE, "x is uint16");
+    tensor_release(words);
+    tensor_release(dst);
+    tensor_release(src);
+}
+
 // Large enough for threads and for every vector kernel's tail.
 static void copies_read_before_they_write(void) {
     enum { SIDE = 403 };
@@ -88,6 +108,7 @@ static void contiguous_and_back(void) {
 int main(void) {
     single_elements();
     copies_convert();
+    uint16_has_its_whole_range();
     copies_read_before_they_write();
     contiguous_and_back();
 }

@@ -70,6 +70,9 @@ struct DLManagedTensorVersioned;
 // A window's flag: int64 indices count with the pooled axes reversed.
 #define NDPOOL_INDEX_COLUMN_MAJOR 8
 
+// A flag for averages: an integer one rounds halves away from zero, and not to even.
+#define NDPOOL_ROUND_HALF_AWAY 128
+
 // A counted computation that runs when it is asked for. It never changes, and many threads may use it at once.
 //
 // Each function that returns one gives a new reference for ndpool_expr_free, and consumes none. It checks sizes and
@@ -82,7 +85,7 @@ typedef struct ndpool_state ndpool_state;
 // NDPOOL_OK, or a positive code for the kind of fault.
 typedef int32_t ndpool_status;
 
-// The type of the elements, from NDPOOL_FLOAT32 to NDPOOL_BFLOAT16.
+// The type of the elements, from NDPOOL_FLOAT32 to NDPOOL_UINT16.
 typedef int32_t ndpool_dtype;
 
 // Gives borrowed memory back. It may be NULL. It runs once, on the thread that drops the last reference to the
@@ -97,7 +100,8 @@ typedef struct ndpool_window {
     int32_t layout;
     // NDPOOL_EXPLICIT, NDPOOL_SAME_UPPER, NDPOOL_SAME_LOWER or NDPOOL_ADAPTIVE.
     int32_t mode;
-    // Any of NDPOOL_CEIL_MODE, NDPOOL_COUNT_PADDING, NDPOOL_INDEX_WHOLE_TENSOR and NDPOOL_INDEX_COLUMN_MAJOR.
+    // Any of NDPOOL_CEIL_MODE, NDPOOL_COUNT_PADDING, NDPOOL_INDEX_WHOLE_TENSOR, NDPOOL_INDEX_COLUMN_MAJOR and
+    // NDPOOL_ROUND_HALF_AWAY.
     uint32_t flags;
     int64_t kernel[3];
     // 0 is the kernel.
@@ -185,6 +189,9 @@ typedef struct ndpool_window {
 
 // The upper 16 bits of a `float`.
 #define NDPOOL_BFLOAT16 10
+
+// `uint16_t`.
+#define NDPOOL_UINT16 11
 
 #ifdef __cplusplus
 extern "C" {
@@ -565,8 +572,15 @@ ndpool_status tensor_max_pool(struct ndpool_state *state, ndpool_tensor *output,
 // The smallest value of each window, by the rules of tensor_max_pool.
 ndpool_status tensor_min_pool(struct ndpool_state *state, ndpool_tensor *output, ndpool_tensor *indices, const ndpool_tensor *input, const struct ndpool_window *window);
 
-// The average of each window, for any dtype. Integers round half to even, and saturate.
+// The average of each window, for any dtype. Integers saturate, and round half to even or as the flags say.
 ndpool_status tensor_avg_pool(struct ndpool_state *state, ndpool_tensor *output, const ndpool_tensor *input, const struct ndpool_window *window);
+
+// The average of each window of a quantised tensor. `output` and `input` are each int8 or uint8.
+//
+// With `m` the mean of `q - input_zero`, in which a counted pad is 0, the result is `m * input_scale / output_scale`,
+// rounded, plus `output_zero`, saturated. It is exact if the scales are equal, and else may round either way within
+// 2^-10 of a half. The scales are positive and finite, and each zero point is a value of its tensor's dtype.
+ndpool_status tensor_avg_pool_quantized(struct ndpool_state *state, ndpool_tensor *output, const ndpool_tensor *input, const struct ndpool_window *window, double input_scale, int32_t input_zero, double output_scale, int32_t output_zero);
 
 // `(sum of abs(x)^p)^(1/p)` over each window, for a real floating dtype and `p > 0`.
 ndpool_status tensor_lp_pool(struct ndpool_state *state, ndpool_tensor *output, const ndpool_tensor *input, const struct ndpool_window *window, double p);

@@ -15,6 +15,8 @@ fn floats_truncate_and_saturate_as_rusts_casts_do() {
         256.0,
         32767.0,
         32768.0,
+        65535.0,
+        65536.0,
         2147483647.0,
         2147483648.0,
         1e19,
@@ -27,6 +29,7 @@ fn floats_truncate_and_saturate_as_rusts_casts_do() {
         assert_eq!((edge.convert(), edge.convert(), edge.convert(), edge.convert(), edge.convert()), expected(edge));
         let converted = (single.convert(), single.convert(), single.convert(), single.convert(), single.convert());
         assert_eq!(converted, expected(single.into()));
+        assert_eq!((edge.convert(), single.convert()), (edge as u16, single as u16));
     }
 }
 
@@ -34,6 +37,8 @@ fn floats_truncate_and_saturate_as_rusts_casts_do() {
 fn integers_saturate_and_never_pass_through_a_float() {
     assert_eq!((-5_i8).convert::<u8>(), 0);
     assert_eq!(200_u8.convert::<i8>(), 127);
+    assert_eq!(((-1_i16).convert::<u16>(), 70_000_i64.convert::<u16>()), (0, u16::MAX));
+    assert_eq!((40_000_u16.convert::<i16>(), 40_000_u16.convert::<i32>()), (i16::MAX, 40_000));
     assert_eq!(i64::MIN.convert::<i32>(), i32::MIN);
     assert_eq!(70_000_i32.convert::<i16>(), i16::MAX);
     assert_eq!((i64::MAX - 1).convert::<i64>(), i64::MAX - 1);

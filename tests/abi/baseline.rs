@@ -76,7 +76,7 @@ fn each_kind_of_break_is_caught_and_an_addition_is_not() {
     assert!(edited(" tensor_fill(", " tensor_set_all(").contains("tensor_fill("));
     assert!(edited("int64_t first, int64_t size", "int first, int64_t size").contains("tensor_narrow("));
     assert!(edited("int64_t first, int64_t size", "int64_t size, int64_t first").contains("tensor_narrow("));
-    assert!(edited("NDPOOL_INT8 7", "NDPOOL_INT8 11").contains("NDPOOL_INT8"));
+    assert!(edited("NDPOOL_INT8 7", "NDPOOL_INT8 12").contains("NDPOOL_INT8"));
     assert!(edited("int32_t ndpool_dtype;", "int8_t ndpool_dtype;").contains("ndpool_dtype;"));
     assert!(edited("int64_t divisor;", "int64_t origin;\nint64_t divisor;").contains("at 160: int64_t divisor;"));
     assert!(edited("} ndpool_window;", "int64_t more;\n} ndpool_window;").contains("200 bytes"));

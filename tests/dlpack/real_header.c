@@ -8,7 +8,7 @@ static void count_deletion(DLManagedTensorVersioned *managed) { ++*(int *)manage
 static void exports(void) {
     const DLDataType types[] = {{kDLFloat, 32, 1}, {kDLFloat, 64, 1}, {kDLComplex, 64, 1}, {kDLComplex, 128, 1},
                                 {kDLInt, 64, 1},   {kDLInt, 32, 1},   {kDLInt, 16, 1},     {kDLInt, 8, 1},
-                                {kDLUInt, 8, 1},   {kDLFloat, 16, 1}, {kDLBfloat, 16, 1}};
+                                {kDLUInt, 8, 1},   {kDLFloat, 16, 1}, {kDLBfloat, 16, 1},  {kDLUInt, 16, 1}};
     for (ndpool_dtype dtype = 0; dtype < COUNT_OF(types); dtype++) {
         ndpool_tensor *tensor = tensor_new_with_size2d(NULL, dtype, 3, 5);
         CHECK_OK(tensor_narrow(NULL, tensor, NULL, 1, 1, 4));
@@ -54,7 +54,7 @@ static void refusals(void) {
     int64_t negative[] = {3, -1}, huge[] = {INT64_MAX, 2};
     CHECK_IMPORT_REFUSED(version.major, 2, NDPOOL_ERROR_ARGUMENT, "version 2.");
     CHECK_IMPORT_REFUSED(dl_tensor.device.device_type, kDLCUDA, NDPOOL_ERROR_DEVICE, "device type 2");
-    CHECK_IMPORT_REFUSED(dl_tensor.dtype.code, kDLUInt, NDPOOL_ERROR_DTYPE, "code 1 with 16 bits");
+    CHECK_IMPORT_REFUSED(dl_tensor.dtype.code, kDLComplex, NDPOOL_ERROR_DTYPE, "code 5 with 16 bits");
     CHECK_IMPORT_REFUSED(dl_tensor.dtype.lanes, 4, NDPOOL_ERROR_DTYPE, "4 lanes");
     CHECK_IMPORT_REFUSED(dl_tensor.ndim, 17, NDPOOL_ERROR_SHAPE, "ndim 17");
     CHECK_IMPORT_REFUSED(dl_tensor.shape, NULL, NDPOOL_ERROR_NULL, "shape");

@@ -9,6 +9,9 @@ from numpy.testing import assert_array_equal
 
 import client
 
+# By ndpool_dtype. NumPy has no bfloat16, which is 10.
+DTYPES = dict(enumerate(("f4", "f8", "c8", "c16", "i8", "i4", "i2", "i1", "u1", "f2"))) | {11: "u2"}
+
 # A capsule keeps the address of its name, so these must live as long as it does.
 NAME, USED_NAME = (
     ctypes.create_string_buffer(b"dltensor_versioned"),
@@ -40,7 +43,7 @@ def free(handle):
 
 class Exchange(unittest.TestCase):
     def test_numpy_to_ndpool(self):
-        for dtype in (dtype for dtype in client.DTYPES if dtype != client.BFLOAT16):
+        for dtype in DTYPES.values():
             array = np.arange(60).astype(dtype).reshape(3, 4, 5).transpose(2, 0, 1)[1:, :, ::2]
             handle, copy = imported(array), np.zeros(array.shape, np.complex128)
             client.call("tensor_copy", None, client.Tensor(copy), handle)
@@ -50,7 +53,7 @@ class Exchange(unittest.TestCase):
             free(handle)
 
     def test_ndpool_to_numpy(self):
-        for code, dtype in enumerate(client.DTYPES[:-1]):
+        for code, dtype in DTYPES.items():
             handle = client.new("tensor_new_with_size2d", None, code, 2, 3)
             client.call("tensor_copy", None, handle, client.Tensor(np.arange(6)))
             client.call("tensor_transpose", None, handle, None, 0, 1)
@@ -97,6 +100,7 @@ class Exchange(unittest.TestCase):
     def test_what_ndpool_cannot_hold_is_refused(self):
         self.assertRaisesRegex(client.Refused, "negative stride", imported, np.ones(4)[::-1])
         self.assertRaisesRegex(client.Refused, "no dtype", imported, np.ones(4, bool))
+        self.assertRaisesRegex(client.Refused, "no dtype", imported, np.ones(4, np.uint32))
 
 
 if __name__ == "__main__":
