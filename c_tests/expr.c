@@ -51,11 +51,12 @@ static void builders_check_at_once_and_keep_the_first_error(void) {
     ndpool_expr *x = leaf_of(new_matrix(NDPOOL_FLOAT32, 2, 3)), *y = leaf_of(new_matrix(NDPOOL_FLOAT32, 2, 4));
     ndpool_expr *whole = leaf_of(new_matrix(NDPOOL_INT32, 2, 3));
     ndpool_tensor *out = tensor_new(NULL, NDPOOL_FLOAT32);
-    const ndpool_window wide = {.rank = 1, .kernel = {5}};
+    const ndpool_window wide = {.rank = 1, .kernel = {5}}, away = {.rank = 1, .kernel = {2}, .flags = NDPOOL_ROUND_HALF_AWAY};
 
     CHECK_FAILS(!ndpool_expr_exp(NULL, whole), NDPOOL_ERROR_DTYPE, "ndpool_expr_exp: x is int32");
     CHECK_FAILS(!ndpool_expr_mul(NULL, x, whole), NDPOOL_ERROR_DTYPE, "y is int32");
     CHECK_FAILS(!ndpool_expr_max_pool(NULL, x, &wide), NDPOOL_ERROR_SHAPE, "kernel[0]");
+    CHECK_FAILS(!ndpool_expr_max_pool(NULL, whole, &away), NDPOOL_ERROR_ARGUMENT, "NDPOOL_ROUND_HALF_AWAY");
     CHECK_FAILS(!ndpool_expr_avg_pool(NULL, x, NULL), NDPOOL_ERROR_NULL, "window is NULL");
     CHECK_FAILS(!ndpool_expr_sub(NULL, x, NULL), NDPOOL_ERROR_NULL, "y is NULL");
     CHECK_FAILS(ndpool_expr_size(NULL, x, 2) == -1, NDPOOL_ERROR_RANGE, "axis 2");
@@ -88,6 +89,21 @@ static void a_refused_evaluation_changes_nothing(void) {
     ndpool_expr_release(complex);
     tensor_release(input);
     tensor_release(repeated);
+    tensor_release(out);
+}
+
+// The means of [[0, 1, 2], [3, 4, 5]] down its columns are all halves.
+static void an_average_rounds_as_its_window_says(void) {
+    ndpool_expr *x = leaf_of(new_matrix(NDPOOL_UINT16, 2, 3));
+    ndpool_tensor *out = tensor_new(NULL, NDPOOL_UINT16);
+    for (int is_away = 0; is_away < 2; is_away++) {
+        const ndpool_window window = {.rank = 1, .kernel = {2}, .flags = is_away ? NDPOOL_ROUND_HALF_AWAY : 0};
+        ndpool_expr *mean = ndpool_expr_avg_pool(NULL, x, &window);
+        CHECK_OK(ndpool_expr_to_tensor(NULL, out, mean));
+        CHECK(!memcmp(tensor_data(NULL, out), (uint16_t[]){2, is_away ? 3 : 2, 4}, 6));
+        ndpool_expr_release(mean);
+    }
+    ndpool_expr_release(x);
     tensor_release(out);
 }
 
@@ -140,6 +156,7 @@ static void each_device_works_on_a_small_stack(void) {
         ndpool_expr_release(kept);
         tensor_release(out);
         a_refused_evaluation_changes_nothing();
+        an_average_rounds_as_its_window_says();
     }
     pthread_attr_destroy(&small_stack);
 }

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use crate::element::Dtype;
 use crate::expr::testing::*;
 use crate::expr::{Cpu, Expr, PoolingKind, Schedule};
-use crate::ffi::pool::ndpool_window;
+use crate::ffi::pool::{NDPOOL_ROUND_HALF_AWAY, ndpool_window};
 use crate::layout::Layout;
 use crate::math::Function;
 use crate::parallel::Execution;
@@ -119,6 +119,17 @@ fn an_output_may_overlap_the_leaves() {
             let out = memory.alias(layout.clone()).unwrap();
             write(&Cpu, &out, &graph.lazy).unwrap();
             assert_same_bits(&out, &graph.eager, &format!("{layout:?}"));
+        }
+    }
+}
+
+#[test]
+fn an_integer_average_rounds_as_its_window_says() {
+    for dtype in Dtype::ALL.into_iter().filter(|dtype| dtype.is_integer()) {
+        let x = Twin::of(of_values(dtype, &[1, 6], &[0.0, 1.0, 1.0, 2.0, 2.0, 3.0]));
+        for (flags, means) in [(0, [0.0, 2.0, 2.0]), (NDPOOL_ROUND_HALF_AWAY, [1.0, 2.0, 3.0])] {
+            let graph = x.pool(PoolingKind::Average, &ndpool_window { flags, ..window(&[2]) });
+            assert_eq!(values(&computed(&Cpu, &graph.lazy)), means, "{dtype}");
         }
     }
 }

@@ -26,6 +26,9 @@ typedef int value;
 #elif defined(INT16)
 #define LOWEST_INTEGER SHRT_MIN
 typedef short value;
+#elif defined(UINT16)
+#define LOWEST_INTEGER 0
+typedef ushort value;
 #elif defined(INT8)
 #define LOWEST_INTEGER SCHAR_MIN
 typedef char value;

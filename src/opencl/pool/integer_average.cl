@@ -1,5 +1,5 @@
 
-// The rule for averages of integers: an exact sum of 128 bits, the low half first, and a quotient rounded half to even.
+// The rule for averages of integers: an exact sum of 128 bits, the low half first, and a rounded quotient.
 
 typedef ulong2 partial;
 typedef ulong2 total;
@@ -42,8 +42,13 @@ value finished(total sum, ulong deep, ulong high, ulong wide) {
             }
         }
     }
-    // An odd quotient tips a tie upwards.
-    const bool rounds_up = is_less(divisor, joined(joined(remainder, remainder), (ulong2)(quotient.x & 1, 0)));
+    // This is a magnitude, so a tie that tips upwards goes away from zero.
+#if defined(ROUND_HALF_AWAY)
+    const ulong tip = 1;
+#else
+    const ulong tip = quotient.x & 1;
+#endif
+    const bool rounds_up = is_less(divisor, joined(joined(remainder, remainder), (ulong2)(tip, 0)));
     quotient = joined(quotient, (ulong2)((ulong)rounds_up, 0));
 
     // With a small fixed divisor, the quotient may not fit.

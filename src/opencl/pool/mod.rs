@@ -20,6 +20,9 @@ pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[u
     // A rule's `partial` is `width` elements of this dtype.
     let (rule, partial_dtype, width) = match kind {
         PoolingKind::Maximum => (include_str!("maximum.cl"), dtype, 1),
+        PoolingKind::Average if dtype.is_integer() && geometry.rounds_half_away => {
+            (concat!("\n#define ROUND_HALF_AWAY\n", include_str!("integer_average.cl")), Dtype::Int64, 2)
+        }
         PoolingKind::Average if dtype.is_integer() => (include_str!("integer_average.cl"), Dtype::Int64, 2),
         PoolingKind::Average if dtype.size() < Dtype::Float32.size() => (include_str!("average.cl"), Dtype::Float32, 2),
         PoolingKind::Average => (include_str!("average.cl"), dtype, 2),

@@ -78,15 +78,18 @@ fn check(device: &'static Device, kind: PoolingKind, input: &Twin, window: &ndpo
 #[test]
 fn random_windows_agree_with_the_cpu() {
     use Dtype::*;
-    let maxima = [Float32, Bfloat16, Complex32, Int8].map(|dtype| (Maximum, dtype));
-    let averages = [Float32, Float64, Float16, Complex32, Int64, Uint8].map(|dtype| (Average, dtype));
+    let maxima = [Float32, Bfloat16, Complex32, Int8, Uint16].map(|dtype| (Maximum, dtype));
+    let averages = [Float32, Float64, Float16, Complex32, Int64, Int8, Uint8, Uint16].map(|dtype| (Average, dtype));
     on_each(
         |limits| limits,
         |device| {
             for (kind, dtype) in maxima.into_iter().chain(averages) {
                 let rng = &mut Rng::with_seed(dtype as u64);
                 for _ in 0..if dtype == Float64 && !device.limits().has_float64 { 0 } else { 150 } {
-                    let (window, sizes) = random_window(rng);
+                    let (mut window, sizes) = random_window(rng);
+                    if kind == Average && rng.bool() {
+                        window.flags |= NDPOOL_ROUND_HALF_AWAY;
+                    }
                     check(device, kind, &random_input(rng, dtype, &sizes), &window);
                 }
             }
