@@ -16,7 +16,7 @@
 enum { LONGEST = 129, DENSE_BYTES = 1 << 18, ROWS = 24, ARENAS = 4 };
 enum { AT_THE_END = 1, BY_ROWS = 2, PLACEMENTS = 4 };
 
-static const int BYTES[] = {4, 8, 8, 16, 8, 4, 2, 1, 1, 2, 2};
+static const int BYTES[] = {4, 8, 8, 16, 8, 4, 2, 1, 1, 2, 2, 2};
 
 // Each arena is a dense stretch and then rows of one page, with a guard around each.
 static char *arenas[ARENAS];
@@ -127,7 +127,7 @@ static uint64_t pooling(int placement, ndpool_dtype dtype, int length, int varia
     uint64_t hash = 0;
     for (Operation operation = 0; operation < OPERATIONS; operation++) {
         // A small call that is repeated takes a shorter way.
-        for (int times = operation <= AVERAGE ? 2 : applies(operation, dtype); times > 0; times--) {
+        for (int times = applies(operation, dtype) * (operation < LP ? 2 : 1); times > 0; times--) {
             CHECK_OK(perform(NULL, operation, &on));
         }
         hash = mixed(hash, hash_of(written_by(operation, &on)));

@@ -111,7 +111,8 @@ int main(void) {
     }
     for (int call = 0; call < CALLS; call++) {
         int may_need_none = call == COPY || call == MULTIPLY || call == UNPOOL || call == UNPOOL_BACKWARD;
-        CHECK(refusals[call] > 0 || may_need_none || call == INDEXED_BACKWARD);
+        int is_of_integers = call == HALF_AWAY_AVERAGE || call == QUANTIZED_AVERAGE;
+        CHECK(refusals[call] > 0 || may_need_none || is_of_integers || call == INDEXED_BACKWARD);
     }
     a_real_limit_gives_an_error();
 }

@@ -78,7 +78,7 @@ static void check_format(int format) {
         for (int side = 0; side < 2; side++) CHECK_OK(apply(export, on[side].result, on[side].input, others[side]));
         check_same(export->name, format, on[0].result, on[1].result);
     }
-    for (ndpool_dtype target = 0; target <= NDPOOL_BFLOAT16; target++) {
+    for (ndpool_dtype target = 0; target <= NDPOOL_UINT16; target++) {
         for (int side = 0; side < 2; side++) {
             CHECK_OK(
                 tensor_copy(NULL, converted[side] = tensor_new_with_size1d(NULL, target, ROWS * COLS), on[side].input));

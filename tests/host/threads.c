@@ -19,7 +19,7 @@ static uint64_t float_mode(void) {
 static void flush_subnormals(void) { __asm__ volatile("msr fpcr, %0" : : "r"(float_mode() | 1 << 24 | 1 << 19)); }
 #endif
 
-enum { HOSTS = 6, MOST_JOBS = 40 };
+enum { HOSTS = 6, MOST_JOBS = PAIRINGS };
 
 static int jobs;
 static uint64_t expected[MOST_JOBS];

@@ -52,6 +52,7 @@ static inline int64_t draw_integer(const char *function, const char *name) {
     // These say how much memory a pointer has.
     int is_extent = !has(name, "pad_") && !has(name, "valid_") && strncmp(function, "fill_", 5) == 0;
     if (is_extent || is(name, "capacity")) return between(0, 4);
+    if (has(name, "_zero")) return usually(one_in(4) ? between(-130, 257) : between(0, 127));
     if (is(name, "count")) return between(-1, 4);
     if (is(name, "ndim") && one_in(8)) return between(NDPOOL_MAX_AXES - 1, NDPOOL_MAX_AXES + 1);
     return usually(one_in(16) ? -1 : between(0, has(name, "axis") || has(name, "index") ? 1 : 4));
@@ -75,6 +76,8 @@ static inline int draw_list(int64_t *list) {
 static inline ndpool_window *draw_window_argument(ndpool_window *window) {
     *window = scene.window;
     if (one_in(6)) draw_window(window, window->rank, one_in(2));
+    // Most functions refuse this flag, so the scene's own window lacks it.
+    if (one_in(8)) window->flags |= NDPOOL_ROUND_HALF_AWAY;
     if (one_in(4) && is_wild()) {
         int64_t value = near_a_limit();
         memcpy((char *)window + 8 * between(0, sizeof *window / 8 - 1), &value, 8);
@@ -120,7 +123,7 @@ static inline Value draw_argument(const Export *export, int place, Pointee *poin
     if (parameter.type == TYPE_double) return (Value){.real = draw_real()};
     if (parameter.type == TYPE_ndpool_deleter) return (Value){.deleter = NULL};
     if (parameter.type == TYPE_ndpool_dtype)
-        return (Value){.integer = one_in(4) ? usually(between(-1, 11)) : scene.dtype};
+        return (Value){.integer = one_in(4) ? usually(between(-1, NDPOOL_UINT16 + 1)) : scene.dtype};
     int64_t integer = draw_integer(export->name, parameter.name);
-    return (Value){.integer = parameter.type == TYPE_int ? (int)integer : integer};
+    return (Value){.integer = parameter.type == TYPE_int || parameter.type == TYPE_int32_t ? (int)integer : integer};
 }

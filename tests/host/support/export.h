@@ -7,6 +7,7 @@ typedef enum {
     TYPE_void,
     TYPE_char,
     TYPE_int,
+    TYPE_int32_t,
     TYPE_int64_t,
     TYPE_size_t,
     TYPE_double,

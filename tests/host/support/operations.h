@@ -14,6 +14,8 @@ typedef enum {
     MAX,
     MIN,
     AVERAGE,
+    HALF_AWAY_AVERAGE,
+    QUANTIZED_AVERAGE,
     LP,
     LP_BACKWARD,
     AVERAGE_BACKWARD,
@@ -41,8 +43,10 @@ static const ndpool_window WINDOWS[] = {
 
 static inline int applies(Operation operation, ndpool_dtype dtype) {
     int is_complex = dtype == NDPOOL_COMPLEX32 || dtype == NDPOOL_COMPLEX64;
-    int is_real = dtype <= NDPOOL_FLOAT64 || dtype >= NDPOOL_FLOAT16;
+    int is_real = dtype <= NDPOOL_FLOAT64 || dtype == NDPOOL_FLOAT16 || dtype == NDPOOL_BFLOAT16;
     switch (operation) {
+    case HALF_AWAY_AVERAGE: return !is_real && !is_complex;
+    case QUANTIZED_AVERAGE: return dtype == NDPOOL_INT8 || dtype == NDPOOL_UINT8;
     case LP:
     case LP_BACKWARD:
     case MULTIPLY:
@@ -73,6 +77,12 @@ static inline ndpool_status perform(ndpool_state *state, Operation operation, co
     case MAX: return tensor_max_pool(state, on->pooled, NULL, on->input, window);
     case MIN: return tensor_min_pool(state, on->pooled, NULL, on->input, window);
     case AVERAGE: return tensor_avg_pool(state, on->pooled, on->input, window);
+    case HALF_AWAY_AVERAGE: {
+        ndpool_window away = *window;
+        away.flags |= NDPOOL_ROUND_HALF_AWAY;
+        return tensor_avg_pool(state, on->pooled, on->input, &away);
+    }
+    case QUANTIZED_AVERAGE: return tensor_avg_pool_quantized(state, on->pooled, on->input, window, 0.3, 5, 0.4, 90);
     case LP: return tensor_lp_pool(state, on->pooled, on->input, window, 3);
     case LP_BACKWARD: return tensor_lp_pool_backward(state, on->result, on->pooled, on->input, window, 2);
     case AVERAGE_BACKWARD: return tensor_avg_pool_backward(state, on->result, on->pooled, on->input, window);

@@ -80,7 +80,7 @@ static inline ndpool_tensor *new_random_tensor(ndpool_dtype dtype, int rank, con
 static inline void begin_scene(uint64_t seed) {
     random_state = seed;
     scene = (Scene){.calm = one_in(3) ? 5 : 40, .state = ndpool_state_new()};
-    scene.dtype = between(0, one_in(2) ? NDPOOL_COMPLEX64 : NDPOOL_BFLOAT16);
+    scene.dtype = between(0, one_in(2) ? NDPOOL_COMPLEX64 : NDPOOL_UINT16);
     int rank = between(1, 3), is_first = one_in(3);
     draw_window(&scene.window, rank, is_first);
 
@@ -106,7 +106,7 @@ static inline void begin_scene(uint64_t seed) {
 
     for (int slot = GRADIENT + 1; slot < TENSORS; slot++) {
         for (int axis = 0; axis < 4; axis++) sizes[axis] = between(1, 4);
-        tensors[slot] = new_random_tensor(one_in(4) ? between(0, NDPOOL_BFLOAT16) : scene.dtype, between(1, 4), sizes);
+        tensors[slot] = new_random_tensor(one_in(4) ? between(0, NDPOOL_UINT16) : scene.dtype, between(1, 4), sizes);
     }
     for (int slot = 0; slot < STORAGES; slot++) {
         scene.storages[slot] = storage_new_with_size(NULL, scene.dtype, between(0, 40));

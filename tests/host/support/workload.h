@@ -6,7 +6,9 @@
 #include "random.h"
 
 static const ndpool_dtype WORKLOAD_DTYPES[] = {NDPOOL_FLOAT32, NDPOOL_FLOAT64, NDPOOL_FLOAT16, NDPOOL_COMPLEX32,
-                                               NDPOOL_INT32};
+                                               NDPOOL_INT32,   NDPOOL_UINT8,   NDPOOL_UINT16};
+// The two counts have no common factor, so this many jobs in a row meet every pairing.
+enum { PAIRINGS = COUNT_OF(WORKLOAD_DTYPES) * COUNT_OF(WINDOWS) };
 static ndpool_tensor *workload_inputs[COUNT_OF(WORKLOAD_DTYPES)];
 
 // Half of each float input is subnormal, so that a thread that flushes those to zero changes the results.
@@ -14,7 +16,7 @@ static inline void make_workload_inputs(void) {
     ndpool_tensor *values = tensor_new_with_size4d(NULL, NDPOOL_FLOAT64, 2, 40, 48, 36);
     ndpool_state *alone = ndpool_state_new();
     CHECK_OK(ndpool_state_set_threads(alone, 1));
-    const double tiny[] = {0x1p-140, 0x1p-1060, 0x1p-24, 0x1p-140, 1};
+    const double tiny[] = {0x1p-140, 0x1p-1060, 0x1p-24, 0x1p-140, 1, 1, 1};
     for (int kind = 0; kind < COUNT_OF(workload_inputs); kind++) {
         double *data = tensor_data(NULL, values);
         for (int64_t count = tensor_n_element(NULL, values), at = 0; at < count; at++) {
@@ -34,7 +36,7 @@ static inline Operands job_operands(int job) {
     ndpool_dtype dtype = tensor_dtype(NULL, input);
     Operands on = {WINDOWS[job % COUNT_OF(WINDOWS)], input, tensor_new(NULL, dtype), tensor_new(NULL, NDPOOL_INT64),
                    tensor_new(NULL, dtype)};
-    on.window.layout = (job + job / 40) % 2;
+    on.window.layout = (job + job / PAIRINGS) % 2;
     CHECK_OK(tensor_resize_as(NULL, on.result, input));
     return on;
 }
