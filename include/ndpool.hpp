@@ -103,6 +103,7 @@ template <typename T> constexpr ndpool_dtype dtype_of() {
     else if constexpr (std::is_same_v<T, int64_t>) return NDPOOL_INT64;
     else if constexpr (std::is_same_v<T, int32_t>) return NDPOOL_INT32;
     else if constexpr (std::is_same_v<T, int16_t>) return NDPOOL_INT16;
+    else if constexpr (std::is_same_v<T, uint16_t>) return NDPOOL_UINT16;
     else if constexpr (std::is_same_v<T, int8_t>) return NDPOOL_INT8;
     else {
         static_assert(std::is_same_v<T, uint8_t>, "ndpool has no dtype for this element type");
@@ -297,6 +298,7 @@ public:
     Window divisor(int64_t divisor) const { return with(&ndpool_window::divisor, divisor); }
     Window ceil_mode() const { return with_flag(NDPOOL_CEIL_MODE); }
     Window count_padding() const { return with_flag(NDPOOL_COUNT_PADDING); }
+    Window round_half_away() const { return with_flag(NDPOOL_ROUND_HALF_AWAY); }
     Window index_whole_tensor() const { return with_flag(NDPOOL_INDEX_WHOLE_TENSOR); }
     Window index_column_major() const { return with_flag(NDPOOL_INDEX_COLUMN_MAJOR); }
 
@@ -387,6 +389,10 @@ inline Sizes pool_sizes(const Tensor &x, const Window &window) {
 NDPOOL_HPP_EXTREME(max_pool)
 NDPOOL_HPP_EXTREME(min_pool)
 NDPOOL_HPP_EAGER(avg_pool, (const Tensor &x, const Window &window), x.get(), window.get())
+NDPOOL_HPP_EAGER(avg_pool_quantized,
+                 (const Tensor &x, const Window &window, double input_scale, int32_t input_zero, double output_scale,
+                  int32_t output_zero),
+                 x.get(), window.get(), input_scale, input_zero, output_scale, output_zero)
 NDPOOL_HPP_EAGER(lp_pool, (const Tensor &x, const Window &window, double p), x.get(), window.get(), p)
 NDPOOL_HPP_EAGER(avg_pool_backward, (const Tensor &grad_output, const Tensor &x, const Window &window),
                  grad_output.get(), x.get(), window.get())

@@ -18,7 +18,7 @@ CABAL := cd bindings/haskell && CABAL_DIR=$(OUTSIDE)/cabal-home cabal --config-f
 CABAL_FLAGS := --offline --builddir=$(OUTSIDE)/cabal --enable-tests --ghc-options="-Werror -optc-Werror"
 # The preprocessor as GHC runs it on macOS and Windows.
 CLANG_CPP := clang -E -undef -traditional -Wno-invalid-pp-token -Wno-unicode -Wno-trigraphs
-EXIT_CASES := tensor math expr th handle elements device $(addprefix borrowed-,pool math fill expr th twice)
+EXIT_CASES := tensor math expr th handle elements device $(addprefix borrowed-,pool quantized math fill expr th twice)
 OUTSIDE_GHC := $(CABAL) exec $(CABAL_FLAGS) -- ghc -v0 -package ndpool -Wall -Werror -threaded
 
 # $(call fenced,PAGE,LANGUAGE) prints a page's code in that language. Its `text` is what its example prints.

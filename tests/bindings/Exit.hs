@@ -50,6 +50,9 @@ step name = case name of
   "handle" -> (`withTensor` pool_forever) <$> owned
   "elements" -> (`withForeignPtr` (`read_forever` fromIntegral (product sizes))) <$> (owned >>= toForeignPtr)
   "borrowed-pool" -> pool <$> borrowed
+  "borrowed-quantized" -> do
+    bytes <- callocArray (product sizes) >>= newForeignPtr finalizerFree >>= fromForeignPtr sizes
+    pure (void (avgPoolQuantized (1, 0 :: Word8) (2, 0 :: Int8) (window [3, 3]) {stride = [1, 1]} bytes))
   "borrowed-math" -> void . Math.sin <$> borrowed
   "borrowed-fill" -> (`fill` 1) <$> borrowed
   "borrowed-expr" -> evaluateSine <$> borrowed

@@ -7,8 +7,8 @@ same() { diff <(sort <<<"$1") <(sort <<<"$2") && test -n "$1"; }
 # The expression builders that have an eager twin: the elementwise functions, and pooling.
 builders=$(sed -n 's/.* \*ndpool_expr_\([a-z0-9_]*\)(.*/\1/p' include/ndpool.h | grep -vxE 'of_tensor|eval')
 elementwise=$(grep -v '_pool$' <<<"$builders")
-pooling=$(sed -nE 's/^ndpool_status (tensor_\w*pool(_backward)?)\(.*/\1/p' include/ndpool.h)
-pooling_calls() { grep -oE 'tensor_\w*pool(_backward)?\b' | sort -u; }
+pooling=$(sed -nE 's/^ndpool_status (tensor_\w*pool(_backward|_quantized)?)\(.*/\1/p' include/ndpool.h)
+pooling_calls() { grep -oE 'tensor_\w*pool(_backward|_quantized)?\b' | sort -u; }
 
 case $1 in
 cpp)

@@ -207,6 +207,27 @@ static void pooling() {
     REFUSED(NDPOOL_ERROR_ARGUMENT, "got 4 axes", Window({1, 1, 1, 1}));
 }
 
+static void narrow_types() {
+    using Words = std::vector<uint16_t>;
+    const Window two({2}), away = two.round_half_away();
+    const Tensor words = Tensor::of(Words{65534, 65535, 0, 1}, {4, 1});
+    CHECK(words.dtype() == NDPOOL_UINT16 && words.at<uint16_t>({1, 0}) == 65535);
+    CHECK(values<uint16_t>(avg_pool(words, two)) == Words{65534, 0});
+    CHECK(values<uint16_t>(avg_pool(words, away)) == Words{65535, 1});
+    CHECK(values<uint16_t>(avg_pool(Expr(words), away).to_tensor()) == Words{65535, 1});
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "NDPOOL_ROUND_HALF_AWAY", max_pool(words, away));
+
+    // Less the zero point, the means are -2.5 and 150.
+    const Tensor bytes = Tensor::of(std::vector<uint8_t>{97, 98, 245, 255}, {4, 1}), out(NDPOOL_INT8);
+    CHECK(values<uint8_t>(avg_pool_quantized(bytes, two, 0.5, 100, 1.5, 10)) == std::vector<uint8_t>{9, 60});
+    avg_pool_quantized(out, bytes, away, 0.5, 100, 0.5, -7);
+    CHECK(values<int8_t>(out) == std::vector<int8_t>{-10, 127});
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "output_scale is 0", avg_pool_quantized(bytes, two, 0.5, 100, 0, 10));
+    REFUSED(NDPOOL_ERROR_RANGE, "output_zero is 128", avg_pool_quantized(out, bytes, two, 0.5, 100, 0.5, 128));
+    REFUSED(NDPOOL_ERROR_DTYPE, "input is uint16", avg_pool_quantized(out, words, two, 1, 0, 1, 0));
+    CHECK(values<int8_t>(out) == std::vector<int8_t>{-10, 127});
+}
+
 static void math_and_expressions() {
     const Tensor x = Tensor::of(Floats{1, 4, 16}, {3}), y = Tensor::of(Floats{1, 2}, {2, 1});
     CHECK(values(sqrt(x)) == Floats{1, 2, 4} && values(sub_scalar(x, 1)) == Floats{0, 3, 15});
@@ -297,6 +318,7 @@ int main() {
     every_kind_of_view_takes_elements();
     assignment_to_a_variable_rebinds();
     pooling();
+    narrow_types();
     math_and_expressions();
     numbers_beside_halves();
     addressing_templates();

@@ -43,6 +43,7 @@ void ndpool_hs_set_watched(void);
 #define gated_tensor_max_pool(...) GATED(tensor_max_pool(__VA_ARGS__))
 #define gated_tensor_min_pool(...) GATED(tensor_min_pool(__VA_ARGS__))
 #define gated_tensor_avg_pool(...) GATED(tensor_avg_pool(__VA_ARGS__))
+#define gated_tensor_avg_pool_quantized(...) GATED(tensor_avg_pool_quantized(__VA_ARGS__))
 #define gated_tensor_lp_pool(...) GATED(tensor_lp_pool(__VA_ARGS__))
 #define gated_tensor_max_pool_backward(...) GATED(tensor_max_pool_backward(__VA_ARGS__))
 #define gated_tensor_min_pool_backward(...) GATED(tensor_min_pool_backward(__VA_ARGS__))

@@ -7,6 +7,7 @@ import Control.Exception (evaluate)
 import Control.Monad (forM_)
 import Data.Complex (Complex ((:+)))
 import Foreign
+import Foreign.C.Types (CUShort)
 import GHC.Float (double2Float, float2Double)
 import Numeric (expm1, log1mexp, log1p, log1pexp)
 
@@ -83,6 +84,25 @@ pooling = do
   refused "stride is [1,1] for 1 axes" (maxPool both {stride = [1, 1]} pair)
   refused "got 4 axes" (maxPool (window [1, 1, 1, 1]) pair)
 
+narrowTypes :: IO ()
+narrowTypes = do
+  let two = window [2]
+  wide <- fromList [4, 1] [65534, 65535, 0, 1 :: Word16]
+  (maxPool two wide >>= toList) `gives` [65535, 1]
+  (avgPool two wide >>= toList) `gives` [65534, 0]
+  (avgPoolHalfAway two wide >>= toList) `gives` [65535, 1]
+  (Expr.toTensor (Expr.avgPoolHalfAway two (Expr.fromTensor wide)) >>= toList) `gives` [65535, 1]
+  (fromList [2, 1] [1, 40000 :: CUShort] >>= maxPool two >>= toList) `gives` [40000]
+
+  -- Less the zero point, the means are -2.5 and 150.
+  bytes <- fromList [4, 1] [97, 98, 245, 255 :: Word8]
+  (avgPoolQuantized (0.5, 100) (1.5, 10) two bytes >>= toList) `gives` [9, 60 :: Word8]
+  (avgPoolQuantized (0.5, 100) (0.5, -7) two bytes >>= toList) `gives` [-9, 127 :: Int8]
+  (avgPoolQuantizedHalfAway (0.5, 100) (0.5, -7) two bytes >>= toList) `gives` [-10, 127 :: Int8]
+  refused "input_scale is -1" (avgPoolQuantized (-1, 0) (1, 0 :: Int8) two bytes)
+  refused "input is uint16" (avgPoolQuantized (1, 0) (1, 0 :: Int8) two wide)
+  refused "output is int64" (avgPoolQuantized (1, 0) (1, maxBound :: Int64) two bytes)
+
 math :: IO ()
 math = do
   x <- floats [3] [1, 4, 16]
@@ -142,4 +162,6 @@ literals = do
   value (recip (-0)) `gives` [-1 / 0 :: Double]
 
 run :: IO ()
-run = tensors >> pooling >> math >> floating float2Double double2Float >> floating id id >> literals
+run = do
+  tensors >> pooling >> narrowTypes >> math
+  floating float2Double double2Float >> floating id id >> literals

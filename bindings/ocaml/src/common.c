@@ -31,12 +31,13 @@ static ndpool_dtype dtype_of(int kind) {
     case CAML_BA_INT64: return NDPOOL_INT64;
     case CAML_BA_INT32: return NDPOOL_INT32;
     case CAML_BA_SINT16: return NDPOOL_INT16;
+    case CAML_BA_UINT16: return NDPOOL_UINT16;
     case CAML_BA_SINT8: return NDPOOL_INT8;
     case CAML_BA_UINT8:
     case CAML_BA_CHAR: return NDPOOL_UINT8;
     default:
         ndpool_ml_raise(NDPOOL_ERROR_DTYPE, "Bigarray: the kind must be float32, float64, complex32, complex64, int64, "
-                                            "int32, int16_signed, int8_signed, int8_unsigned or char");
+                                            "int32, int16_signed, int16_unsigned, int8_signed, int8_unsigned or char");
     }
 }
 

@@ -66,6 +66,7 @@ let window ?(layout = Channels_last) ?stride ?dilation ?(padding = Valid) ?(ceil
 let adaptive ?(layout = Channels_last) ~output () =
   pack { (defaults layout "output" output) with mode = Adaptive; output }
 
+external round_half_away : window -> window = "ndpool_ml_round_half_away"
 external pool_dims : window -> ('a, 'b) arr -> int array = "ndpool_ml_pool_dims"
 
 let require_dims name array dims =
@@ -112,6 +113,14 @@ let max_pool ?out ?indices window input = forward Max ?out ?indices window input
 let min_pool ?out ?indices window input = forward Min ?out ?indices window input
 let avg_pool ?out window input = forward Avg ?out window input
 let lp_pool ?out ~p window input = forward Lp ?out ~p window input
+
+external quantized : window -> float * int -> float * int -> ('c, 'd) arr -> ('a, 'b) arr -> unit
+  = "ndpool_ml_avg_pool_quantized"
+
+let avg_pool_quantized ?out ~input_scale ~input_zero ~output_scale ~output_zero kind window input =
+  let out = output "pooling: out" ?out kind (pool_dims window input) in
+  quantized window (input_scale, input_zero) (output_scale, output_zero) out input;
+  out
 
 let max_pool_backward ?out ?indices ~grad_output window input =
   backward Max_backward ?out ?indices grad_output window input

@@ -30,6 +30,10 @@ val window :
 (** Windows that cover each axis with [output] results. All 1 is global pooling. *)
 val adaptive : ?layout:layout -> output:int array -> unit -> window
 
+(** The same window, with which an average of integers rounds halves away from zero, and not to even. Only the forward
+    averages and {!pool_dims} accept it. *)
+val round_half_away : window -> window
+
 (** The dimensions of a pooled array. *)
 val pool_dims : window -> ('a, 'b) arr -> int array
 
@@ -43,6 +47,12 @@ val max_pool : ?out:('a, 'b) arr -> ?indices:indices -> window -> ('a, 'b) arr -
 val min_pool : ?out:('a, 'b) arr -> ?indices:indices -> window -> ('a, 'b) arr -> ('a, 'b) arr
 val avg_pool : ?out:('a, 'b) arr -> window -> ('a, 'b) arr -> ('a, 'b) arr
 val lp_pool : ?out:('a, 'b) arr -> p:float -> window -> ('a, 'b) arr -> ('a, 'b) arr
+
+(** [avg_pool_quantized ... kind window input] averages an array whose element [q] stands for [scale * (q - zero)].
+    [input] and the result, which has [kind], are each [int8_signed], [int8_unsigned] or [char]. *)
+val avg_pool_quantized :
+  ?out:('c, 'd) arr -> input_scale:float -> input_zero:int -> output_scale:float -> output_zero:int ->
+  ('c, 'd) Bigarray.kind -> window -> ('a, 'b) arr -> ('c, 'd) arr
 
 (** The gradient of the input, which is the last argument. The forward pass's [indices] save a search. *)
 val max_pool_backward :

@@ -36,6 +36,12 @@ ndpool_window ndpool_ml_window_of(value window) {
     return copy;
 }
 
+value ndpool_ml_round_half_away(value window) {
+    ndpool_window copy = ndpool_ml_window_of(window);
+    copy.flags |= NDPOOL_ROUND_HALF_AWAY;
+    return caml_alloc_initialized_string(sizeof copy, (const char *)&copy);
+}
+
 value ndpool_ml_pool_dims(value window, value input) {
     const ndpool_window copy = ndpool_ml_window_of(window);
     ndpool_tensor *tensor = ndpool_ml_borrow(input);
@@ -102,4 +108,30 @@ value ndpool_ml_pool(value operation, value window, value p, value arrays, value
                               optional(Field(arrays, 3))};
     ndpool_ml_run(pool, &call, MAX_OPERANDS, operands);
     return Val_bool(outputs_fit);
+}
+
+typedef struct {
+    ndpool_window window;
+    double input_scale, output_scale;
+    int input_zero, output_zero;
+} quantized_call;
+
+static ndpool_status quantized(ndpool_tensor *const *tensors, const void *context) {
+    const quantized_call *call = context;
+    return tensor_avg_pool_quantized(NULL, tensors[0], tensors[1], &call->window, call->input_scale, call->input_zero,
+                                     call->output_scale, call->output_zero);
+}
+
+// `from` and `to` are each (scale, zero point). Ndpool has checked the dimensions of `out`.
+value ndpool_ml_avg_pool_quantized(value window, value from, value to, value out, value input) {
+    const quantized_call call = {
+        .window = ndpool_ml_window_of(window),
+        .input_scale = Double_val(Field(from, 0)),
+        .output_scale = Double_val(Field(to, 0)),
+        .input_zero = ndpool_ml_int("avg_pool_quantized: input_zero", Field(from, 1)),
+        .output_zero = ndpool_ml_int("avg_pool_quantized: output_zero", Field(to, 1)),
+    };
+    const value operands[] = {out, input};
+    ndpool_ml_run(quantized, &call, 2, operands);
+    return Val_unit;
 }

@@ -49,6 +49,29 @@ let general_pooling () =
   refused "threads" (fun () -> set_threads (-1));
   refused "device" (fun () -> set_device (Array.length (devices ())))
 
+let narrow_types () =
+  let open Ndpool in
+  let two = window ~kernel:[| 2 |] () and words = array int16_unsigned [| 4; 1 |] [ 65534; 65535; 0; 1 ] in
+  let away = round_half_away two in
+  expect "uint16" (max_pool two words) [ 65535; 1 ];
+  expect "to even" (avg_pool two words) [ 65534; 0 ];
+  expect "away" (avg_pool away words) [ 65535; 1 ];
+  expect "away, lazily" Ndpool_expr.(to_ndarray int16_unsigned (avg_pool away (of_ndarray words))) [ 65535; 1 ];
+  refused "NDPOOL_ROUND_HALF_AWAY" (fun () -> max_pool away words);
+
+  (* Less the zero point, the means are -2.5 and 150. *)
+  let bytes = array int8_unsigned [| 4; 1 |] [ 97; 98; 245; 255 ] and out = array int8_signed [| 2; 1 |] [ 0; 0 ] in
+  let quantized ?out = avg_pool_quantized ?out ~input_scale:0.5 ~input_zero:100 in
+  expect "rescaled" (quantized ~output_scale:1.5 ~output_zero:10 int8_unsigned two bytes) [ 9; 60 ];
+  check "out is the result" (quantized ~out ~output_scale:0.5 ~output_zero:(-7) int8_signed away bytes == out);
+  let into out output_scale output_zero input () = quantized ~out ~output_scale ~output_zero int8_signed two input in
+  refused "output_scale is NaN" (into out nan 0 bytes);
+  refused "output_zero is 128" (into out 1. 128 bytes);
+  refused "output_zero: 4294967296 does not fit" (into out 1. (1 lsl 32) bytes);
+  refused "input is uint16" (into out 1. 0 words);
+  refused "out is [1 x 2], needs [2 x 1]" (into (reshape out [| 1; 2 |]) 1. 0 bytes);
+  expect "quantized" out [ -10; 127 ]
+
 let expressions () =
   let open Lazy_math in
   let numbers = floats [| 3 |] [ 1.; 4.; 16. ] in
@@ -141,6 +164,7 @@ let churn rounds =
 let () =
   Flat.run ();
   general_pooling ();
+  narrow_types ();
   expressions ();
   numbers ();
   an_expression_keeps_its_array_and_then_lets_go ();

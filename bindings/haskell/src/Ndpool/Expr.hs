@@ -9,7 +9,7 @@
 -- 'Expr' is 'P.Floating', so @tanh (2 * x + 1)@ is one. Building is pure: sizes that do not fit throw
 -- 'Ndpool.NdpoolError' when the expression is forced. Some names here are also the Prelude's: import it qualified.
 module Ndpool.Expr (
-  Expr, fromTensor, constant, shape, toTensor, toTensorInto, eval, maxPool, avgPool,
+  Expr, fromTensor, constant, shape, toTensor, toTensorInto, eval, maxPool, avgPool, avgPoolHalfAway,
 #include "functions.inc"
   ) where
 
@@ -99,6 +99,10 @@ eval x = withRetained x (\node -> own (`ndpool_expr_eval` node)) P.<* account x 
 maxPool, avgPool :: Window -> Expr a -> Expr a
 maxPool w x = unsafePerformIO (withWindow w (derive ndpool_expr_max_pool x))
 avgPool w x = unsafePerformIO (withWindow w (derive ndpool_expr_avg_pool x))
+
+-- | As 'avgPool', but integers round halves away from zero, and not to even.
+avgPoolHalfAway :: Window -> Expr a -> Expr a
+avgPoolHalfAway w x = unsafePerformIO (withHalfAwayWindow w (derive ndpool_expr_avg_pool x))
 
 unary :: (Ptr CState -> Node a -> IO (Node a)) -> Expr a -> Expr a
 unary builder x = scalar (\state node () -> builder state node) x ()

@@ -3,10 +3,11 @@
 -- | General pooling.
 module Ndpool.Internal.Pool
   ( maxPool, minPool, avgPool, lpPool, maxPoolWithIndices, minPoolWithIndices, maxUnpool
+  , avgPoolHalfAway, avgPoolQuantized, avgPoolQuantizedHalfAway
   , maxPoolBackward, minPoolBackward, avgPoolBackward, lpPoolBackward, maxUnpoolBackward
   ) where
 
-import Foreign (Int64, Ptr, maybeWith, nullPtr)
+import Foreign (Int32, Int64, Ptr, maybeWith, nullPtr)
 
 import Ndpool.Internal.Call
 import Ndpool.Internal.Tensor
@@ -20,6 +21,8 @@ foreign import capi safe "exit_gate.h gated_tensor_max_pool" tensor_max_pool :: 
 foreign import capi safe "exit_gate.h gated_tensor_min_pool" tensor_min_pool :: Extreme a
 foreign import capi safe "exit_gate.h gated_tensor_avg_pool" tensor_avg_pool
   :: Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> IO Status
+foreign import capi safe "exit_gate.h gated_tensor_avg_pool_quantized" tensor_avg_pool_quantized
+  :: Ptr CState -> Handle b -> Handle a -> Ptr CWindow -> Double -> Int32 -> Double -> Int32 -> IO Status
 foreign import capi safe "exit_gate.h gated_tensor_lp_pool" tensor_lp_pool
   :: Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> Double -> IO Status
 foreign import capi safe "exit_gate.h gated_tensor_max_pool_backward" tensor_max_pool_backward :: ExtremeBackward a
@@ -42,6 +45,25 @@ maxPool, minPool, avgPool :: Element a => Window -> Tensor a -> IO (Tensor a)
 maxPool = pool $ \state out -> tensor_max_pool state out nullPtr
 minPool = pool $ \state out -> tensor_min_pool state out nullPtr
 avgPool = pool tensor_avg_pool
+
+-- | As 'avgPool', but integers round halves away from zero, and not to even.
+avgPoolHalfAway :: Element a => Window -> Tensor a -> IO (Tensor a)
+avgPoolHalfAway w input =
+  withHalfAwayWindow w $ \c -> withTensor input $ \x -> computed $ \state out -> tensor_avg_pool state out x c
+
+-- | @avgPoolQuantized (inputScale, inputZero) (outputScale, outputZero) window input@ averages a tensor whose element
+-- @q@ stands for @scale * (q - zero)@. Each element type is a byte, signed or not. The first rounds halves to even, and
+-- the second away from zero.
+avgPoolQuantized, avgPoolQuantizedHalfAway
+  :: (Integral a, Integral b, Element b) => (Double, a) -> (Double, b) -> Window -> Tensor a -> IO (Tensor b)
+avgPoolQuantized from to w input = withWindow w (quantized from to input)
+avgPoolQuantizedHalfAway from to w input = withHalfAwayWindow w (quantized from to input)
+
+-- A zero point can wrap only if its type is one that the library refuses.
+quantized
+  :: (Integral a, Integral b, Element b) => (Double, a) -> (Double, b) -> Tensor a -> Ptr CWindow -> IO (Tensor b)
+quantized (inputScale, inputZero) (outputScale, outputZero) input c = withTensor input $ \x -> computed $ \state out ->
+  tensor_avg_pool_quantized state out x c inputScale (fromIntegral inputZero) outputScale (fromIntegral outputZero)
 
 -- | The @p@-norm of each window.
 lpPool :: Element a => Double -> Window -> Tensor a -> IO (Tensor a)

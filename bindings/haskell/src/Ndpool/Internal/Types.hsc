@@ -5,7 +5,7 @@ module Ndpool.Internal.Types (CState, C'Tensor, C'Storage, C'Expr, Handle, Statu
 
 import Data.Complex (Complex)
 import Data.Int (Int16, Int32, Int64, Int8)
-import Data.Word (Word8)
+import Data.Word (Word16, Word8)
 import Foreign.C.Types
 import Foreign.Ptr (Ptr)
 import Foreign.Storable (Storable)
@@ -39,6 +39,7 @@ instance Element Int64 where dtype _ = #{const NDPOOL_INT64}
 instance Element Int32 where dtype _ = #{const NDPOOL_INT32}
 instance Element Int16 where dtype _ = #{const NDPOOL_INT16}
 instance Element Int8 where dtype _ = #{const NDPOOL_INT8}
+instance Element Word16 where dtype _ = #{const NDPOOL_UINT16}
 instance Element Word8 where dtype _ = #{const NDPOOL_UINT8}
 instance Element CFloat where dtype _ = #{const NDPOOL_FLOAT32}
 instance Element CDouble where dtype _ = #{const NDPOOL_FLOAT64}
@@ -46,4 +47,5 @@ instance Element CLLong where dtype _ = #{const NDPOOL_INT64}
 instance Element CInt where dtype _ = #{const NDPOOL_INT32}
 instance Element CShort where dtype _ = #{const NDPOOL_INT16}
 instance Element CSChar where dtype _ = #{const NDPOOL_INT8}
+instance Element CUShort where dtype _ = #{const NDPOOL_UINT16}
 instance Element CUChar where dtype _ = #{const NDPOOL_UINT8}

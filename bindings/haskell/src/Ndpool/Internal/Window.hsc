@@ -1,5 +1,7 @@
 -- | Pooling windows, and their C form.
-module Ndpool.Internal.Window (Window (..), Layout (..), Padding (..), window, adaptive, CWindow, withWindow) where
+module Ndpool.Internal.Window
+  ( Window (..), Layout (..), Padding (..), window, adaptive, CWindow, withWindow, withHalfAwayWindow
+  ) where
 
 import Control.Monad (unless, when, zipWithM_)
 import Foreign
@@ -45,8 +47,13 @@ adaptive outputs = (window []) {padding = Adaptive outputs}
 
 data {-# CTYPE "ndpool.h" "ndpool_window" #-} CWindow
 
-withWindow :: Window -> (Ptr CWindow -> IO a) -> IO a
-withWindow w action = allocaBytesAligned #{size ndpool_window} #{alignment ndpool_window} $ \c -> do
+-- The rounding is no field of 'Window', since a new field would break the programs that use its constructor.
+withWindow, withHalfAwayWindow :: Window -> (Ptr CWindow -> IO a) -> IO a
+withWindow = withFlags 0
+withHalfAwayWindow = withFlags #{const NDPOOL_ROUND_HALF_AWAY}
+
+withFlags :: Word32 -> Window -> (Ptr CWindow -> IO a) -> IO a
+withFlags extra w action = allocaBytesAligned #{size ndpool_window} #{alignment ndpool_window} $ \c -> do
   let rank = length (case padding w of Adaptive outputs -> outputs; _ -> kernel w)
       setMode mode = #{poke ndpool_window, mode} c (mode :: Int32)
       setAxes :: String -> Ptr Int64 -> [Int] -> IO ()
@@ -63,7 +70,8 @@ withWindow w action = allocaBytesAligned #{size ndpool_window} #{alignment ndpoo
   #{poke ndpool_window, rank} c (fromIntegral rank :: Int32)
   when (layout w == ChannelsFirst) $ #{poke ndpool_window, layout} c (#{const NDPOOL_CHANNELS_FIRST} :: Int32)
   #{poke ndpool_window, flags} c $
-    flag ceilMode #{const NDPOOL_CEIL_MODE}
+    extra
+      .|. flag ceilMode #{const NDPOOL_CEIL_MODE}
       .|. flag countPadding #{const NDPOOL_COUNT_PADDING}
       .|. flag indexWholeTensor #{const NDPOOL_INDEX_WHOLE_TENSOR}
   #{poke ndpool_window, divisor} c (maybe 0 fromIntegral (divisor w) :: Int64)
