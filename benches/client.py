@@ -10,9 +10,9 @@ import numpy as np
 ROOT = Path(__file__).resolve().parent.parent
 library = ctypes.CDLL(os.path.abspath(os.environ.get("NDPOOL_LIB", ROOT / "target/release/libndpool.so")))
 
-# In the order of ndpool_dtype. NumPy has no bfloat16, so uint16 carries its bits.
-DTYPES = [np.dtype(code) for code in ("f4", "f8", "c8", "c16", "i8", "i4", "i2", "i1", "u1", "f2", "u2")]
-BFLOAT16 = DTYPES[-1]
+# In the order of ndpool_dtype. NumPy has no bfloat16, so two untyped bytes carry it.
+DTYPES = [np.dtype(code) for code in ("f4", "f8", "c8", "c16", "i8", "i4", "i2", "i1", "u1", "f2", "V2", "u2")]
+BFLOAT16 = np.dtype("V2")
 
 CHANNELS_LAST, CHANNELS_FIRST = range(2)
 EXPLICIT, SAME_UPPER, SAME_LOWER, ADAPTIVE = range(4)

@@ -26,6 +26,7 @@ REARRANGEMENTS = [
     ("to channels-first, 8 x 112 x 112 x 64", (8, 112, 112, 64), "f4", (0, 3, 1, 2), "f4"),
     ("uint8 photo to float32 planes", (1080, 1920, 3), "u1", (2, 0, 1), "f4"),
     ("float32 to float16, 65536", (65536,), "f4", (0,), "f2"),
+    ("float64 to float16, 65536", (65536,), "f8", (0,), "f2"),
     ("float32 to uint8, 65536", (65536,), "f4", (0,), "u1"),
     ("int32 to float64, 65536", (65536,), "i4", (0,), "f8"),
 ]

@@ -49,14 +49,14 @@ def compiled(source: str, *flags: str) -> ctypes.CDLL:
 
 
 def c_runner(function: Any, *arguments: Any) -> Runner:
-    """Times a ctypes function in a C loop. It takes up to 18 arguments as `client.word` reads them, and one float."""
+    """Times a ctypes function in a C loop. It takes up to 18 arguments as `client.word` reads them, and two floats."""
     integers = [client.word(a) for a in arguments if not isinstance(a, float)]
-    scalar = next((a for a in arguments if isinstance(a, float)), 0.0)
+    scalars = [*(a for a in arguments if isinstance(a, float)), 0.0, 0.0][:2]
     words, address = (ctypes.c_int64 * 18)(*integers), ctypes.cast(function, ctypes.c_void_p).value
     time_calls = compiled("timer.c").time_calls
 
     def run(repeats: int, _kept_alive: object = arguments) -> float:
-        return client.invoke(time_calls, ctypes.c_double, address, words, len(integers), scalar, repeats)
+        return client.invoke(time_calls, ctypes.c_double, address, words, len(integers), *scalars, repeats)
 
     return run
 

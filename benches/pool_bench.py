@@ -8,7 +8,7 @@ from harness import machine, print_table
 from pooling import against_itself, against_peers, cliffs, shapes
 
 DEFAULT_TABLES = ["last", "flat", "first", "backward", "threads"]
-ALL_TABLES = [*against_peers.TABLES, *against_itself.TABLES, "cliffs", "sweep"]
+ALL_TABLES = [*against_peers.TABLES, *against_itself.TABLES, *against_itself.NARROW_TABLES, "cliffs", "sweep"]
 
 
 def options() -> argparse.Namespace:
@@ -50,6 +50,8 @@ def main() -> None:
             width = max((len(shape.name) for shape in chosen), default=0)
             timed = measure(chosen, task, given.peers, given.seconds)
             measured[title] = against_peers.print_against_peers(title, timed, width)
+        elif name in against_itself.NARROW_TABLES:
+            against_itself.print_narrow(chosen, against_itself.NARROW_TABLES[name], given.seconds)
         elif name == "cliffs":
             cliffs.print_known(given.seconds)
         elif name == "sweep":

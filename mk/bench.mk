@@ -21,7 +21,7 @@ bench-peers: $(PEERS)/bench-peers.done
 
 $(PEERS)/bench-peers.done: | $(PEERS)/python-env.done
 	$(MICROMAMBA) install -q -y -p $(PEERS)/conda -c conda-forge onednn=3.13 sleef=3.9 mkl
-	$(PEER_PYTHON) -m pip install -q --no-compile numexpr matplotlib mpmath
+	$(PEER_PYTHON) -m pip install -q --no-compile opencv-python-headless numexpr matplotlib mpmath
 	touch $@
 
 LINT += lint-python

@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from statistics import median
 
 import client
 from harness import Runner, best_times, duration, print_table
 from pooling import ours
 from pooling.job import Job, Task
-from pooling.shapes import parse
+from pooling.shapes import Shape, parse
 
-DTYPE_NAMES = ("f32", "f64", "c32", "c64", "i64", "i32", "i16", "i8", "u8", "f16", "bf16")
+DTYPE_NAMES = ("f32", "f64", "c32", "c64", "i64", "i32", "i16", "i8", "u8", "f16", "bf16", "u16")
 LAYOUTS = {"last": Task(), "first": Task(channels_first=True)}
+
+NARROW_TABLES = {
+    "narrow": Task(),
+    "narrow-first": Task(channels_first=True),
+    "narrow-backward": Task(backward=True),
+    "narrow-backward-first": Task(backward=True, channels_first=True),
+}
 
 # A row's name, and a shape and a task for each of its columns.
 Comparison = tuple[str, Mapping[str, tuple[str, Task]]]
@@ -61,6 +69,12 @@ def dtypes() -> Iterator[Comparison]:
         yield label, {n: (shape, replace(task, dtype=d)) for n, d in zip(DTYPE_NAMES, client.DTYPES, strict=True)}
 
 
+def quantized() -> Iterator[Comparison]:
+    plain = Task(dtype=client.DTYPES[DTYPE_NAMES.index("i8")])
+    for shape in "1 288 35x35 k3 s1 p1", "1 128 56x56 k2", "8 2048 7x7 k7", "1 96 56x56 k56", "1 3 240x320 k2":
+        yield shape, {"plain": (f"avg {shape}", plain), "quantised": (f"avg {shape}", replace(plain, quantized=True))}
+
+
 def thread_counts() -> Iterator[Comparison]:
     for label, shape, task in variants(
         ("1 1 2048x2048 k5 s1 p2", "last"),
@@ -90,6 +104,7 @@ def sizes() -> Iterator[Comparison]:
 TABLES: dict[str, tuple[str, Callable[[], Iterator[Comparison]]]] = {
     "long": ("A window of N taps, stride 1", long_windows),
     "dtypes": ("Element types", dtypes),
+    "quantized": ("A quantised int8 average", quantized),
     "splitting": ("Thread counts", thread_counts),
     "sizes": ("Ten times the data", sizes),
 }
@@ -107,3 +122,26 @@ def print_against_itself(title: str, comparisons: list[Comparison], seconds: flo
         first, *rest = comparisons[0][1]
         header = "shape", first, *(f"{name} / {first}" for name in rest)
         print_table(title, header, cells(), max(len(label) for label, _ in comparisons))
+
+
+def print_narrow(shapes: list[Shape], task: Task, seconds: float) -> None:
+    """Each type of 8 or 16 bits over float32, on any shapes."""
+    named = zip(DTYPE_NAMES, client.DTYPES, strict=True)
+    narrow = {n: d for n, d in named if d.itemsize <= 2 and not (task.backward and d.kind in "iu")}
+
+    def cells() -> Iterator[Sequence[object]]:
+        rows = []
+        for shape in shapes:
+            jobs = {name: Job(shape, replace(task, dtype=d)) for name, d in {"f32": task.dtype, **narrow}.items()}
+            if runners := {name: run for name, job in jobs.items() if (run := ours.prepare(job))}:
+                base, *others = best_times(runners, seconds).values()
+                rows.append([time / base for time in others])
+                yield shape.name, duration(base), *rows[-1]
+        if rows:
+            yield "**median**", "", *map(median, zip(*rows, strict=True))
+            yield "**worst**", "", *map(max, zip(*rows, strict=True))
+
+    client.set_threads(1)
+    title = f"Time over float32's, {'backward' if task.backward else 'forward'}"
+    title += f", channels-{'first' if task.channels_first else 'last'}"
+    print_table(title, ("shape", "f32", *narrow), cells(), max((len(shape.name) for shape in shapes), default=0))

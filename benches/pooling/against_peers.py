@@ -12,7 +12,7 @@ import numpy as np
 import client
 from harness import Runner, best_times, duration, print_table
 from pooling import native, ours
-from pooling.job import Contender, Job, Task
+from pooling.job import Contender, Job, Task, numbers
 from pooling.shapes import Shape
 
 # The module and function that prepare each. A module is imported when first used: PyTorch takes seconds.
@@ -21,6 +21,7 @@ PEERS = {
     "XNNPACK": ("native", "xnnpack"),
     "ORT": ("ort", "prepare"),
     "PyTorch": ("pytorch", "prepare"),
+    "OpenCV": ("opencv", "prepare"),
 }
 
 TABLES = {
@@ -41,7 +42,15 @@ TABLES = {
     "threads": ("Forward, channels-last, 2 threads each", Task(threads=2)),
     "threads-first": ("Forward, channels-first, 2 threads each", Task(threads=2, channels_first=True)),
     "threads-backward": ("Backward, channels-last, 2 threads each", Task(threads=2, backward=True)),
+    "bfloat16": ("Forward, channels-last, bfloat16", Task(dtype=client.BFLOAT16)),
+    "bfloat16-backward": ("Backward, channels-last, bfloat16", Task(dtype=client.BFLOAT16, backward=True)),
+    "float16": ("Forward, channels-last, float16", Task(dtype=np.dtype("f2"))),
+    "int8": ("Forward, channels-last, int8", Task(dtype=np.dtype("i1"))),
+    "pictures": ("Forward, channels-last, uint8", Task(dtype=np.dtype("u1"))),
 }
+
+# How far a peer's result may be from ours, over the largest result. Some peers round each partial sum of halves.
+TOLERANCES = {np.dtype("f4"): 1e-4, np.dtype("f2"): 0.02, client.BFLOAT16: 0.2}
 
 
 class Row(NamedTuple):
@@ -56,10 +65,12 @@ class Row(NamedTuple):
 
 
 def agrees(job: Job, peer: Contender, expected: np.ndarray) -> bool:
-    job.result.fill(np.nan)
+    job.result.view(np.uint8).fill(0xFF)
     peer.run(1)
-    got = (peer.own_result or [job.result])[0].reshape(expected.shape)
-    return np.array_equal(got, expected) or bool(np.abs(got - expected).max() <= 1e-4 * max(1, np.abs(expected).max()))
+    got = numbers((peer.own_result or [job.result])[0]).reshape(expected.shape)
+    # An integer may be rounded the other way.
+    tolerance = 1 if job.task.dtype.kind in "iu" else TOLERANCES[job.task.dtype] * max(1, np.abs(expected).max())
+    return np.array_equal(got, expected) or bool(np.abs(got - expected).max() <= tolerance)
 
 
 def contenders(shape: Shape, task: Task, peers: Sequence[str]) -> dict[str, Runner]:
@@ -69,7 +80,7 @@ def contenders(shape: Shape, task: Task, peers: Sequence[str]) -> dict[str, Runn
     run = ours.prepare(job)
     if run is None:
         return {}
-    expected = job.result.copy()
+    expected = numbers(job.result)
     runners = {"ndpool": run}
     for name in peers:
         module, function = PEERS[name]

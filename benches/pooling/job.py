@@ -26,6 +26,8 @@ class Task:
     dtype: np.dtype = client.DTYPES[0]
     # The p of an Lp norm, which then takes the place of the shape's op.
     norm: float | None = None
+    # Whether an average is quantised, with other scales and zero points on its two sides.
+    quantized: bool = False
     # A key of DATA.
     data: str = "noise"
 
@@ -41,10 +43,17 @@ def noise(dtype: np.dtype) -> np.ndarray:
     """A prime number of random values, so that repeating them lines up with no axis."""
     real, imaginary = np.random.default_rng(0).uniform(-1, 1, (2, 1_000_003)).astype(np.float32)
     if dtype == client.BFLOAT16:
-        return (real.view(np.uint32) >> 16).astype(dtype)
+        return (real.view(np.uint32) >> 16).astype(np.uint16).view(dtype)
     if dtype.kind in "iu":
         return (real * 127).astype(np.int64).astype(dtype)
     return (real + 1j * imaginary if dtype.kind == "c" else real).astype(dtype)
+
+
+def numbers(array: np.ndarray) -> np.ndarray:
+    """Its values, in a type that NumPy computes with."""
+    if array.dtype == client.BFLOAT16:
+        return (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    return array.astype(np.float32)
 
 
 def sprinkled(values: np.ndarray, share: float, special: float) -> np.ndarray:

@@ -20,7 +20,7 @@ def layer(job: Job, shape: Shape) -> np.ndarray:
     task = job.task
     training = task.backward or task.indices is not None
     flags = shape.op == "avg", task.channels_first, training, task.backward
-    words = [shape.rank, *flags, task.threads, shape.batch, shape.channels]
+    words = [client.DTYPES.index(task.dtype), shape.rank, *flags, task.threads, shape.batch, shape.channels]
     for axes in shape.input, shape.output, shape.kernel, shape.stride, shape.dilation, shape.pad_begin, shape.pad_end:
         words += (*axes, 0, 0)[:3]
     return np.array(words + [a.ctypes.data for a in (job.input, job.output, job.result, job.source)], np.int64)

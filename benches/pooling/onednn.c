@@ -23,9 +23,12 @@ struct peer {
 
 static dnnl_memory_desc_t describe(const layer *l, const int64_t *axes) {
     static const dnnl_format_tag_t tags[2][3] = {{dnnl_nwc, dnnl_nhwc, dnnl_ndhwc}, {dnnl_ncw, dnnl_nchw, dnnl_ncdhw}};
+    static const dnnl_data_type_t types[] = {
+        [FLOAT32] = dnnl_f32, [INT8] = dnnl_s8, [UINT8] = dnnl_u8, [FLOAT16] = dnnl_f16, [BFLOAT16] = dnnl_bf16};
     dnnl_dims_t sizes = {l->batch, l->channels, axes[0], axes[1], axes[2]};
     dnnl_memory_desc_t description = NULL;
-    dnnl_memory_desc_create_with_tag(&description, l->rank + 2, sizes, dnnl_f32, tags[l->channels_first][l->rank - 1]);
+    dnnl_memory_desc_create_with_tag(&description, l->rank + 2, sizes, types[l->dtype],
+                                     tags[l->channels_first][l->rank - 1]);
     return description;
 }
 

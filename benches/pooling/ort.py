@@ -9,7 +9,7 @@ from pooling.job import Contender, Job
 
 def prepare(job: Job) -> Contender | None:
     shape, task = job.shape, job.task
-    if task.backward or not job.lies_as(channels_first=True) or not shape.sliding:
+    if task.backward or task.dtype != "f4" or not job.lies_as(channels_first=True) or not shape.sliding:
         return None
     outputs = {"y": job.output} | ({"indices": job.buffer(shape.output, "int64")} if task.indices else {})
     window = {"kernel_shape": shape.kernel, "strides": shape.stride, "pads": shape.pad_begin + shape.pad_end}

@@ -47,6 +47,9 @@ def prepare(job: Job) -> Runner | None:
         if task.backward:
             return ndpool_runner("tensor_lp_pool_backward", None, Tensor(job.result), Tensor(job.source), *norm)
         return ndpool_runner("tensor_lp_pool", None, Tensor(job.output), *norm)
+    if task.quantized:
+        tensors = Tensor(job.output), *operands, window(job)
+        return ndpool_runner("tensor_avg_pool_quantized", None, *tensors, 0.05, -3, 0.03, 7)
     if shape.op == "max":
         dtype = task.indices or (task.backward and ("uint8" if has_tap_numbers(job) else "int64"))
         saved = [Tensor(job.buffer(shape.output, dtype)) if dtype else None]

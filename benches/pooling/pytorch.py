@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+import client
 from harness import python_runner
 from pooling.job import Contender, Job
 from pooling.shapes import Axes, Shape
@@ -15,7 +16,16 @@ def view(job: Job, array: np.ndarray, axes: Axes) -> Any:
     """PyTorch always names the channels first; its kernels follow the strides."""
     first = job.lies_as(channels_first=True)
     shaped = array.reshape(job.sizes(axes, first))
-    return torch.from_numpy(shaped if first else np.moveaxis(shaped, -1, 1))
+    shaped = shaped if first else np.moveaxis(shaped, -1, 1)
+    if array.dtype == client.BFLOAT16:
+        return torch.from_numpy(shaped.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(shaped)
+
+
+def array_of(tensor: Any) -> np.ndarray:
+    if tensor.dtype == torch.bfloat16:
+        return tensor.view(torch.int16).numpy().view(client.BFLOAT16)
+    return tensor.numpy()
 
 
 def ceil_mode(shape: Shape) -> bool | None:
@@ -34,7 +44,7 @@ def signal_maximum(job: Job, ceil: bool) -> Contender:
     shape, x, latest = job.shape, view(job, job.input, job.shape.input), [job.output]
 
     def run() -> None:
-        latest[0] = torch.max_pool1d(x, shape.kernel, shape.stride, shape.pad_begin, shape.dilation, ceil).numpy()
+        latest[0] = array_of(torch.max_pool1d(x, shape.kernel, shape.stride, shape.pad_begin, shape.dilation, ceil))
 
     return Contender(python_runner(run), latest)
 
@@ -44,9 +54,13 @@ def prepare(job: Job) -> Contender | None:
     ceil = ceil_mode(shape)
     if ceil is None or (shape.op == "avg" and shape.dilated):
         return None
+    # It has no plain average of bytes, nor of a volume of halves.
+    is_volume_of_halves = task.dtype.itemsize == 2 and shape.rank == 3
+    if (task.dtype.itemsize == 1 or is_volume_of_halves) and shape.op == "avg":
+        return None
     torch.set_num_threads(task.threads)
     plain_maximum = shape.op == "max" and not (shape.adaptive or task.backward or task.indices)
-    if plain_maximum and job.shape.rank == 1 and job.lies_as(channels_first=True):
+    if plain_maximum and job.shape.rank == 1 and task.dtype.itemsize > 1 and job.lies_as(channels_first=True):
         return signal_maximum(job, ceil)
 
     x = view(job, job.input, shape.input)
@@ -54,7 +68,7 @@ def prepare(job: Job) -> Contender | None:
     if (shape.op == "avg" or not shape.sliding) and shape.rank == 3 and not result.is_contiguous():
         # These operators write channels-first whatever the strides of their output.
         result = result.contiguous()
-        own_result = [np.moveaxis(result.numpy(), 1, -1)]
+        own_result = [np.moveaxis(array_of(result), 1, -1)]
 
     window: tuple[Any, ...] = shape.kernel, shape.stride, shape.pad_begin
     saved = {}

@@ -12,23 +12,42 @@ struct peer {
 
 #define PADS(l) l->pad_begin[0], l->pad_end[1], l->pad_end[0], l->pad_begin[1]
 #define PAIR(axes) axes[0], axes[1]
-#define DENSE_AND_UNCLAMPED(l) l->channels, l->channels, l->channels, -INFINITY, INFINITY, 0
+#define DENSE(l) l->channels, l->channels, l->channels
+#define UNCLAMPED -INFINITY, INFINITY
+#define UNSCALED 0, 1.0f, 0, 1.0f
 
-/* Nonzero if XNNPACK refuses the layer. */
+/* Each is nonzero if XNNPACK refuses the layer. The arguments after the type are those that go with it. */
+#define MAXIMUM(type, ...)                                                                                          \
+    (xnn_create_max_pooling2d_nhwc_##type(PADS(l), PAIR(l->kernel), PAIR(l->stride), PAIR(l->dilation), DENSE(l),   \
+                                          __VA_ARGS__, 0, &p->op) ||                                                \
+     xnn_setup_max_pooling2d_nhwc_##type(p->op, l->batch, PAIR(l->input), l->x, l->y, p->threads))
+#define GLOBAL_AVERAGE(type, ...)                                                                                   \
+    (xnn_create_global_average_pooling_nwc_##type(DENSE(l), __VA_ARGS__, 0, &p->op) ||                              \
+     xnn_setup_global_average_pooling_nwc_##type(p->op, l->batch, l->input[0] * l->input[1], l->x, l->y, p->threads))
+#define AVERAGE(type, ...)                                                                                          \
+    (xnn_create_average_pooling2d_nhwc_##type(PADS(l), PAIR(l->kernel), PAIR(l->stride), DENSE(l), __VA_ARGS__, 0,  \
+                                              &p->op) ||                                                            \
+     xnn_setup_average_pooling2d_nhwc_##type(p->op, l->batch, PAIR(l->input), l->x, l->y, p->threads))
+
 static int build(peer *p, const layer *l) {
-    if (!l->average) {
-        return xnn_create_max_pooling2d_nhwc_f32(PADS(l), PAIR(l->kernel), PAIR(l->stride), PAIR(l->dilation),
-                                                 DENSE_AND_UNCLAMPED(l), &p->op) ||
-               xnn_setup_max_pooling2d_nhwc_f32(p->op, l->batch, PAIR(l->input), l->x, l->y, p->threads);
+    int is_global = l->kernel[0] == l->input[0] && l->kernel[1] == l->input[1] && l->output[0] * l->output[1] == 1;
+    int has_pads = l->pad_begin[0] || l->pad_begin[1] || l->pad_end[0] || l->pad_end[1];
+    switch (l->dtype) {
+    case FLOAT32:
+        return !l->average ? MAXIMUM(f32, UNCLAMPED) : is_global ? GLOBAL_AVERAGE(f32, UNCLAMPED) : AVERAGE(f32, UNCLAMPED);
+    case FLOAT16:
+        return !l->average ? MAXIMUM(f16, UNCLAMPED) : !is_global || GLOBAL_AVERAGE(f16, UNCLAMPED);
+    case INT8:
+        return !l->average ? MAXIMUM(s8, -128, 127) : !is_global || GLOBAL_AVERAGE(qs8, UNSCALED, -128, 127);
+    case UINT8:
+        if (!l->average) {
+            return MAXIMUM(u8, 0, 255);
+        }
+        /* Its average of bytes counts the pads. */
+        return is_global ? GLOBAL_AVERAGE(qu8, UNSCALED, 0, 255) : has_pads || AVERAGE(qu8, UNSCALED, 0, 255);
+    default:
+        return 1;
     }
-    if (l->kernel[0] == l->input[0] && l->kernel[1] == l->input[1] && l->output[0] * l->output[1] == 1) {
-        size_t pixels = l->input[0] * l->input[1];
-        return xnn_create_global_average_pooling_nwc_f32(DENSE_AND_UNCLAMPED(l), &p->op) ||
-               xnn_setup_global_average_pooling_nwc_f32(p->op, l->batch, pixels, l->x, l->y, p->threads);
-    }
-    return xnn_create_average_pooling2d_nhwc_f32(PADS(l), PAIR(l->kernel), PAIR(l->stride), DENSE_AND_UNCLAMPED(l),
-                                                 &p->op) ||
-           xnn_setup_average_pooling2d_nhwc_f32(p->op, l->batch, PAIR(l->input), l->x, l->y, p->threads);
 }
 
 peer *peer_prepare(const layer *l) {

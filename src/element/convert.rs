@@ -125,14 +125,13 @@ half_float!(f16, Float16);
 half_float!(bf16, Bfloat16);
 
 /// Narrows so that a second rounding, to a half, gives what one rounding would: an inexact result is made odd.
+///
+/// It keeps 13 bits, two more than a float16 has. Float32 holds those of any value that does not round to 0 or overflow.
 #[inline(always)]
-fn round_to_odd(value: f64) -> f32 {
-    let nearest = value as f32;
-    if nearest as f64 == value || value.is_nan() {
-        return nearest;
-    }
-    let towards_zero = nearest.to_bits() - u32::from((nearest as f64).abs() > value.abs());
-    f32::from_bits(towards_zero | 1)
+pub fn round_to_odd(value: f64) -> f32 {
+    const LOST: u64 = (1 << 40) - 1;
+    let bits = value.to_bits();
+    f64::from_bits((bits | ((bits & LOST) + LOST)) & !LOST) as f32
 }
 
 /// Likewise for an integer past 2^53: the bits that a float64 would lose fold into the last one that it keeps.

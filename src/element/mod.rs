@@ -8,7 +8,7 @@ mod tests;
 
 use std::fmt;
 
-pub use convert::Element;
+pub use convert::{Element, round_to_odd};
 
 use crate::error::{Error, Result, refuse};
 

@@ -4,6 +4,9 @@
 pub mod complex_order;
 #[expect(unsafe_code, reason = "loads and stores through pointers")]
 pub mod kernels;
+mod rounding;
+
+pub use rounding::{Bounds, LaneRounding, Quantization, Rounding};
 
 use crate::element::Dtype;
 
@@ -27,6 +30,8 @@ pub enum Nan {
     Wins,
     /// It may be dropped, but raises the processor's invalid flag. This takes one instruction where `Wins` takes three.
     RaisesInvalid,
+    /// Some NaN is the result, and +0 is greater than -0. Halves are then compared as 16-bit integers.
+    WinsInAnyOrder,
 }
 
 /// Each of these is associative. The extremes keep the first of equals, so the order of their terms matters: it
@@ -53,19 +58,10 @@ pub struct Accumulation {
     pub input: Dtype,
     /// The type of a vector's lanes, to which each input is converted as it is loaded.
     pub accumulator: Dtype,
+    /// A sum may be rounded to a narrower type as it is stored.
     pub output: Dtype,
     /// The type of the indices that come with the input: saved ones, or those of an earlier pass.
     pub input_indices: Option<Dtype>,
-}
-
-impl Accumulation {
-    /// Whether the result depends on the order of the terms by more than rounding.
-    pub fn is_ordered(&self) -> bool {
-        match self.reduction {
-            Reduction::Extreme(..) => !self.accumulator.is_integer(),
-            reduction => matches!(reduction, Reduction::Arg(..)),
-        }
-    }
 }
 
 /// What becomes of a finished sum.
@@ -73,33 +69,18 @@ impl Accumulation {
 pub struct Epilogue {
     pub divisor: f64,
     pub reciprocal: f64,
-    /// Whether a product with the reciprocal could be inexact.
+    /// Whether a product with the reciprocal is not enough.
     pub divides: bool,
+    /// Of a sum of integers, if the output is narrower than the lanes. If not, that has no epilogue.
+    pub rounding: LaneRounding,
 }
 
 impl Epilogue {
-    pub const NONE: Epilogue = Epilogue { divisor: 1.0, reciprocal: 1.0, divides: false };
+    pub const NONE: Epilogue = Epilogue { divisor: 1.0, reciprocal: 1.0, divides: false, rounding: LaneRounding::NONE };
 
     /// Only a power of two has an exact reciprocal.
     pub fn dividing_by(divisor: f64) -> Epilogue {
-        Epilogue { divisor, reciprocal: 1.0 / divisor, divides: divisor.to_bits() << 12 != 0 }
-    }
-}
-
-/// How the mean of some integers, each less `input_zero`, becomes an integer: times `scale`, rounded, plus `output_zero`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Quantization {
-    pub scale: f64,
-    pub input_zero: i32,
-    pub output_zero: i32,
-}
-
-impl Quantization {
-    pub const NONE: Quantization = Quantization { scale: 1.0, input_zero: 0, output_zero: 0 };
-
-    /// Beyond the limits of the scale, every mean but 0 saturates, or every one rounds to 0.
-    pub fn new(scale: f64, input_zero: i32, output_zero: i32) -> Self {
-        Quantization { scale: scale.clamp(1e-16, 1e22), input_zero, output_zero }
+        Epilogue { divisor, reciprocal: 1.0 / divisor, divides: divisor.to_bits() << 12 != 0, ..Epilogue::NONE }
     }
 }
 
@@ -107,6 +88,11 @@ impl Dtype {
     /// Float32 for float16 and bfloat16, and any other type as it is.
     pub fn widened_half(self) -> Dtype {
         if self.is_half() { Dtype::Float32 } else { self }
+    }
+
+    /// Of float16 or bfloat16. A greater magnitude is a NaN.
+    pub fn infinity_bits(self) -> i16 {
+        if self == Dtype::Float16 { 0x7c00 } else { 0x7f80 }
     }
 
     /// The type of a complex number's parts, and any other type as it is.
@@ -123,14 +109,10 @@ impl Dtype {
         if self.size() == 4 { Dtype::Int32 } else { Dtype::Int64 }
     }
 
-    /// The float in which `terms` integers of this type sum exactly, if there is one.
+    /// Whether `terms` integers of this type sum exactly in float64.
     ///
     /// The sum stays two bits short of what is exact. Its quotient then cannot round onto a half, or across one.
-    pub fn exact_sum_type(self, terms: usize) -> Option<Dtype> {
-        match 8 * self.size() as u32 + terms.next_power_of_two().ilog2() {
-            ..=22 => Some(Dtype::Float32),
-            23..=51 => Some(Dtype::Float64),
-            _ => None,
-        }
+    pub fn sums_in_float64(self, terms: usize) -> bool {
+        terms.max(1) as u64 <= (1_u64 << 51) >> (8 * self.size()).min(52)
     }
 }

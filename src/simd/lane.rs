@@ -22,14 +22,18 @@ pub trait Lane: Copy + Debug + Default + PartialOrd + Send + Sync + 'static {
     /// No value is smaller: minus infinity for a float.
     const LOWEST: Self;
     const HIGHEST: Self;
+    const ZERO: Self;
     /// The signed integer of the same width.
     type Bits: Lane<Bits = Self::Bits>;
+    /// The float in which it is scaled: float32, unless it has 64 bits.
+    type Real: Float;
     /// Sixteen bytes of lanes.
     type Array: Copy + Send + Sync + Default + AsRef<[Self]> + AsMut<[Self]>;
 
     /// Integers wrap, as vector lanes do.
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
     /// Rounds to a float, and truncates and saturates to an integer.
     fn from_f64(value: f64) -> Self;
     /// The lane with the low bits of `bits`.
@@ -39,21 +43,26 @@ pub trait Lane: Copy + Debug + Default + PartialOrd + Send + Sync + 'static {
 }
 
 pub trait Float:
-    Lane + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
+    Lane<Real = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
 {
-    const ZERO: Self;
-
     fn to_f64(self) -> f64;
     fn round_even(self) -> Self;
 }
 
 macro_rules! integer_lanes {
-    ($($lane:ty: $kind:ident, $bits:ty;)+) => {$(
+    ($($lane:ty: $kind:ident, $bits:ty, $real:ty;)+) => {$(
         impl Lane for $lane {
             const KIND: u8 = kind::$kind;
             const LOWEST: Self = Self::MIN;
             const HIGHEST: Self = Self::MAX;
+            const ZERO: Self = 0;
             type Bits = $bits;
+            type Real = $real;
             type Array = [Self; 16 / size_of::<$lane>()];
 
             #[inline(always)]
@@ -63,6 +72,10 @@ macro_rules! integer_lanes {
             #[inline(always)]
             fn minus(self, other: Self) -> Self {
                 self.wrapping_sub(other)
+            }
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                self.wrapping_mul(other)
             }
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
@@ -86,7 +99,9 @@ macro_rules! float_lanes {
             const KIND: u8 = kind::$kind;
             const LOWEST: Self = Self::NEG_INFINITY;
             const HIGHEST: Self = Self::INFINITY;
+            const ZERO: Self = 0.0;
             type Bits = $bits;
+            type Real = Self;
             type Array = [Self; 16 / size_of::<$lane>()];
 
             #[inline(always)]
@@ -96,6 +111,10 @@ macro_rules! float_lanes {
             #[inline(always)]
             fn minus(self, other: Self) -> Self {
                 self - other
+            }
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                self * other
             }
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
@@ -112,8 +131,6 @@ macro_rules! float_lanes {
         }
 
         impl Float for $lane {
-            const ZERO: Self = 0.0;
-
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self as f64
@@ -126,5 +143,5 @@ macro_rules! float_lanes {
     )+};
 }
 
-integer_lanes! { i64: I64, i64; i32: I32, i32; i16: I16, i16; i8: I8, i8; u8: U8, i8; }
+integer_lanes! { i64: I64, i64, f64; i32: I32, i32, f32; i16: I16, i16, f32; i8: I8, i8, f32; u8: U8, i8, f32; }
 float_lanes! { f32: F32, i32; f64: F64, i64; }

@@ -12,7 +12,7 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     const NARROWEST_MASKED_LANE: usize = usize::MAX;
     /// Whether `max` and `min` are instructions that raise the invalid flag on any NaN, even a quiet one.
     const MAX_SIGNALS_NAN: bool = false;
-    /// Whether there is an instruction for [`Self::permute_pair`].
+    /// Whether there is an instruction for [`Self::permute_pair`], for lanes of two bytes or more.
     const PERMUTES_PAIRS: bool = false;
     type Register<T: Lane>: Copy + Send + Sync;
     /// One truth value for each lane as wide as `B`.
@@ -28,11 +28,6 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     unsafe fn load_first<T: Lane>(self, from: *const T, count: usize) -> Self::Register<T>;
     unsafe fn store_first<T: Lane>(self, to: *mut T, count: usize, a: Self::Register<T>);
     unsafe fn load_blocks<T: Lane>(self, from: *const T, step: usize) -> Self::Register<T>;
-    unsafe fn load_f16(self, from: *const u16) -> Self::Register<f32>;
-    unsafe fn store_f16(self, to: *mut u16, a: Self::Register<f32>);
-    unsafe fn load_bf16(self, from: *const u16) -> Self::Register<f32>;
-    /// Writes the upper 16 bits of each lane, side by side.
-    unsafe fn store_upper_halves(self, to: *mut u16, a: Self::Register<i32>);
 
     #[inline(always)]
     unsafe fn load_masked<T: Lane>(
@@ -46,15 +41,18 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     }
 
     #[inline(always)]
-    unsafe fn load_bytes_masked<B: Lane<Bits = B>>(self, mask: Self::Mask<B>, from: *const u8) -> Self::Register<B> {
-        let mut wide = self.select::<B>(mask, self.splat(B::from_raw(1)), self.splat(B::default()));
-        for (index, lane) in
-            lanes_of::<Self, B>(&mut wide).iter_mut().enumerate().filter(|(_, lane)| lane.to_raw() != 0)
-        {
+    unsafe fn load_narrow_masked<N: Lane, B: Lane<Bits = B>>(
+        self,
+        mask: Self::Mask<B>,
+        from: *const N,
+    ) -> Self::Register<N> {
+        let mut chosen = self.select::<B>(mask, self.splat(B::from_raw(1)), self.splat(B::default()));
+        let mut narrow = self.splat(N::default());
+        for (index, _) in lanes_of::<Self, B>(&mut chosen).iter().enumerate().filter(|(_, lane)| lane.to_raw() != 0) {
             // SAFETY: this lane is chosen.
-            *lane = B::from_raw(unsafe { from.wrapping_add(index).read() }.into());
+            lanes_of::<Self, N>(&mut narrow)[index] = unsafe { from.wrapping_add(index).read() };
         }
-        wide
+        narrow
     }
 
     #[inline(always)]
@@ -73,24 +71,6 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     }
 
     #[inline(always)]
-    fn widen_bytes<T: Lane>(self, mut bytes: Self::Register<u8>) -> Self::Register<T> {
-        let mut wide = self.splat(T::default());
-        for (lane, &mut byte) in lanes_of::<Self, T>(&mut wide).iter_mut().zip(lanes_of::<Self, u8>(&mut bytes)) {
-            *lane = T::from_raw(byte.into());
-        }
-        wide
-    }
-
-    #[inline(always)]
-    fn narrow_to_bytes<T: Lane>(self, mut wide: Self::Register<T>) -> Self::Register<u8> {
-        let mut bytes = self.splat(0_u8);
-        for (byte, lane) in lanes_of::<Self, u8>(&mut bytes).iter_mut().zip(lanes_of::<Self, T>(&mut wide)) {
-            *byte = lane.to_raw() as u8;
-        }
-        bytes
-    }
-
-    #[inline(always)]
     fn lanes_between<B: Lane<Bits = B>>(self, first: usize, end: usize) -> Self::Mask<B> {
         let mut numbers = self.splat(B::default());
         for (number, lane) in (0..).zip(lanes_of::<Self, B>(&mut numbers)) {
@@ -106,7 +86,7 @@ pub trait Lanes: Copy + Send + Sync + 'static {
 
     fn add<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
     fn sub<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
-    fn mul<T: Float>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
+    fn mul<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
     fn div<T: Float>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
     fn round_even<T: Float>(self, a: Self::Register<T>) -> Self::Register<T>;
     fn max<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
@@ -164,4 +144,14 @@ pub(super) unsafe fn load_lane_by_lane<S: Lanes, T: Lane>(
         }
     }
     fill
+}
+
+/// The byte shuffle of a 16-byte block that puts its even lanes before its odd ones.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) const fn evens_first<T: Lane>() -> [u8; 16] {
+    match T::BYTES {
+        1 => [0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15],
+        _ => [0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15],
+    }
 }

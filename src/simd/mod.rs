@@ -12,6 +12,7 @@ mod intrinsic;
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod conversions;
 mod floats;
 mod isa;
 pub mod lane;
@@ -23,6 +24,7 @@ mod portable;
 mod tests;
 mod vector;
 
+pub use conversions::Conversions;
 pub use floats::*;
 pub use isa::{Isa, Kernel, dispatch};
 pub use lane::{Float, Lane};
@@ -41,6 +43,6 @@ pub fn prefetch(_address: *const u8) {
 }
 
 /// A value of this type proves that the processor has its instruction set.
-pub trait Simd: Lanes + Floats {}
+pub trait Simd: Lanes + Floats + Conversions {}
 
-impl<S: Lanes + Floats> Simd for S {}
+impl<S: Lanes + Floats + Conversions> Simd for S {}

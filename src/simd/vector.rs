@@ -71,12 +71,6 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
         fill.with(unsafe { fill.simd.load_masked(mask.register, from, fill.register) })
     }
 
-    /// The low byte of each 32-bit or 64-bit lane, side by side. The bytes after those are anything.
-    #[inline(always)]
-    pub fn narrow_to_bytes(self) -> Vector<S, u8> {
-        self.with(self.simd.narrow_to_bytes::<T>(self.register))
-    }
-
     /// Fills the register's 16-byte block `i` from `from + i * step`. With [`Self::zip_blocks`], it transposes.
     ///
     /// # Safety
@@ -156,13 +150,13 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
         self.with(self.simd.permute::<T>(self.register, sources.register))
     }
 
-    /// Each 32-bit or 64-bit lane takes the one that `sources` names, counting through `self` and then `next`.
+    /// Each lane of two bytes or more takes the one that `sources` names, counting through `self` and then `next`.
     #[inline(always)]
     pub fn permute_pair(self, next: Self, sources: Vector<S, T::Bits>) -> Self {
         self.with(self.simd.permute_pair::<T>(self.register, next.register, sources.register))
     }
 
-    /// The even 32-bit or 64-bit lanes of `self` followed by `next`, and the odd ones, in an order that
+    /// The even lanes of `self` followed by `next`, and the odd ones, in an order that
     /// [`Self::order_unzipped`] mends.
     #[inline(always)]
     pub fn unzip(self, next: Self) -> [Self; 2] {
@@ -185,12 +179,6 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
 }
 
 impl<S: Lanes> Vector<S, u8> {
-    /// The first bytes as 32-bit or 64-bit lanes, extended with zeros.
-    #[inline(always)]
-    pub fn widen<T: Lane>(self) -> Vector<S, T> {
-        self.with(self.simd.widen_bytes::<T>(self.register))
-    }
-
     /// 0, 1, 2 and so on: the permutation that moves nothing.
     #[inline(always)]
     pub fn byte_positions(simd: S) -> Self {
@@ -218,39 +206,6 @@ impl<S: Lanes, T: Float> Vector<S, T> {
     }
 }
 
-/// Conversions from and to `LANES` halves, rounding to even. Their contracts are those of `load` and `store`.
-#[allow(clippy::missing_safety_doc, reason = "stated once, above")]
-impl<S: Lanes> Vector<S, f32> {
-    #[inline(always)]
-    pub unsafe fn load_f16(simd: S, from: *const u16) -> Self {
-        // SAFETY: the caller's contract is the primitive's.
-        Self { simd, register: unsafe { simd.load_f16(from) } }
-    }
-
-    #[inline(always)]
-    pub unsafe fn store_f16(self, to: *mut u16) {
-        // SAFETY: the caller's contract is the primitive's.
-        unsafe { self.simd.store_f16(to, self.register) }
-    }
-
-    #[inline(always)]
-    pub unsafe fn load_bf16(simd: S, from: *const u16) -> Self {
-        // SAFETY: the caller's contract is the primitive's.
-        Self { simd, register: unsafe { simd.load_bf16(from) } }
-    }
-
-    #[inline(always)]
-    pub unsafe fn store_bf16(self, to: *mut u16) {
-        // Adding just under half of the last kept bit, and that bit itself, rounds to even. A NaN stays one.
-        let (simd, bits) = (self.simd, self.cast::<i32>());
-        let even = (bits & Vector::splat(simd, 0x1_0000)).equal(Vector::splat(simd, 0));
-        let rounded = bits + even.select(Vector::splat(simd, 0x7fff), Vector::splat(simd, 0x8000));
-        let rounded = self.unordered(self).select(bits | Vector::splat(simd, 0x40_0000), rounded);
-        // SAFETY: the caller's contract is the primitive's.
-        unsafe { self.simd.store_upper_halves(to, rounded.register) }
-    }
-}
-
 macro_rules! operators {
     ($($operator:ident $method:ident $primitive:ident $bound:ident;)+) => {$(
         impl<S: Lanes, T: $bound> $operator for Vector<S, T> {
@@ -264,8 +219,9 @@ macro_rules! operators {
     )+};
 }
 
+// Only floats, and integers of 16 or 32 bits, are multiplied.
 operators! {
-    Add add add Lane; Sub sub sub Lane; Mul mul mul Float; Div div div Float;
+    Add add add Lane; Sub sub sub Lane; Mul mul mul Lane; Div div div Float;
     BitAnd bitand and Lane; BitOr bitor or Lane; BitXor bitxor xor Lane;
 }
 
@@ -300,16 +256,6 @@ impl<S: Lanes, B: Lane<Bits = B>> Mask<S, B> {
     pub fn none(simd: S) -> Self {
         let zero = Vector::splat(simd, B::default());
         zero.less(zero)
-    }
-
-    /// Reads a byte for each chosen 32-bit or 64-bit lane, and no others. Those are 0.
-    ///
-    /// # Safety
-    /// The chosen bytes at `from` are readable.
-    #[inline(always)]
-    pub unsafe fn load_bytes(self, from: *const u8) -> Vector<S, B> {
-        // SAFETY: the caller's contract is the primitive's.
-        Vector { simd: self.simd, register: unsafe { self.simd.load_bytes_masked::<B>(self.register, from) } }
     }
 
     /// The lanes from `first` up to `end`. Neither is more than the count of lanes.

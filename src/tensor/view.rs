@@ -98,6 +98,13 @@ impl<'a> View<'a> {
         self.dtype
     }
 
+    /// The same bits as elements of another real `dtype`. Panics unless that has the same size.
+    #[inline]
+    pub fn as_bits(self, dtype: Dtype) -> Self {
+        assert!(dtype.size() == self.dtype.size() && dtype.alignment() == self.dtype.alignment());
+        View { dtype, ..self }
+    }
+
     #[inline]
     pub fn sizes(&self) -> &'a [usize] {
         self.sizes

@@ -8,6 +8,7 @@ mod check;
 mod complex;
 mod elements;
 mod indices;
+mod integers;
 mod norm;
 mod scaled_norm;
 mod scatter;
@@ -19,14 +20,15 @@ pub use check::*;
 pub use complex::*;
 pub use elements::{COPY, FILL_EMPTY};
 pub use indices::*;
+pub use integers::*;
 pub use norm::*;
 pub use scaled_norm::*;
 pub use scatter::*;
 pub use windows::{Memo, PassShape, Workspace};
-pub use zeros::RETRY_MIXED_ZEROS;
+pub use zeros::{RETRY_MIXED_ZEROS, RETRY_UNORDERED_HALVES};
 
 use super::shape::{Axes, Divisor};
-use crate::reduce::{Accumulation, Epilogue, Extremum, Quantization};
+use crate::reduce::{Accumulation, Epilogue, Extremum, Rounding};
 use crate::simd::Isa;
 use crate::tensor::{View, ViewMut};
 
@@ -36,8 +38,8 @@ pub static KERNELS: &[&Kernel] = &[
     &windows::STRIP_3X3X3, &windows::STENCIL, &windows::UPSAMPLE_2X2, &windows::UPSAMPLE_3X3, &windows::PAIRWISE,
     &windows::DIRECT, &windows::BLOCKED, &windows::DOUBLING, &windows::VAN_HERK,
     &windows::STREAMING, &windows::HORIZONTAL, &windows::BROADCAST, &windows::SPREAD,
-    &COPY, &FILL_EMPTY, &RETRY_MIXED_ZEROS,
-    &DIVIDE, &ROUND, &SPLIT_INTEGERS, &DIVIDE_INTEGERS,
+    &COPY, &FILL_EMPTY, &RETRY_MIXED_ZEROS, &RETRY_UNORDERED_HALVES,
+    &DIVIDE, &CENTER, &ROUND, &SPLIT_INTEGERS, &DIVIDE_INTEGERS,
     &RETRY_NON_FINITE, &REJECT_ABNORMAL, &SCALE_DOWN, &MEND_OVERFLOW,
     &COMPLEX_KEYS, &COMPLEX_WINNERS, &COMPLEX_RANKS, &RANKED_WINNERS,
     &OFFSETS, &LOCATE, &LOCATE_OFFSETS, &CHECK_TAPS, &CHECK_OFFSETS, &CHECK_PLANES,
@@ -152,8 +154,7 @@ pub struct Settings {
     /// Whether the step has an operand that is unlikely to be in any cache. Only then does prefetching pay.
     pub exceeds_cache: bool,
     pub divisor: Divisor,
-    pub quantization: Quantization,
-    pub rounds_half_away: bool,
+    pub rounding: Rounding,
     pub extremum: Extremum,
     pub fill: f64,
     /// Of a norm.
@@ -176,8 +177,7 @@ impl Default for Settings {
             divides_by_counts: false,
             exceeds_cache: false,
             divisor: Divisor::Count,
-            quantization: Quantization::NONE,
-            rounds_half_away: false,
+            rounding: Rounding::PLAIN,
             extremum: Extremum::Max,
             fill: 0.0,
             p: 0.0,

@@ -17,6 +17,8 @@ use crate::reduce::{Epilogue, Extremum, Reduction};
 /// The cycles that a scatter takes for each window, and to clear a vector of inputs.
 const SCATTERING_CYCLES: f64 = 2.0;
 const CLEARING_CYCLES: f64 = 1.3;
+/// Those that it takes to convert float32 totals to a vector of halves.
+const NARROWING_CYCLES: f64 = 3.0;
 /// Above this, a scatter's tiles are made shorter, though they then repeat more windows.
 const SCATTER_TILE_BYTES: usize = 4 << 20;
 
@@ -85,7 +87,7 @@ impl Builder<'_> {
             }
             divisor = Divisor::Fixed(1);
         }
-        let totals = self.writable(target, lane);
+        let totals = self.writable(target, target.dtype);
         self.reduce(Job { divisor, ..Job::new(Reduction::Sum, totals.as_reals(), shares) });
         self.write_back(target, totals);
     }
@@ -93,8 +95,8 @@ impl Builder<'_> {
     /// Whether a gather by tap numbers is possible, and cheaper than a scatter.
     fn prefers_gather(&self) -> bool {
         let lane = self.operand(0).dtype.widened_half();
-        let [target, source] =
-            [0, 1].map(|number| Buffer { location: Location::Scratch(0), dtype: lane, ..self.operand(number) });
+        let [target, source] = [0, 1].map(|number| Buffer { location: Location::Scratch(0), ..self.operand(number) });
+        let source = Buffer { dtype: lane, ..source };
         let has_tap_indices = self.space.axes.iter().all(|axis| axis.is_regular())
             && self.request.geometry.kernel_taps() <= NO_TAP.into();
         let job = self.gather_job(target, source, Buffer { dtype: Dtype::Uint8, ..source });
@@ -103,7 +105,10 @@ impl Builder<'_> {
 
     fn scatter_cycles(&self) -> f64 {
         let windows = volume(self.space.sizes(Region::Outputs)) as f64;
-        400.0 + SCATTERING_CYCLES * windows + CLEARING_CYCLES * self.vectors(self.operand(0))
+        let target = self.operand(0);
+        let each_vector =
+            if target.dtype.is_half() { 2.0 * CLEARING_CYCLES + NARROWING_CYCLES } else { CLEARING_CYCLES };
+        400.0 + SCATTERING_CYCLES * windows + each_vector * self.vectors(target)
     }
 
     fn gather_job(&self, target: Buffer, source: Buffer, tap_indices: Buffer) -> Job {
@@ -114,7 +119,7 @@ impl Builder<'_> {
     fn gather(&mut self, tap_indices: Buffer) {
         let (target, source) = (self.operand(0), self.operand(1));
         let lane = target.dtype.widened_half();
-        let (source, totals) = (self.readable(source, lane), self.writable(target, lane));
+        let (source, totals) = (self.readable(source, lane), self.writable(target, target.dtype));
         let tap_indices = if self.indices_suit_kernels(tap_indices, source) {
             tap_indices
         } else {

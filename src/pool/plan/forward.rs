@@ -39,10 +39,12 @@ pub fn plan(plan: &mut Plan, operation: Operation, space: Space, [output, input]
     };
     // A later stage can work from a result only if that has neither overflowed nor lost digits.
     let (is_for_later, shared) = (output >= request.operands.len(), space.operands.len());
+    let dtype = space.operands[0].dtype;
     let Some([each, together]) = bands(request, operation, &space, shared_bytes) else {
         return add(space, [output, input], is_for_later);
     };
-    add(each, [shared, input], is_for_later || operation == Operation::Average);
+    let may_overflow = operation == Operation::Average && !(dtype.is_integer() || dtype == Dtype::Float16);
+    add(each, [shared, input], is_for_later || may_overflow);
     add(together, [output, shared], is_for_later);
 }
 
@@ -59,7 +61,9 @@ fn bands(request: &Request, operation: Operation, space: &Space, shared_bytes: &
     let dtype = space.operands[0].dtype;
     let bytes = |side| volume(space.sizes(side)).saturating_mul(space.items * dtype.size());
     let is_associative = match operation {
-        Operation::Average => matches!(dtype.real(), Dtype::Float32 | Dtype::Float64) && !request.is_general,
+        Operation::Average if !dtype.is_integer() => !request.is_general,
+        Operation::Average => dtype.sums_in_float64(space.most_taps()),
+        Operation::QuantizedAverage(_) => space.divides_by_real_taps(),
         operation => matches!(operation, Operation::Extreme(_) | Operation::Lp(_)),
     };
     let has_long_bands = space.planes * space.items < 4 && space.most_taps() >= 32 * BANDS as usize;
@@ -82,7 +86,11 @@ fn bands(request: &Request, operation: Operation, space: &Space, shared_bytes: &
         together.divisor = Divisor::Fixed(space.most_taps() as i64);
     }
     (each.forward, together.forward) = (each.axes, together.axes);
-    let dtype = if matches!(operation, Operation::Lp(_)) { Dtype::Float64 } else { dtype };
+    let dtype = match operation {
+        Operation::Extreme(_) => dtype,
+        Operation::Average if !dtype.is_integer() => dtype.widened_half(),
+        _ => Dtype::Float64,
+    };
     let shared = each.add_shared(dtype, Region::Outputs, shared_bytes);
     together.operands.push(Operand { side: Region::Inputs, ..shared });
     Some([each, together])
@@ -138,36 +146,35 @@ impl Builder<'_> {
     }
 
     fn extreme_values(&mut self, extremum: Extremum, output: Buffer, input: Buffer) {
-        self.for_each_way_with_nan(!input.dtype.is_integer(), |builder, nan| {
-            builder.reduce_operands(Job::new(Reduction::Extreme(extremum, nan), output, input));
-        });
+        let in_lanes = |builder: &mut Self, dtype: Dtype, nan: Nan| {
+            let job = |target, source| Job::new(Reduction::Extreme(extremum, nan), target, source);
+            builder.reduce_operands([output, input], [dtype; 2], job)
+        };
+        if !input.dtype.is_half() {
+            return self.for_each_way_with_nan(!input.dtype.is_integer(), |builder, nan| {
+                in_lanes(builder, input.dtype, nan);
+            });
+        }
+        (self.fallback, self.role) = (Fallback { exception: None, replaces_attempt: true }, Role::Attempt);
+        let results_and_terms = in_lanes(self, input.dtype, Nan::WinsInAnyOrder);
+        self.step(&kernels::RETRY_UNORDERED_HALVES, Settings::default(), &[], &results_and_terms);
+        self.role = Role::Retry;
+        in_lanes(self, Dtype::Float32, Nan::Wins);
+        self.role = Role::Always;
     }
 
-    /// Does a job where its operands lie if that is cheaper, and else on copies in the accumulator's type.
-    fn reduce_operands(&mut self, job: Job) {
-        /// The cycles that it takes to convert a vector on its way to scratch.
-        const COPYING_CYCLES: f64 = 4.0;
-
-        let (output, input, lane) = (job.target.0, job.source.0, job.source.0.dtype.widened_half());
-        let lane = if lane == Dtype::Uint16 { Dtype::Int32 } else { lane };
-        let with = |target: Buffer, source: Buffer| Job {
-            target: Indexed(target.as_reals(), None),
-            source: Indexed(source.as_reals(), None),
-            ..job
-        };
-        if lane != input.dtype && self.suits_kernels(output) && self.suits_kernels(input) {
-            let elements = volume(input.sizes(&self.everything)) as f64 + volume(output.sizes(&self.everything)) as f64;
-            let copying = COPYING_CYCLES * elements * lane.size() as f64 / self.isa.vector_bytes() as f64;
-            let converted =
-                self.cheapest_passes(&with(Buffer { dtype: lane, ..output }, Buffer { dtype: lane, ..input }));
-            let is_cheaper = |cycles: f64| converted.is_none_or(|passes| cycles <= passes.cycles + copying);
-            if let Some(passes) = self.cheapest_passes(&job).filter(|passes| is_cheaper(passes.cycles)) {
-                return self.add_passes(&job, passes);
-            }
-        }
-        let (source, target) = (self.readable(input, lane), self.writable(output, lane));
-        self.reduce(with(target, source));
+    /// Does a `job` between an output and an input, or between copies of them if they need other `dtypes` or do not suit
+    /// the kernels. It returns the two that it used.
+    fn reduce_operands(
+        &mut self,
+        [output, input]: [Buffer; 2],
+        dtypes: [Dtype; 2],
+        job: impl Fn(Buffer, Buffer) -> Job,
+    ) -> [Buffer; 2] {
+        let (source, target) = (self.readable(input, dtypes[1]), self.writable(output, dtypes[0]));
+        self.reduce(job(target.as_reals(), source.as_reals()));
         self.write_back(output, target);
+        [target, source]
     }
 
     /// Finds each window's extreme, and its index by `index_steps`, which is at most `greatest` or 255. They are
@@ -245,30 +252,18 @@ impl Builder<'_> {
     fn average(&mut self, output: Buffer, input: Buffer) {
         let (dtype, divisor) = (input.dtype, self.space.divisor);
         let job = |target: Buffer, source: Buffer| Job { divisor, ..Job::new(Reduction::Sum, target, source) };
-        if dtype.is_integer() {
-            let Some(lane) = dtype.exact_sum_type(self.space.most_taps()) else {
-                return self.wide_average(output, input);
-            };
-            let lane = if lane == Dtype::Float32 { Dtype::Float64 } else { lane };
-            let (source, means) = (self.copied(input, lane), self.scratch(lane, output));
-            let mut settings =
-                Settings { rounds_half_away: self.request.geometry.rounds_half_away, ..Settings::default() };
-            if let Operation::QuantizedAverage(quantization) = self.request.operation {
-                settings.quantization = quantization;
-                self.step(&kernels::CENTER, settings, &[source], &[]);
-            }
-            self.reduce(job(means, source));
-            self.step(&kernels::ROUND, settings, &[means], &[]);
-            return self.write_back(output, means);
+        if dtype.is_integer() || output.dtype.is_integer() {
+            return self.integer_average(output, input);
         }
-        if dtype == Dtype::Float16 {
-            return self.reduce_operands(job(output, input));
+        let quickly = |builder: &mut Self| _ = builder.reduce_operands([output, input], [output.dtype, dtype], job);
+        if self.request.operands[0].dtype == Dtype::Float16 {
+            return quickly(self);
         }
         // A sum can overflow though its mean does not. Such means are worked out again from scaled-down terms.
         let (lane, has_flag) = (dtype.widened_half(), self.request.has_exception_flags && self.isa != Isa::PORTABLE);
         self.fallback = Fallback { exception: has_flag.then_some(Exception::Overflow), replaces_attempt: false };
         self.role = Role::Attempt;
-        self.reduce_operands(job(output, input));
+        quickly(self);
         if !has_flag {
             let means = self.copied(output, lane).as_reals();
             self.step(&kernels::RETRY_NON_FINITE, Settings::default(), &[], &[means]);
@@ -281,24 +276,6 @@ impl Builder<'_> {
         let means = self.readable(output, lane);
         let settings = Settings { divisor, ..Settings::default() };
         self.step(&kernels::MEND_OVERFLOW, settings, &[means.as_reals()], &[scaled_means]);
-        self.write_back(output, means);
-    }
-
-    /// For integers whose sums no float holds: each is split into digits, which are summed as channels.
-    fn wide_average(&mut self, output: Buffer, input: Buffer) {
-        // Float64 is exact to 53 bits, so four digits serve up to 2^37 taps, a window of a terabyte.
-        let parts = if self.space.most_taps() <= 1 << 21 { 2 } else { 4 };
-        let integers = self.copied(input, Dtype::Int64);
-        let [digits, sums] = [input, output].map(|model| self.scratch(Dtype::Float64, Buffer { parts, ..model }));
-        self.step(&kernels::SPLIT_INTEGERS, Settings::default(), &[digits], &[integers]);
-        self.reduce(Job::new(Reduction::Sum, sums, digits));
-        let (means, divisor) = (self.scratch(Dtype::Int64, output), self.space.divisor);
-        self.step(
-            &kernels::DIVIDE_INTEGERS,
-            Settings { divisor, rounds_half_away: self.request.geometry.rounds_half_away, ..Settings::default() },
-            &[means],
-            &[sums],
-        );
         self.write_back(output, means);
     }
 }

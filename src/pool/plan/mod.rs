@@ -7,6 +7,7 @@ mod backward;
 mod binding;
 mod builder;
 mod forward;
+mod integers;
 mod norm;
 mod passes;
 mod space;

@@ -5,6 +5,7 @@ use std::array::from_fn;
 use smallvec::SmallVec;
 
 use super::builder::Builder;
+use super::integers::Integers;
 use super::space::{CHANNELS, WIDTH, volume};
 use super::tiling::Tiled;
 use super::{Binding, Buffer, Location, Region, Role, StepWindows};
@@ -35,18 +36,31 @@ pub struct Job {
     /// What a tap along each axis adds to an index.
     pub index_steps: [i64; 3],
     pub divisor: Divisor,
+    /// Of a sum in integer lanes.
+    pub integers: Option<Integers>,
 }
 
 impl Job {
     pub fn new(reduction: Reduction, target: Buffer, source: Buffer) -> Job {
         let (source, target) = (Indexed(source, None), Indexed(target, None));
-        Job { reduction, source, target, index_steps: [0; 3], divisor: Divisor::Fixed(1) }
+        Job { reduction, source, target, index_steps: [0; 3], divisor: Divisor::Fixed(1), integers: None }
     }
 
-    fn accumulation(&self, source: Indexed, target: Indexed) -> Accumulation {
-        let (input, output, input_indices) = (source.0.dtype, target.0.dtype, source.1.map(|indices| indices.dtype));
-        Accumulation { reduction: self.reduction, input, accumulator: input.widened_half(), output, input_indices }
+    /// Whether the result depends on the order of the terms by more than rounding.
+    fn is_ordered(&self) -> bool {
+        match self.reduction {
+            Reduction::Extreme(_, nan) => nan != Nan::WinsInAnyOrder && !self.source.0.dtype.is_integer(),
+            reduction => matches!(reduction, Reduction::Arg(..)),
+        }
     }
+}
+
+/// The types of a pass, and what it does with a finished sum.
+#[derive(Clone, Copy)]
+struct Arithmetic {
+    accumulation: Accumulation,
+    epilogue: Epilogue,
+    divides_by_counts: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -81,11 +95,9 @@ impl Builder<'_> {
     pub fn cheapest_passes(&self, job: &Job) -> Option<Passes> {
         // Ties go to the first tap in row-major order only if the width is pooled first. A gradient also starts with
         // it, while the data is small. Any other job ends with it, once passes over whole rows have shrunk the data.
-        let is_width_first =
-            job.accumulation(job.source, job.target).is_ordered() || job.target.0.regions[2] == Region::Inputs;
+        let is_width_first = job.is_ordered() || job.target.0.regions[2] == Region::Inputs;
         let usual = self.cheapest_split(job, is_width_first);
-        let may_split = job.source.0.dtype == job.source.0.dtype.widened_half();
-        if !(may_split && matches!(job.reduction, Reduction::Extreme(_, Nan::RaisesInvalid))) {
+        if !matches!(job.reduction, Reduction::Extreme(_, Nan::RaisesInvalid)) {
             return usual;
         }
         // Only zeros tie and yet differ, and this job has a retry that can take those.
@@ -103,24 +115,24 @@ impl Builder<'_> {
 
     /// Tries each way to split the pooled axes into groups of neighbours.
     fn cheapest_split(&self, job: &Job, is_width_first: bool) -> Option<Passes> {
-        let accumulation = job.accumulation(job.source, job.target);
         let pooled = |&axis: &usize| {
             job.source.0.regions[axis] != job.target.0.regions[axis] && !self.space.axes[axis].is_identity()
         };
         let axes: SmallVec<[usize; 3]> =
             (if is_width_first { [2, 1, 0] } else { [0, 1, 2] }).into_iter().filter(pooled).collect();
-        // Scratch between two passes has the accumulator's type, and no saved indices.
-        let may_split = accumulation.input == accumulation.accumulator && job.reduction != Reduction::MatchedSum;
+        // Scratch between two passes has no saved indices.
+        let may_split = job.reduction != Reduction::MatchedSum;
         let splits = if may_split { 1 << axes.len().saturating_sub(1) } else { 1 };
         let options = (0..splits).flat_map(|cuts: usize| {
             let mut groups = SmallVec::<[[bool; 3]; 4]>::from_elem([false; 3], 1 + cuts.count_ones() as usize);
             for (place, &axis) in axes.iter().enumerate() {
                 groups[(cuts & ((1 << place) - 1)).count_ones() as usize][axis] = true;
             }
-            // One more pass can divide each window by its own count, for a kernel that cannot.
+            // One more pass can divide each window by its own count, or narrow the result, for a kernel that cannot.
             let undivided = self.passes_over(job, &groups);
             groups.push([false; 3]);
-            let may_divide_apart = may_split && self.even_divisor(job.divisor).is_none();
+            let may_divide_apart = job.reduction == Reduction::Sum
+                && (self.even_divisor(job.divisor).is_none() || job.target.0.dtype.size() < 4);
             undivided.into_iter().chain(may_divide_apart.then(|| self.passes_over(job, &groups)).flatten())
         });
         options.min_by(|a, b| a.cycles.total_cmp(&b.cycles))
@@ -136,20 +148,44 @@ impl Builder<'_> {
         }
     }
 
+    /// For a pass from `source`, whose results each stand for at most so many `taps`.
+    fn arithmetic(&self, job: &Job, source: Indexed, taps: f64, is_last: bool) -> Option<Arithmetic> {
+        let (input, divisor) = (source.0.dtype, if is_last { self.even_divisor(job.divisor) } else { Some(1.0) });
+        let mut epilogue = divisor.map_or(Epilogue { divides: true, ..Epilogue::NONE }, Epilogue::dividing_by);
+        let accumulator = match (job.reduction, job.integers) {
+            (_, Some(integers)) => {
+                let lanes;
+                (lanes, epilogue.rounding) = self.integer_lanes(job, integers, input, taps, is_last)?;
+                epilogue.divides = epilogue.rounding.is_general;
+                lanes
+            }
+            (Reduction::Extreme(_, Nan::WinsInAnyOrder), _) => Dtype::Int16,
+            _ => input.widened_half(),
+        };
+        // A sum is rounded only once.
+        let output = if is_last || job.reduction != Reduction::Sum { job.target.0.dtype } else { accumulator };
+        let input_indices = source.1.map(|indices| indices.dtype);
+        let accumulation = Accumulation { reduction: job.reduction, input, accumulator, output, input_indices };
+        Some(Arithmetic { accumulation, epilogue, divides_by_counts: divisor.is_none() })
+    }
+
     fn passes_over(&self, job: &Job, groups: &[[bool; 3]]) -> Option<Passes> {
-        let (mut list, mut source) = (SmallVec::<[Pass; 4]>::new(), job.source);
+        let (mut list, mut source, mut taps) = (SmallVec::<[Pass; 4]>::new(), job.source, 1.0);
         let summing_passes = groups.iter().filter(|pooled| pooled.contains(&true)).count().max(1);
         for (number, &pooled) in groups.iter().enumerate() {
             let is_last = number + 1 == groups.len();
             let regions =
                 from_fn(|axis| if pooled[axis] { job.target.0.regions[axis] } else { source.0.regions[axis] });
-            let target = if is_last { job.target } else { between_passes(job, regions, |buffer| buffer) };
-            let step_windows = self.step_windows(job, pooled, number == 0);
-            let divisor = if is_last { self.even_divisor(job.divisor) } else { Some(1.0) };
+            taps *= (0..3)
+                .filter(|&axis| pooled[axis])
+                .map(|axis| self.space.axes[axis].most_taps().max(1) as f64)
+                .product::<f64>();
+            let arithmetic = self.arithmetic(job, source, taps, is_last)?;
+            let dtype = arithmetic.accumulation.output;
+            let target = if is_last { job.target } else { between_passes(job, dtype, regions, |buffer| buffer) };
             let mut pass = self.cheapest_pass(
-                job.accumulation(source, target),
-                step_windows,
-                divisor,
+                arithmetic,
+                self.step_windows(job, pooled, number == 0),
                 [target, source],
                 MOST_ROUNDINGS / summing_passes,
             )?;
@@ -182,12 +218,10 @@ impl Builder<'_> {
         step_windows
     }
 
-    /// With no `divisor`, each window is divided by its own count.
     fn cheapest_pass(
         &self,
-        accumulation: Accumulation,
+        Arithmetic { accumulation, epilogue, divides_by_counts }: Arithmetic,
         step_windows: StepWindows,
-        divisor: Option<f64>,
         ends: [Indexed; 2],
         most_roundings: usize,
     ) -> Option<Pass> {
@@ -198,14 +232,14 @@ impl Builder<'_> {
         let width = self.space.forward[2].window;
         let step_windows = StepWindows {
             may_join_rows: is_narrow
-                && divisor.is_some()
+                && !divides_by_counts
                 && step_windows.pooled == [false, false, true]
                 && (width.stride == width.kernel || width.output == 1),
             ..step_windows
         };
         let binding = Binding::new(&self.space, &step_windows, &buffers, &self.everything);
-        let has_masked_loads = accumulation.input == accumulation.accumulator
-            && self.isa.narrowest_masked_lane() <= accumulation.input_indices.unwrap_or(accumulation.input).size();
+        let has_masked_loads =
+            self.isa.narrowest_masked_lane() <= accumulation.input_indices.unwrap_or(accumulation.input).size();
         let shape = PassShape {
             lanes: self.isa.vector_bytes() / accumulation.accumulator.size(),
             accumulation,
@@ -220,12 +254,12 @@ impl Builder<'_> {
             is_transposed: step_windows.is_transposed,
             has_masked_loads,
             has_quick_masks: has_masked_loads && self.isa.narrowest_masked_lane() == 1,
-            divides_by_counts: divisor.is_none(),
+            divides_by_counts,
         };
         let settings = Settings {
             accumulation: Some(accumulation),
-            epilogue: divisor.map_or(Epilogue { divides: true, ..Epilogue::NONE }, Epilogue::dividing_by),
-            divides_by_counts: divisor.is_none(),
+            epilogue,
+            divides_by_counts,
             exceeds_cache: ends.iter().any(|Indexed(buffer, _)| {
                 let elements = volume(buffer.sizes(&self.everything)).saturating_mul(self.space.items);
                 matches!(buffer.location, Location::Operand(_))
@@ -253,7 +287,8 @@ impl Builder<'_> {
             let target = if is_last {
                 job.target
             } else {
-                between_passes(job, pass.regions, |model| self.scratch(model.dtype, model))
+                let dtype = pass.settings.accumulation.expect("a pass has an accumulation").output;
+                between_passes(job, dtype, pass.regions, |model| self.scratch(model.dtype, model))
             };
             self.step_with(pass.kernel, pass.settings, pass.step_windows, &target.buffers(), &source.buffers());
             let mut workspace = pass.estimate.workspace;
@@ -309,8 +344,7 @@ impl Indexed {
 }
 
 /// The scratch for a result on the way to a job's target. `place` gives each of its buffers its memory.
-fn between_passes(job: &Job, regions: [Region; 3], mut place: impl FnMut(Buffer) -> Buffer) -> Indexed {
-    let values = Buffer { location: Location::Scratch(usize::MAX), regions, ..job.target.0 };
-    let index_type: Dtype = values.dtype.index_type();
-    Indexed(place(values), job.target.1.map(|_| place(Buffer { dtype: index_type, ..values })))
+fn between_passes(job: &Job, dtype: Dtype, regions: [Region; 3], mut place: impl FnMut(Buffer) -> Buffer) -> Indexed {
+    let values = Buffer { location: Location::Scratch(usize::MAX), dtype, regions, ..job.target.0 };
+    Indexed(place(values), job.target.1.map(|_| place(Buffer { dtype: dtype.index_type(), ..values })))
 }

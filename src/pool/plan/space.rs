@@ -141,8 +141,9 @@ impl Space {
     /// The same operands with each plane as a channel. Kernels then work on transposed copies, in which every
     /// vector is full, however short the rows or long the stride.
     pub fn with_planes_as_channels(&self) -> Option<Space> {
-        let is_real = matches!(self.operands[0].dtype, Dtype::Float32 | Dtype::Float64);
-        (is_real && self.channels == 1 && self.planes >= 16).then(|| {
+        let dtype = self.operands[0].dtype;
+        let is_common = matches!(dtype, Dtype::Float32 | Dtype::Float64) || dtype.size() <= 2;
+        (is_common && self.channels == 1 && self.planes >= 16).then(|| {
             let mut space = Space { planes: 1, channels: self.planes, is_transposed: true, ..self.clone() };
             space.all_strides().for_each(|(_, strides)| strides.axes[CHANNELS] = strides.axes[0]);
             space
@@ -182,6 +183,12 @@ impl Space {
     /// The most real taps that a window has. It saturates.
     pub fn most_taps(&self) -> usize {
         self.axes.iter().map(Axis::most_taps).fold(1, usize::saturating_mul)
+    }
+
+    /// Whether each window's divisor is the count of its real taps.
+    pub fn divides_by_real_taps(&self) -> bool {
+        let counts_no_pad = |axis: &Axis| axis.last_padded_count.is_none() || axis.is_unclipped();
+        self.divisor == Divisor::Count && self.forward.iter().all(counts_no_pad) && !self.may_have_empty_windows()
     }
 
     pub fn may_have_empty_windows(&self) -> bool {

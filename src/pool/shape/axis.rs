@@ -111,6 +111,11 @@ impl Axis {
         taps.min(self.window.input) as usize
     }
 
+    /// The most that an average counts in a window.
+    pub fn most_counted(&self) -> usize {
+        if self.last_padded_count.is_some() { self.window.kernel as usize } else { self.most_taps().max(1) }
+    }
+
     /// Whether tap `t` of output `o` is simply the input at the window's position for them.
     #[inline]
     pub fn is_regular(&self) -> bool {

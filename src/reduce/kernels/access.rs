@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 
 use crate::element::Element;
-use crate::simd::{Lane, MAX_VECTOR_BYTES, Mask, Simd, Vector};
+use crate::simd::{Lane, Mask, Simd, Vector};
 
 /// `B` is the integer as wide as a lane. A load or a store is sound if the lanes that it touches are valid.
 #[allow(clippy::missing_safety_doc, reason = "stated once, above")]
@@ -34,29 +34,25 @@ pub trait Access<S: Simd, B: Lane>: Copy {
         }
     }
 
-    /// Reads one byte for each lane.
+    /// Reads a narrower value for each lane. Those of the lanes that are not touched are 0.
     #[inline(always)]
-    unsafe fn load_bytes(self, simd: S, from: *const u8) -> Vector<S, B> {
-        // SAFETY: either way it reads a byte for each lane that it touches.
+    unsafe fn load_narrow<N: Lane>(self, simd: S, from: *const N) -> Vector<S, N> {
+        // SAFETY: either way it reads a value for each lane that it touches.
         unsafe {
-            let Some(count) = self.count() else {
-                let mut bytes = Vector::splat(simd, 0_u8);
-                from.copy_to_nonoverlapping((&raw mut bytes.register).cast(), Vector::<S, B>::LANES);
-                return bytes.widen();
-            };
-            Vector::load_first(simd, from, count).widen()
+            match self.count() {
+                None => Vector::load_narrow::<B>(simd, from),
+                Some(count) => Vector::load_first(simd, from, count),
+            }
         }
     }
 
-    /// Writes the low byte of each lane.
     #[inline(always)]
-    unsafe fn store_bytes(self, vector: Vector<S, B>, to: *mut u8) {
-        let bytes = vector.narrow_to_bytes();
-        // SAFETY: either way it writes a byte for each lane that it touches.
+    unsafe fn store_narrow<N: Lane>(self, narrow: Vector<S, N>, to: *mut N) {
+        // SAFETY: either way it writes a value for each lane that it touches.
         unsafe {
             match self.count() {
-                None => to.copy_from_nonoverlapping((&raw const bytes.register).cast(), Vector::<S, B>::LANES),
-                Some(count) => bytes.store_first(to, count),
+                None => narrow.store_narrow::<B>(to),
+                Some(count) => narrow.store_first(to, count),
             }
         }
     }
@@ -83,7 +79,7 @@ impl<S: Simd, B: Lane> Access<S, B> for First {
     }
 }
 
-/// The lanes of a mask, for loads that convert no floats.
+/// The lanes of a mask, for loads.
 #[derive(Clone, Copy)]
 pub struct Masked<S: Simd, B: Lane> {
     pub mask: Mask<S, B>,
@@ -92,7 +88,7 @@ pub struct Masked<S: Simd, B: Lane> {
 impl<S: Simd, B: Lane<Bits = B>> Access<S, B> for Masked<S, B> {
     #[inline(always)]
     fn count(self) -> Option<usize> {
-        unreachable!("a mask serves only loads that convert no floats")
+        unreachable!("a mask serves only loads")
     }
 
     #[inline(always)]
@@ -102,17 +98,19 @@ impl<S: Simd, B: Lane<Bits = B>> Access<S, B> for Masked<S, B> {
     }
 
     #[inline(always)]
-    unsafe fn load_bytes(self, _: S, from: *const u8) -> Vector<S, B> {
+    unsafe fn load_narrow<N: Lane>(self, _: S, from: *const N) -> Vector<S, N> {
         // SAFETY: these are the lanes that it touches.
-        unsafe { self.mask.load_bytes(from) }
+        unsafe { self.mask.load_narrow(from) }
     }
 }
 
-/// An element type that is loaded into lanes of type `T`, and stored from them. The contracts are those of [`Access`].
-#[allow(clippy::missing_safety_doc, reason = "stated once, above")]
+/// An element type that is loaded into lanes of type `T`.
 pub trait Format<T: Lane>: Element {
+    /// Only a sum has lanes of another type, so the `fill` of one is 0.
+    ///
+    /// # Safety
+    /// As for [`Access`].
     unsafe fn load<S: Simd>(access: impl Access<S, T::Bits>, from: *const Self, fill: Vector<S, T>) -> Vector<S, T>;
-    unsafe fn store<S: Simd>(access: impl Access<S, T::Bits>, vector: Vector<S, T>, to: *mut Self);
 }
 
 impl<T: Lane + Element> Format<T> for T {
@@ -121,44 +119,31 @@ impl<T: Lane + Element> Format<T> for T {
         // SAFETY: the contracts are the same.
         unsafe { access.load(from, fill) }
     }
-
-    #[inline(always)]
-    unsafe fn store<S: Simd>(access: impl Access<S, T::Bits>, vector: Vector<S, T>, to: *mut T) {
-        // SAFETY: the contracts are the same.
-        unsafe { access.store(vector, to) }
-    }
 }
 
-macro_rules! half_formats {
-    ($($half:ty: $load:ident, $store:ident;)+) => {$(
-        impl Format<f32> for $half {
+macro_rules! widened_formats {
+    ($($element:ty as $narrow:ty => $lane:ty: $widen:expr;)+) => {$(
+        impl Format<$lane> for $element {
             #[inline(always)]
             unsafe fn load<S: Simd>(
-                access: impl Access<S, i32>,
+                access: impl Access<S, <$lane as Lane>::Bits>,
                 from: *const Self,
-                fill: Vector<S, f32>,
-            ) -> Vector<S, f32> {
-                let mut room = [0_u16; MAX_VECTOR_BYTES / 2];
-                // SAFETY: only the lanes that `access` touches are read, and `room` holds a vector.
-                unsafe {
-                    let Some(count) = access.count() else { return Vector::$load(fill.simd, from.cast()) };
-                    Vector::<S, i16>::load_first(fill.simd, from.cast(), count).store(room.as_mut_ptr().cast());
-                    Vector::$load(fill.simd, room.as_ptr())
-                }
-            }
-
-            #[inline(always)]
-            unsafe fn store<S: Simd>(access: impl Access<S, i32>, vector: Vector<S, f32>, to: *mut Self) {
-                let mut room = [0_u16; MAX_VECTOR_BYTES / 2];
-                // SAFETY: only the lanes that `access` touches are written, and `room` holds a vector.
-                unsafe {
-                    let Some(count) = access.count() else { return vector.$store(to.cast()) };
-                    vector.$store(room.as_mut_ptr());
-                    Vector::<S, i16>::load(vector.simd, room.as_ptr().cast()).store_first(to.cast(), count)
-                }
+                fill: Vector<S, $lane>,
+            ) -> Vector<S, $lane> {
+                // SAFETY: the contracts are the same, and so are the sizes of the two types.
+                $widen(unsafe { access.load_narrow(fill.simd, from.cast::<$narrow>()) })
             }
         }
     )+};
 }
 
-half_formats! { f16: load_f16, store_f16; bf16: load_bf16, store_bf16; }
+widened_formats! {
+    f16 as i16 => f32: Vector::widen_f16;
+    bf16 as i16 => f32: Vector::widen_bf16;
+    u8 as u8 => i16: Vector::widen::<i16, false>;
+    i8 as u8 => i16: Vector::widen::<i16, true>;
+    u8 as u8 => i32: Vector::widen::<i32, false>;
+    i8 as u8 => i32: Vector::widen::<i32, true>;
+    u16 as i16 => i32: Vector::widen::<i32, false>;
+    i16 as i16 => i32: Vector::widen::<i32, true>;
+}

@@ -3,9 +3,9 @@
 use std::ops::{Add, Mul};
 
 use super::access::Format;
-use super::{Access, Division, First, Reducer, Whole};
+use super::{Access, Count, Division, First, Reducer, Whole, rounding};
 use crate::element::Dtype;
-use crate::reduce::{Epilogue, Extremum};
+use crate::reduce::{Epilogue, LaneRounding};
 use crate::simd::{Lane, Mask, Simd, Vector, prefetch};
 
 /// A vector of partial results. For a reducer that finds no index, the compiler drops all work on `index`.
@@ -76,6 +76,7 @@ pub struct Memory {
     pub input_indices: *const u8,
     pub output: *mut u8,
     pub output_indices: *mut u8,
+    pub output_dtype: Dtype,
     /// Whether the indices that are written are uint8. If not, they are as wide as a lane.
     pub has_byte_indices: bool,
 }
@@ -83,10 +84,12 @@ pub struct Memory {
 pub struct Accumulator<S: Simd, R: Reducer> {
     pub simd: S,
     memory: Memory,
-    /// The bits that reverse the order of values when flipped, or none.
-    reversal: Vector<S, R::Lane>,
-    /// Of a sum. Unless the epilogue `divides`, the reciprocal is exact.
+    key_constant: Vector<S, R::Lane>,
+    /// Whether the output is narrower than the lanes.
+    narrows: bool,
+    /// Of a sum.
     division: Division<S, R::Lane>,
+    rounding: LaneRounding,
     pub divides: bool,
 }
 
@@ -104,39 +107,57 @@ pub type Bits<R> = <<R as Reducer>::Lane as Lane>::Bits;
 impl<S: Simd, R: Reducer> Accumulator<S, R> {
     pub const LANES: usize = Vector::<S, R::Lane>::LANES;
 
+    /// `key_constant` is what [`Reducer::key_constant`] gives.
     #[inline(always)]
-    pub fn new(simd: S, memory: Memory, extremum: Extremum, epilogue: Epilogue) -> Self {
-        let order_bits = if R::Lane::IS_FLOAT { Bits::<R>::LOWEST.to_raw() } else { -1 };
-        let reversal = Vector::splat(simd, R::Lane::from_raw(if extremum == Extremum::Min { order_bits } else { 0 }));
-        let division =
-            Division::splat(simd, [R::Lane::from_f64(epilogue.divisor), R::Lane::from_f64(epilogue.reciprocal)]);
-        Accumulator { simd, memory, reversal, division, divides: epilogue.divides }
+    pub fn new(simd: S, memory: Memory, key_constant: i64, epilogue: &Epilogue) -> Self {
+        let division = Division::splat(simd, Count::with_reciprocal(epilogue.divisor, epilogue.reciprocal));
+        Accumulator {
+            simd,
+            memory,
+            key_constant: Vector::splat(simd, R::Lane::from_raw(key_constant)),
+            narrows: memory.output_dtype.size() < R::Lane::BYTES,
+            division,
+            rounding: epilogue.rounding,
+            divides: epilogue.divides,
+        }
+        .with_division(division)
     }
 
     #[inline(always)]
-    pub fn with_division(self, division: Division<S, R::Lane>) -> Self {
+    fn narrows(&self) -> bool {
+        R::NARROWS && (!R::KEEPS_LANES || self.narrows)
+    }
+
+    /// The same, with no code for a narrower output. Panics if it has one.
+    #[inline(always)]
+    pub fn keeping_lanes(self) -> Self {
+        assert!(!self.narrows());
+        Accumulator { narrows: false, divides: R::Lane::IS_FLOAT && self.divides, ..self }
+    }
+
+    #[inline(always)]
+    pub fn with_division(self, mut division: Division<S, R::Lane>) -> Self {
+        if const { R::IS_SUM && !R::Lane::IS_FLOAT } {
+            let gain = Vector::splat(self.simd, rounding::gain::<R::Lane>(&self.rounding)).cast();
+            division.reciprocals = [division.reciprocals[0] * gain, division.reciprocals[1] * gain];
+        }
         Accumulator { division, ..self }
     }
 
     /// The same, for a divisor that is this one's times that of `other`.
     #[inline(always)]
     pub fn dividing_also(self, other: Division<S, R::Lane>) -> Self {
-        let Division { divisor, reciprocal } = self.division;
-        let (divisor, reciprocal) = (R::multiply(divisor, other.divisor), R::multiply(reciprocal, other.reciprocal));
-        self.with_division(Division { divisor, reciprocal })
+        if const { R::IS_SUM } { Accumulator { division: self.division.times(other), ..self } } else { self }
     }
 
     /// Applies the epilogue. A caller that has branched on `self.divides` passes that as a constant.
     #[inline(always)]
     pub fn scaled(&self, result: Partials<S, R>, divides: bool) -> Partials<S, R> {
-        let (value, division) = (result.value, self.division);
-        let value = if divides { R::divide(value, division) } else { R::multiply(value, division.reciprocal) };
-        Partial { value, ..result }
-    }
-
-    #[inline(always)]
-    fn reversed(&self, value: Vector<S, R::Lane>) -> Vector<S, R::Lane> {
-        if const { R::REVERSES_FOR_MIN } { value ^ self.reversal } else { value }
+        // A sum of integers stays as it is until it is narrowed.
+        if const { !R::Lane::IS_FLOAT } && !divides && !self.narrows() {
+            return result;
+        }
+        Partial { value: R::scaled(result.value, self.division, &self.rounding, divides), ..result }
     }
 
     #[inline(always)]
@@ -160,10 +181,13 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
         // SAFETY: the caller says that these lanes are readable.
         unsafe {
             let from = input.cast::<R::Input>().wrapping_add(at.value);
-            let value = self.reversed(R::Input::load(access, from, self.reversed(identity.value)));
+            let fill = R::from_keys(identity.value, self.key_constant);
+            let value = R::to_keys(R::Input::load(access, from, fill), self.key_constant);
             let index = match const { R::INPUT_INDICES } {
                 None => self.index(0),
-                Some(Dtype::Uint8) => access.load_bytes(self.simd, input_indices.wrapping_add(at.index)),
+                Some(Dtype::Uint8) => {
+                    access.load_narrow(self.simd, input_indices.wrapping_add(at.index)).widen::<_, false>()
+                }
                 Some(_) => access.load(input_indices.cast::<Bits<R>>().wrapping_add(at.index), identity.index),
             };
             Partial { value, index }
@@ -179,7 +203,9 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
 
     #[inline(always)]
     pub fn prefetch_output(&self, at: Offset, ahead: usize) {
-        prefetch(self.memory.output.cast::<R::Output>().wrapping_add(at.value).cast::<u8>().wrapping_add(ahead));
+        // Only long windows have an output of a quarter of the width, and they do not wait for it.
+        let bytes = if self.narrows() { R::Lane::BYTES / 2 } else { R::Lane::BYTES };
+        prefetch(self.memory.output.wrapping_add(at.value.wrapping_mul(bytes)).wrapping_add(ahead));
     }
 
     /// Reads a whole vector if there is `room` for one, and else so many lanes.
@@ -265,43 +291,46 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
     /// As for [`Self::finish`].
     #[inline(always)]
     pub unsafe fn store(&self, access: impl Access<S, Bits<R>>, partial: Partials<S, R>, at: Offset) {
-        let Memory { output, output_indices, has_byte_indices, .. } = self.memory;
+        let Memory { output, output_dtype, output_indices, has_byte_indices, .. } = self.memory;
         // SAFETY: the caller says that these lanes are writable.
         unsafe {
-            R::Output::store(access, self.reversed(partial.value), output.cast::<R::Output>().wrapping_add(at.value));
+            if const { R::NARROWS } && self.narrows() {
+                return R::store_narrow(access, partial.value, output_dtype, (output, at.value));
+            }
+            let values = R::from_keys(partial.value, self.key_constant);
+            access.store(values, output.cast::<R::Lane>().wrapping_add(at.value));
             if const { R::FINDS_INDEX } {
                 match has_byte_indices {
-                    true => access.store_bytes(partial.index, output_indices.wrapping_add(at.index)),
+                    true => access.store_narrow(partial.index.narrow::<u8>(), output_indices.wrapping_add(at.index)),
                     false => access.store(partial.index, output_indices.cast::<Bits<R>>().wrapping_add(at.index)),
                 }
             }
         }
     }
 
-    /// Reads back what [`Self::store`] wrote. That loses nothing if the output has the type of the lanes, and the index
-    /// fits its own.
+    /// Reads back what [`Self::store`] wrote. That loses nothing if the index fits its type.
     ///
     /// # Safety
-    /// As for [`Self::finish`].
+    /// As for [`Self::finish`], and the output is as wide as the lanes.
     #[inline(always)]
     pub unsafe fn reload(&self, access: impl Access<S, Bits<R>>, at: Offset) -> Partials<S, R> {
         let (Memory { output, output_indices, has_byte_indices, .. }, identity) = (self.memory, self.identity());
         // SAFETY: the caller says that these lanes are valid.
         unsafe {
-            let value = R::Output::load(access, output.cast::<R::Output>().wrapping_add(at.value), identity.value);
+            let value = access.load(output.cast::<R::Lane>().wrapping_add(at.value), identity.value);
             let index = if const { !R::FINDS_INDEX } {
                 identity.index
             } else if has_byte_indices {
-                access.load_bytes(self.simd, output_indices.wrapping_add(at.index))
+                access.load_narrow(self.simd, output_indices.wrapping_add(at.index)).widen::<_, false>()
             } else {
                 access.load(output_indices.cast::<Bits<R>>().wrapping_add(at.index), identity.index)
             };
-            Partial { value: self.reversed(value), index }
+            Partial { value: R::to_keys(value, self.key_constant), index }
         }
     }
 }
 
-/// A partial result over any number of terms. A sum is kept in two parts, so that its error does not grow with them.
+/// A partial result over any number of terms. A float sum is kept in two parts, so that its error does not grow with them.
 pub struct Running<S: Simd, R: Reducer> {
     settled: Vector<S, R::Lane>,
     /// New terms are merged into this.
@@ -335,7 +364,7 @@ impl<S: Simd, R: Reducer> Running<S, R> {
     /// Kahan's step: what the settled part cannot absorb stays in the recent one.
     #[inline(always)]
     pub fn settle(&mut self) {
-        if const { R::IS_SUM } {
+        if const { R::IS_SUM && R::Lane::IS_FLOAT } {
             let total = self.settled + self.recent.value;
             let (left_over, zero) =
                 (self.recent.value - (total - self.settled), Vector::splat(total.simd, R::IDENTITY));
@@ -347,7 +376,7 @@ impl<S: Simd, R: Reducer> Running<S, R> {
 
     #[inline(always)]
     pub fn total(&self) -> Partials<S, R> {
-        if const { R::IS_SUM } {
+        if const { R::IS_SUM && R::Lane::IS_FLOAT } {
             Partial { value: self.settled + self.recent.value, ..self.recent }
         } else {
             self.recent

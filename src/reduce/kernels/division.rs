@@ -2,22 +2,61 @@
 
 use crate::simd::{Float, Lane, Simd, Vector};
 
+/// A positive integer and its reciprocal.
+#[derive(Clone, Copy)]
+pub struct Count<T: Lane>(T, T::Real);
+
+impl<T: Lane> Count<T> {
+    #[inline(always)]
+    pub fn new(count: f64) -> Self {
+        Count::with_reciprocal(count, 1.0 / count)
+    }
+
+    #[inline(always)]
+    pub fn with_reciprocal(count: f64, reciprocal: f64) -> Self {
+        Count(T::from_f64(count), Lane::from_f64(reciprocal))
+    }
+}
+
 /// A positive integer in each lane, and its reciprocal to within a few roundings.
 #[derive(Clone, Copy)]
 pub struct Division<S: Simd, T: Lane> {
     pub divisor: Vector<S, T>,
-    pub reciprocal: Vector<S, T>,
+    /// 16-bit lanes have one vector of floats for the even lanes and one for the odd. Others use only the first.
+    pub reciprocals: [Vector<S, T::Real>; 2],
 }
 
 impl<S: Simd, T: Lane> Division<S, T> {
     #[inline(always)]
     pub fn by(simd: S, divisor: f64) -> Self {
-        Division::splat(simd, [T::from_f64(divisor), T::from_f64(1.0 / divisor)])
+        Division::splat(simd, Count::new(divisor))
     }
 
     #[inline(always)]
-    pub fn splat(simd: S, [divisor, reciprocal]: [T; 2]) -> Self {
-        Division { divisor: Vector::splat(simd, divisor), reciprocal: Vector::splat(simd, reciprocal) }
+    pub fn splat(simd: S, Count(divisor, reciprocal): Count<T>) -> Self {
+        Division { divisor: Vector::splat(simd, divisor), reciprocals: [Vector::splat(simd, reciprocal); 2] }
+    }
+
+    #[inline(always)]
+    pub fn by_lanes(divisor: Vector<S, T>) -> Self {
+        let (simd, words) = (divisor.simd, divisor.cast::<i32>());
+        let reals: [Vector<S, T::Real>; 2] = match const { (T::IS_FLOAT, T::BYTES) } {
+            (true, _) => [divisor.cast(); 2],
+            (false, 4) => [words.to_floats().cast(); 2],
+            _ => [
+                (words & Vector::splat(simd, 0xffff)).to_floats().cast(),
+                words.with::<i32>(simd.shift_right::<i32>(words.register, 16)).to_floats().cast(),
+            ],
+        };
+        let one = Vector::splat(simd, T::Real::from_f64(1.0));
+        Division { divisor, reciprocals: [one / reals[0], one / reals[1]] }
+    }
+
+    /// The division by the product of the two divisors.
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Self {
+        let (ours, theirs) = (self.reciprocals, other.reciprocals);
+        Division { divisor: self.divisor * other.divisor, reciprocals: [ours[0] * theirs[0], ours[1] * theirs[1]] }
     }
 }
 
@@ -31,11 +70,11 @@ impl<S: Simd, T: Float> Division<S, T> {
         if const { !S::DIVIDES_SLOWLY } {
             return dividend / self.divisor;
         }
-        let (simd, estimate) = (dividend.simd, dividend * self.reciprocal);
+        let (simd, estimate) = (dividend.simd, dividend * self.reciprocals[0]);
         let excess = estimate.with::<T>(simd.mul_sub::<T>(estimate.register, self.divisor.register, dividend.register));
         // That of an infinity is NaN. Any finite number in its place leaves the infinity as it is.
         let excess = excess.min(Vector::splat(simd, T::from_raw(T::HIGHEST.to_raw() - 1)));
-        estimate.with(simd.sub_mul::<T>(estimate.register, excess.register, self.reciprocal.register))
+        estimate.with(simd.sub_mul::<T>(estimate.register, excess.register, self.reciprocals[0].register))
     }
 }
 
@@ -52,9 +91,8 @@ mod tests {
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) -> f32 {
             let (one, other) = (Division::<S, f32>::by(simd, self.1[0]), Division::<S, f32>::by(simd, self.1[1]));
-            let both = Division { divisor: one.divisor * other.divisor, reciprocal: one.reciprocal * other.reciprocal };
             let mut lanes = [0.0; 16];
-            both.of(Vector::splat(simd, self.0)).to_slice(&mut lanes);
+            one.times(other).of(Vector::splat(simd, self.0)).to_slice(&mut lanes);
             lanes[0]
         }
     }

@@ -4,13 +4,17 @@
 mod access;
 mod accumulator;
 mod division;
-mod reducers;
+mod extremes;
+mod reducer;
+mod rounding;
+mod sums;
 
 pub use access::{Access, First, Masked, Whole};
 pub use accumulator::{Accumulator, Bits, Memory, Offset, Partial, Partials, Running};
-pub use division::Division;
-pub use reducers::Reducer;
-use reducers::{Arg, Extreme, MatchedSum, NanWins, ScaledSum, Sum};
+pub use division::{Count, Division};
+use extremes::{Arg, Extreme, HalfExtreme, NanWins};
+pub use reducer::Reducer;
+use sums::{IntegerSum, MatchedSum, ScaledSum, Sum};
 
 use half::{bf16, f16};
 
@@ -35,9 +39,6 @@ pub fn instantiate<G: Generic>(isa: Isa, accumulation: &Accumulation) -> Option<
         fn run<S: Simd>(self, _: S) -> Self::Output {
             use {Dtype::*, Extremum::*, Nan::*};
             let &Accumulation { reduction, input, accumulator, output, input_indices } = self.0;
-            if output != input || accumulator != input.widened_half() {
-                return None;
-            }
             // A reducer that relies on the invalid flag is compiled only where a maximum raises it.
             macro_rules! raising {
                 ($reducer:ty) => {
@@ -49,24 +50,44 @@ pub fn instantiate<G: Generic>(isa: Isa, accumulation: &Accumulation) -> Option<
                     G::of::<S, $reducer>()
                 };
             }
+            if matches!(reduction, Reduction::Sum | Reduction::MatchedSum) {
+                return match (input, accumulator, output, input_indices) {
+                    (Float32, Float32, Float32, None) => any!(Sum<f32, f32, false>),
+                    (Float64, Float64, Float64, None) => any!(Sum<f64, f64, false>),
+                    (Float32, Float32, Float16 | Bfloat16, None) => any!(Sum<f32, f32, true>),
+                    (Float16, Float32, Float16 | Float32, None) => any!(Sum<f32, f16, true>),
+                    (Bfloat16, Float32, Bfloat16 | Float32, None) => any!(Sum<f32, bf16, true>),
+                    (Uint8, Int16, Uint8 | Int8 | Int16, None) => any!(IntegerSum<i16, u8>),
+                    (Int8, Int16, Uint8 | Int8 | Int16, None) => any!(IntegerSum<i16, i8>),
+                    (Int16, Int16, Uint8 | Int8 | Int16, None) => any!(IntegerSum<i16, i16>),
+                    (Uint8, Int32, Uint8 | Int8 | Int32, None) => any!(IntegerSum<i32, u8>),
+                    (Int8, Int32, Uint8 | Int8 | Int32, None) => any!(IntegerSum<i32, i8>),
+                    (Uint16, Int32, Uint16 | Int32, None) => any!(IntegerSum<i32, u16>),
+                    (Int16, Int32, Uint8 | Int8 | Int16 | Int32, None) => any!(IntegerSum<i32, i16>),
+                    (Int32, Int32, Uint8 | Int8 | Uint16 | Int16 | Int32, None) => any!(IntegerSum<i32, i32>),
+                    (Float32, Float32, Float32, Some(Uint8)) => any!(MatchedSum<f32, false>),
+                    (Float32, Float32, Float16 | Bfloat16, Some(Uint8)) => any!(MatchedSum<f32, true>),
+                    (Float64, Float64, Float64, Some(Uint8)) => any!(MatchedSum<f64, false>),
+                    _ => None,
+                };
+            }
+            if output != input || accumulator.size() != input.size() {
+                return None;
+            }
             match (reduction, input, input_indices) {
-                (Reduction::Sum, Float32, None) => any!(Sum<f32, f32>),
-                (Reduction::Sum, Float64, None) => any!(Sum<f64, f64>),
-                (Reduction::Sum, Float16, None) => any!(Sum<f32, f16>),
-                (Reduction::Sum, Bfloat16, None) => any!(Sum<f32, bf16>),
-                (Reduction::Extreme(Max, RaisesInvalid), Float32, None) => raising!(Extreme<f32, f32, true, false>),
-                (Reduction::Extreme(Min, RaisesInvalid), Float32, None) => raising!(Extreme<f32, f32, false, false>),
-                (Reduction::Extreme(_, RaisesInvalid), Float64, None) => raising!(Extreme<f64, f64, true, true>),
-                (Reduction::Extreme(_, RaisesInvalid), Float16, None) => raising!(Extreme<f32, f16, true, true>),
-                (Reduction::Extreme(_, RaisesInvalid), Bfloat16, None) => raising!(Extreme<f32, bf16, true, true>),
+                (Reduction::Extreme(Max, RaisesInvalid), Float32, None) => raising!(Extreme<f32, true, false>),
+                (Reduction::Extreme(Min, RaisesInvalid), Float32, None) => raising!(Extreme<f32, false, false>),
+                (Reduction::Extreme(_, RaisesInvalid), Float64, None) => raising!(Extreme<f64, true, true>),
+                (Reduction::Extreme(Max, WinsInAnyOrder), Float16 | Bfloat16, None) => any!(HalfExtreme<true>),
+                (Reduction::Extreme(Min, WinsInAnyOrder), Float16 | Bfloat16, None) => any!(HalfExtreme<false>),
                 (Reduction::Extreme(_, Wins), Float32, None) => any!(NanWins<f32>),
                 (Reduction::Extreme(_, Wins), Float64, None) => any!(NanWins<f64>),
-                (Reduction::Extreme(..), Int64, None) => any!(Extreme<i64, i64, true, true>),
-                (Reduction::Extreme(..), Int32, None) => any!(Extreme<i32, i32, true, true>),
-                (Reduction::Extreme(..), Int16, None) => any!(Extreme<i16, i16, true, true>),
-                (Reduction::Extreme(..), Int8, None) => any!(Extreme<i8, i8, true, true>),
-                (Reduction::Extreme(Max, _), Uint8, None) => any!(Extreme<u8, u8, true, false>),
-                (Reduction::Extreme(Min, _), Uint8, None) => any!(Extreme<u8, u8, false, false>),
+                (Reduction::Extreme(..), Int64, None) => any!(Extreme<i64, true, true>),
+                (Reduction::Extreme(..), Int32, None) => any!(Extreme<i32, true, true>),
+                (Reduction::Extreme(..), Int16 | Uint16, None) => any!(Extreme<i16, true, true>),
+                (Reduction::Extreme(..), Int8, None) => any!(Extreme<i8, true, true>),
+                (Reduction::Extreme(Max, _), Uint8, None) => any!(Extreme<u8, true, false>),
+                (Reduction::Extreme(Min, _), Uint8, None) => any!(Extreme<u8, false, false>),
                 (Reduction::Arg(Max, RaisesInvalid), Float32, None) => raising!(Arg<f32, true, false>),
                 (Reduction::Arg(Max, RaisesInvalid), Float32, Some(Int32)) => raising!(Arg<f32, true, true>),
                 (Reduction::Arg(_, Wins), Float32, None) => any!(Arg<f32, false, false>),
@@ -75,8 +96,6 @@ pub fn instantiate<G: Generic>(isa: Isa, accumulation: &Accumulation) -> Option<
                 (Reduction::Arg(_, Wins), Float64, Some(Int64)) => any!(Arg<f64, false, true>),
                 (Reduction::Arg(_, Wins), Int64, None) => any!(Arg<i64, false, false>),
                 (Reduction::Arg(_, Wins), Int64, Some(Int64)) => any!(Arg<i64, false, true>),
-                (Reduction::MatchedSum, Float32, Some(Uint8)) => any!(MatchedSum<f32>),
-                (Reduction::MatchedSum, Float64, Some(Uint8)) => any!(MatchedSum<f64>),
                 (Reduction::ScaledSum, Float64, Some(Int64)) => any!(ScaledSum),
                 _ => None,
             }

@@ -2,7 +2,7 @@ use std::arch::x86_64::*;
 
 use super::Avx2;
 use crate::simd::lane::kind::*;
-use crate::simd::lanes::load_lane_by_lane;
+use crate::simd::lanes::{evens_first, load_lane_by_lane};
 use crate::simd::{Float, Lane, Lanes};
 
 /// A method of the closure, not a free function: the compiler then builds each kernel with its own module, in parallel.
@@ -101,34 +101,6 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn load_f16(self, from: *const u16) -> __m256i {
-        // SAFETY: the caller says that eight halves are readable.
-        unsafe { _mm256_castps_si256(_mm256_cvtph_ps(_mm_loadu_si128(from.cast()))) }
-    }
-
-    #[inline(always)]
-    unsafe fn store_f16(self, to: *mut u16, a: __m256i) {
-        // SAFETY: the caller says that eight halves are writable.
-        unsafe { _mm_storeu_si128(to.cast(), _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm256_castsi256_ps(a))) }
-    }
-
-    #[inline(always)]
-    unsafe fn load_bf16(self, from: *const u16) -> __m256i {
-        // SAFETY: the caller says that eight halves are readable.
-        unsafe { _mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(_mm_loadu_si128(from.cast()))) }
-    }
-
-    #[inline(always)]
-    unsafe fn store_upper_halves(self, to: *mut u16, a: __m256i) {
-        // SAFETY: the caller says that eight halves are writable.
-        unsafe {
-            let upper = _mm256_srli_epi32::<16>(a);
-            let packed = _mm_packus_epi32(_mm256_castsi256_si128(upper), _mm256_extracti128_si256::<1>(upper));
-            _mm_storeu_si128(to.cast(), packed)
-        }
-    }
-
-    #[inline(always)]
     unsafe fn load_masked<T: Lane>(self, mask: __m256i, from: *const T, fill: __m256i) -> __m256i {
         // SAFETY: both ways touch only the chosen lanes.
         unsafe {
@@ -136,28 +108,6 @@ impl Lanes for Avx2 {
                 return load_lane_by_lane(self, mask, from, fill);
             }
             _mm256_or_si256(_mm256_maskload_epi32(from.cast(), mask), _mm256_andnot_si256(mask, fill))
-        }
-    }
-
-    #[inline(always)]
-    fn widen_bytes<T: Lane>(self, bytes: __m256i) -> __m256i {
-        let low: __m128i = on_registers!(_mm256_castsi256_si128, (bytes));
-        by_lane!(T::BYTES, (low), 8 => _mm256_cvtepu8_epi64, 4 => _mm256_cvtepu8_epi32)
-    }
-
-    #[inline(always)]
-    fn narrow_to_bytes<T: Lane>(self, wide: __m256i) -> __m256i {
-        // SAFETY: the token proves AVX2, and only registers are touched.
-        unsafe {
-            // Each half gathers its lanes' low bytes at its start, and the two starts are then put side by side.
-            let low_bytes = if T::BYTES == 4 { 0x0c08_0400 } else { 0x0800 };
-            let gathered = _mm256_shuffle_epi8(wide, _mm256_set1_epi32(low_bytes));
-            let (low, high) = (_mm256_castsi256_si128(gathered), _mm256_extracti128_si256::<1>(gathered));
-            _mm256_zextsi128_si256(if T::BYTES == 4 {
-                _mm_unpacklo_epi32(low, high)
-            } else {
-                _mm_unpacklo_epi16(low, high)
-            })
         }
     }
 
@@ -189,8 +139,9 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn mul<T: Float>(self, a: __m256i, b: __m256i) -> __m256i {
-        by_lane!(T::KIND, (a, b), F32 => _mm256_mul_ps, F64 => _mm256_mul_pd)
+    fn mul<T: Lane>(self, a: __m256i, b: __m256i) -> __m256i {
+        by_lane!(T::KIND, (a, b), F32 => _mm256_mul_ps, F64 => _mm256_mul_pd, I32 => _mm256_mullo_epi32,
+            I16 => _mm256_mullo_epi16)
     }
 
     #[inline(always)]
@@ -308,6 +259,11 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn unzip<T: Lane>(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+        if const { T::BYTES < 4 } {
+            let sources = [evens_first::<T>(); 2];
+            let a = on_registers!(_mm256_shuffle_epi8, (a, sources));
+            return self.zip_blocks::<i64>(a, on_registers!(_mm256_shuffle_epi8, (b, sources)));
+        }
         [
             by_lane!(T::BYTES, (a, b), 4 => _mm256_shuffle_ps::<0b10_00_10_00>, 8 => _mm256_unpacklo_pd),
             by_lane!(T::BYTES, (a, b), 4 => _mm256_shuffle_ps::<0b11_01_11_01>, 8 => _mm256_unpackhi_pd),

@@ -1,5 +1,6 @@
 //! AVX2 with FMA and F16C.
 
+mod conversions;
 mod floats;
 mod lanes;
 

@@ -3,6 +3,7 @@ use std::convert::identity;
 
 use super::Avx512;
 use crate::simd::lane::kind::*;
+use crate::simd::lanes::evens_first;
 use crate::simd::{Float, Lane, Lanes};
 
 /// A mask of the first `count` lanes, up to 64.
@@ -94,30 +95,6 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn load_f16(self, from: *const u16) -> __m512i {
-        // SAFETY: the caller says that sixteen halves are readable.
-        unsafe { _mm512_castps_si512(_mm512_cvtph_ps(_mm256_loadu_si256(from.cast()))) }
-    }
-
-    #[inline(always)]
-    unsafe fn store_f16(self, to: *mut u16, a: __m512i) {
-        // SAFETY: the caller says that sixteen halves are writable.
-        unsafe { _mm256_storeu_si256(to.cast(), _mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm512_castsi512_ps(a))) }
-    }
-
-    #[inline(always)]
-    unsafe fn load_bf16(self, from: *const u16) -> __m512i {
-        // SAFETY: the caller says that sixteen halves are readable.
-        unsafe { _mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from.cast()))) }
-    }
-
-    #[inline(always)]
-    unsafe fn store_upper_halves(self, to: *mut u16, a: __m512i) {
-        // SAFETY: the caller says that sixteen halves are writable.
-        unsafe { _mm256_storeu_si256(to.cast(), _mm512_cvtepi32_epi16(_mm512_srli_epi32::<16>(a))) }
-    }
-
-    #[inline(always)]
     unsafe fn load_masked<T: Lane>(self, mask: u64, from: *const T, fill: __m512i) -> __m512i {
         // SAFETY: a masked load touches only the chosen lanes.
         unsafe {
@@ -131,27 +108,21 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn load_bytes_masked<B: Lane<Bits = B>>(self, mask: u64, from: *const u8) -> __m512i {
-        // SAFETY: a masked load touches only the chosen bytes.
-        let bytes = unsafe { _mm_maskz_loadu_epi8(mask as u16, from.cast()) };
-        by_lane!(B::BYTES, (bytes), 8 => _mm512_cvtepu8_epi64, 4 => _mm512_cvtepu8_epi32)
+    unsafe fn load_narrow_masked<N: Lane, B: Lane<Bits = B>>(self, mask: u64, from: *const N) -> __m512i {
+        // SAFETY: a masked load touches only the chosen values.
+        unsafe {
+            match (N::BYTES, B::BYTES) {
+                (1, 2) => _mm512_zextsi256_si512(_mm256_maskz_loadu_epi8(mask as u32, from.cast())),
+                (1, _) => _mm512_zextsi128_si512(_mm_maskz_loadu_epi8(mask as u16, from.cast())),
+                _ => _mm512_zextsi256_si512(_mm256_maskz_loadu_epi16(mask as u16, from.cast())),
+            }
+        }
     }
 
     #[inline(always)]
     fn permute_pair<T: Lane>(self, a: __m512i, b: __m512i, sources: __m512i) -> __m512i {
-        by_lane!(T::BYTES, (a, sources, b), 4 => _mm512_permutex2var_ps, 8 => _mm512_permutex2var_pd)
-    }
-
-    #[inline(always)]
-    fn widen_bytes<T: Lane>(self, bytes: __m512i) -> __m512i {
-        let low: __m128i = on_registers!(_mm512_castsi512_si128, (bytes));
-        by_lane!(T::BYTES, (low), 8 => _mm512_cvtepu8_epi64, 4 => _mm512_cvtepu8_epi32)
-    }
-
-    #[inline(always)]
-    fn narrow_to_bytes<T: Lane>(self, wide: __m512i) -> __m512i {
-        let low: __m128i = by_lane!(T::BYTES, (wide), 8 => _mm512_cvtepi64_epi8, 4 => _mm512_cvtepi32_epi8);
-        on_registers!(_mm512_zextsi128_si512, (low))
+        by_lane!(T::BYTES, (a, sources, b), 2 => _mm512_permutex2var_epi16, 4 => _mm512_permutex2var_ps,
+            8 => _mm512_permutex2var_pd)
     }
 
     #[inline(always)]
@@ -187,8 +158,9 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn mul<T: Float>(self, a: __m512i, b: __m512i) -> __m512i {
-        by_lane!(T::KIND, (a, b), F32 => _mm512_mul_ps, F64 => _mm512_mul_pd)
+    fn mul<T: Lane>(self, a: __m512i, b: __m512i) -> __m512i {
+        by_lane!(T::KIND, (a, b), F32 => _mm512_mul_ps, F64 => _mm512_mul_pd, I32 => _mm512_mullo_epi32,
+            I16 => _mm512_mullo_epi16)
     }
 
     #[inline(always)]
@@ -306,11 +278,19 @@ impl Lanes for Avx512 {
     fn unzip<T: Lane>(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
         const EVEN_OF_16: [i32; 16] = [0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30];
         const EVEN_OF_8: [i64; 8] = [0, 2, 4, 6, 8, 10, 12, 14];
-        let even: __m512i = match T::BYTES {
-            4 => on_registers!(identity::<__m512i>, (EVEN_OF_16)),
-            _ => on_registers!(identity::<__m512i>, (EVEN_OF_8)),
+        if const { T::BYTES == 4 } {
+            let even: __m512i = on_registers!(identity::<__m512i>, (EVEN_OF_16));
+            return [
+                self.permute_pair::<T>(a, b, even),
+                self.permute_pair::<T>(a, b, self.add::<i32>(even, self.splat(1))),
+            ];
+        }
+        let (sources, even) = ([evens_first::<T>(); 4], on_registers!(identity::<__m512i>, (EVEN_OF_8)));
+        let [a, b] = match T::BYTES {
+            8 => [a, b],
+            _ => [on_registers!(_mm512_shuffle_epi8, (a, sources)), on_registers!(_mm512_shuffle_epi8, (b, sources))],
         };
-        let odd = self.add::<T::Bits>(even, self.splat(T::Bits::from_raw(1)));
-        [self.permute_pair::<T>(a, b, even), self.permute_pair::<T>(a, b, odd)]
+        let odd = self.add::<i64>(even, self.splat(1_i64));
+        [self.permute_pair::<i64>(a, b, even), self.permute_pair::<i64>(a, b, odd)]
     }
 }

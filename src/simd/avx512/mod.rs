@@ -1,5 +1,6 @@
 //! AVX-512 F, BW, DQ and VL.
 
+mod conversions;
 mod floats;
 mod lanes;
 

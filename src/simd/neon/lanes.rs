@@ -87,30 +87,6 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
-    unsafe fn load_f16(self, from: *const u16) -> uint8x16_t {
-        // SAFETY: the caller says that four halves are readable.
-        unsafe { vreinterpretq_u8_f32(vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)))) }
-    }
-
-    #[inline(always)]
-    unsafe fn store_f16(self, to: *mut u16, a: uint8x16_t) {
-        // SAFETY: the caller says that four halves are writable.
-        unsafe { vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(vreinterpretq_f32_u8(a)))) }
-    }
-
-    #[inline(always)]
-    unsafe fn load_bf16(self, from: *const u16) -> uint8x16_t {
-        // SAFETY: the caller says that four halves are readable.
-        unsafe { vreinterpretq_u8_u32(vshll_n_u16::<16>(vld1_u16(from))) }
-    }
-
-    #[inline(always)]
-    unsafe fn store_upper_halves(self, to: *mut u16, a: uint8x16_t) {
-        // SAFETY: the caller says that four halves are writable.
-        unsafe { vst1_u16(to, vshrn_n_u32::<16>(vreinterpretq_u32_u8(a))) }
-    }
-
-    #[inline(always)]
     fn and<T: Lane>(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
         on_registers!(vandq_u8, (a, b))
     }
@@ -138,8 +114,8 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
-    fn mul<T: Float>(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
-        by_lane!(T::KIND, (a, b), F32 => vmulq_f32, F64 => vmulq_f64)
+    fn mul<T: Lane>(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
+        by_lane!(T::KIND, (a, b), F32 => vmulq_f32, F64 => vmulq_f64, I32 => vmulq_s32, I16 => vmulq_s16)
     }
 
     #[inline(always)]
@@ -236,8 +212,8 @@ impl Lanes for Neon {
     #[inline(always)]
     fn unzip<T: Lane>(self, a: uint8x16_t, b: uint8x16_t) -> [uint8x16_t; 2] {
         [
-            by_lane!(T::BYTES, (a, b), 4 => vuzp1q_u32, 8 => vuzp1q_u64),
-            by_lane!(T::BYTES, (a, b), 4 => vuzp2q_u32, 8 => vuzp2q_u64),
+            by_lane!(T::BYTES, (a, b), 1 => vuzp1q_u8, 2 => vuzp1q_u16, 4 => vuzp1q_u32, 8 => vuzp1q_u64),
+            by_lane!(T::BYTES, (a, b), 1 => vuzp2q_u8, 2 => vuzp2q_u16, 4 => vuzp2q_u32, 8 => vuzp2q_u64),
         ]
     }
 }

@@ -1,5 +1,6 @@
 //! Arm's Advanced SIMD, which every aarch64 processor has.
 
+mod conversions;
 mod floats;
 mod lanes;
 

@@ -1,5 +1,3 @@
-use half::f16;
-
 use super::Portable;
 use crate::simd::{Float, Lane, Lanes};
 
@@ -81,37 +79,13 @@ impl Lanes for Portable {
         unsafe { from.cast::<T::Array>().read_unaligned() }
     }
 
-    #[inline(always)]
-    unsafe fn load_f16(self, from: *const u16) -> [f32; 4] {
-        // SAFETY: the caller says that four halves are readable.
-        unsafe { from.cast::<[f16; 4]>().read_unaligned() }.map(f16::to_f32_const)
-    }
-
-    #[inline(always)]
-    unsafe fn store_f16(self, to: *mut u16, a: [f32; 4]) {
-        // SAFETY: the caller says that four halves are writable.
-        unsafe { to.cast::<[f16; 4]>().write_unaligned(a.map(f16::from_f32_const)) }
-    }
-
-    #[inline(always)]
-    unsafe fn load_bf16(self, from: *const u16) -> [f32; 4] {
-        // SAFETY: the caller says that four halves are readable.
-        unsafe { from.cast::<[u16; 4]>().read_unaligned() }.map(|half| f32::from_bits(u32::from(half) << 16))
-    }
-
-    #[inline(always)]
-    unsafe fn store_upper_halves(self, to: *mut u16, a: [i32; 4]) {
-        // SAFETY: the caller says that four halves are writable.
-        unsafe { to.cast::<[u16; 4]>().write_unaligned(a.map(|bits| (bits >> 16) as u16)) }
-    }
-
     lanewise! {
         and<Lane>: |a, b| T::from_raw(a.to_raw() & b.to_raw());
         or<Lane>: |a, b| T::from_raw(a.to_raw() | b.to_raw());
         xor<Lane>: |a, b| T::from_raw(a.to_raw() ^ b.to_raw());
         add<Lane>: T::plus;
         sub<Lane>: T::minus;
-        mul<Float>: |a, b| a * b;
+        mul<Lane>: T::times;
         div<Float>: |a, b| a / b;
         max<Lane>: |a, b| if a > b { a } else { b };
         min<Lane>: |a, b| if a < b { a } else { b };

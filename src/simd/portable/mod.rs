@@ -1,5 +1,6 @@
 //! Plain arrays of 16 bytes, which the compiler vectorises where it can. The other sets are tested against these.
 
+mod conversions;
 mod floats;
 mod lanes;
 

@@ -5,7 +5,7 @@ use half::{bf16, f16};
 
 use super::{bits, label, lanes_of, on_each_set, random_lanes};
 use crate::pool::tests::support::memory::Fenced;
-use crate::simd::{Lane, Lanes, Mask, Vector};
+use crate::simd::{Lane, Lanes, Mask, Simd, Vector};
 
 fn fenced_copy<T: Copy>(values: &[T], fence_in_front: bool) -> Fenced {
     let buffer = Fenced::new(size_of_val(values), fence_in_front);
@@ -47,7 +47,16 @@ fn each_tail_moves_its_own_lanes_and_no_others() {
 
 #[test]
 fn a_masked_load_reads_its_own_lanes_and_no_others() {
-    fn check<S: Lanes, T: Lane>(simd: S) {
+    fn narrow<S: Simd, B: Lane<Bits = B>, N: Lane>(mask: Mask<S, B>, [first, end]: [usize; 2], rng: &mut Rng) {
+        let (mut values, lanes) = (random_lanes::<N>(rng), Vector::<S, B>::LANES);
+        let source = fenced_copy(&values[first..end], rng.bool());
+        // SAFETY: the buffer holds a value for each of the mask's lanes.
+        let loaded = unsafe { mask.load_narrow(source.start().cast::<N>().wrapping_sub(first)) };
+        values[..first].fill(N::ZERO);
+        values[end..].fill(N::ZERO);
+        assert_eq!(bits(&lanes_of(loaded)[..lanes]), bits(&values[..lanes]), "{}", label::<S, B>());
+    }
+    fn check<S: Simd, T: Lane>(simd: S) {
         let (mut rng, lanes) = (Rng::with_seed(5), Vector::<S, T>::LANES);
         for (first, end) in (0..lanes).flat_map(|first| (first + 1..=lanes).map(move |end| (first, end))) {
             let (values, mask) = (random_lanes::<T>(&mut rng), Mask::<S, T::Bits>::between(simd, first, end));
@@ -63,12 +72,11 @@ fn a_masked_load_reads_its_own_lanes_and_no_others() {
                 "{}",
                 label::<S, T>()
             );
-            if T::BYTES >= 4 {
-                let bytes = random_lanes::<u8>(&mut rng);
-                let source = fenced_copy(&bytes[first..end], rng.bool());
-                // SAFETY: as above.
-                let loaded = unsafe { mask.load_bytes(source.start().wrapping_sub(first)) };
-                assert_eq!(bits(&lanes_of(loaded)), expected(&|lane| bytes[lane].into(), 0), "{}", label::<S, T>());
+            if T::BYTES >= 2 {
+                narrow::<S, T::Bits, u8>(mask, [first, end], &mut rng);
+            }
+            if T::BYTES == 4 {
+                narrow::<S, T::Bits, i16>(mask, [first, end], &mut rng);
             }
         }
     }
@@ -116,7 +124,7 @@ fn is_same(a: f32, b: f32) -> bool {
 
 #[test]
 fn every_half_widens_exactly_and_floats_round_to_the_nearest() {
-    fn check<S: Lanes, H: Half>(simd: S) {
+    fn check<S: Simd, H: Half>(simd: S) {
         let (lanes, dropped_bits) = (Vector::<S, f32>::LANES, if H::IS_BRAIN { 16 } else { 13 });
         let (buffer, all) = (Fenced::new(2 * lanes, false), Vec::from_iter(0..=u16::MAX));
         let place = buffer.start().cast::<u16>();

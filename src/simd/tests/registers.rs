@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::{bits, label, lanes_of, on_each_set, random_lanes};
-use crate::simd::{Float, Lane, Lanes, Mask, Portable, Vector};
+use crate::simd::{Float, Lane, Lanes, Mask, Portable, Simd, Vector};
 
 const ROUNDS: usize = 200;
 
@@ -57,6 +57,10 @@ fn on_floats<S: Lanes, T: Float>(simd: S, a: &[T], b: &[T], _: T) -> Results<T> 
     ]
 }
 
+fn products<S: Lanes, T: Lane>(simd: S, a: &[T], b: &[T], _: T) -> Results<T> {
+    vec![("mul", lanes_of(Vector::from_slice(simd, a) * Vector::from_slice(simd, b)))]
+}
+
 type Operations<S, T> = fn(S, &[T], &[T], T) -> Results<T>;
 
 fn compare<S: Lanes, T: Lane>(simd: S, ours: Operations<S, T>, portable: Operations<Portable, T>) {
@@ -82,7 +86,11 @@ fn lanewise_results_are_the_portable_ones() {
         compare::<S, T>(simd, on_floats, on_floats);
     }
     on_each_set!(any_lanes: f32, f64, i64, i32, i16, i8, u8);
+    fn integers<S: Lanes, T: Lane>(simd: S) {
+        compare::<S, T>(simd, products, products);
+    }
     on_each_set!(floats: f32, f64);
+    on_each_set!(integers: i32, i16);
 }
 
 #[test]
@@ -132,32 +140,54 @@ fn permute_pair_takes_any_lane_of_two_vectors() {
             assert_eq!(bits(&lanes_of(got)), bits(&expected), "{} from {sources:?}", label::<S, T>());
         }
     }
-    on_each_set!(check: f32, f64);
+    on_each_set!(check: f32, f64, i16);
 }
 
 #[test]
-fn bytes_widen_with_zeros_and_narrow_to_the_low_ones() {
-    fn check<S: Lanes, T: Lane>(simd: S) {
-        let (mut rng, lanes) = (Rng::with_seed(7), Vector::<S, T>::LANES);
+fn lanes_narrow_to_their_low_bits_and_widen_again() {
+    fn check<S: Simd, W: Lane, N: Lane>(simd: S) {
+        let (mut rng, lanes) = (Rng::with_seed(7), Vector::<S, W>::LANES);
         for _ in 0..ROUNDS {
-            let values = random_lanes::<T>(&mut rng);
-            let bytes = Vector::from_slice(simd, &values).narrow_to_bytes();
-            let expected: Vec<_> = values[..lanes].iter().map(|value| value.to_raw() & 0xff).collect();
-            assert_eq!(
-                Vec::from_iter(lanes_of(bytes)[..lanes].iter().map(|&byte| i64::from(byte))),
-                expected,
-                "{}",
-                label::<S, T>()
-            );
-            assert_eq!(bits(&lanes_of(bytes.widen::<T>())), expected, "{}", label::<S, T>());
+            let values = random_lanes::<W>(&mut rng);
+            let narrow = Vector::from_slice(simd, &values).narrow::<N>();
+            let signed: Vec<_> = values[..lanes].iter().map(|value| N::from_raw(value.to_raw()).to_raw()).collect();
+            let unsigned: Vec<_> = signed.iter().map(|bits| bits & ((1 << (8 * N::BYTES)) - 1)).collect();
+            assert_eq!(bits(&lanes_of(narrow)[..lanes]), signed, "{}", label::<S, W>());
+            assert_eq!(bits(&lanes_of(narrow.widen::<W, false>())), unsigned, "{}", label::<S, W>());
+            if W::BYTES < 8 {
+                assert_eq!(bits(&lanes_of(narrow.widen::<W, true>())), signed, "{}", label::<S, W>());
+            }
         }
     }
-    on_each_set!(check: i32, i64);
+    fn to_bytes<S: Simd, W: Lane>(simd: S) {
+        check::<S, W, u8>(simd);
+    }
+    fn to_16_bits<S: Simd, W: Lane>(simd: S) {
+        check::<S, W, i16>(simd);
+    }
+    on_each_set!(to_bytes: i16, i32, i64);
+    on_each_set!(to_16_bits: i32);
+}
+
+#[test]
+fn integers_and_floats_convert_to_the_nearest() {
+    fn check<S: Simd, T: Lane>(simd: S) {
+        let (mut rng, lanes) = (Rng::with_seed(8), Vector::<S, T>::LANES);
+        for _ in 0..ROUNDS {
+            let integers: Vec<_> = (0..lanes).map(|_| rng.i32(..) >> rng.u32(..32)).collect();
+            let floats = lanes_of(Vector::from_slice(simd, &integers).to_floats());
+            assert_eq!(floats, Vec::from_iter(integers.iter().map(|&integer| integer as f32)), "{}", label::<S, T>());
+            let quarters: Vec<_> = floats.iter().map(|float| float / 4.0).collect();
+            let nearest: Vec<_> = quarters.iter().map(|quarter| quarter.round_ties_even() as i32).collect();
+            assert_eq!(lanes_of(Vector::from_slice(simd, &quarters).to_integers()), nearest, "{}", label::<S, T>());
+        }
+    }
+    on_each_set!(check: f32);
 }
 
 #[test]
 fn unzip_parts_the_even_lanes_from_the_odd() {
-    fn check<S: Lanes, T: Float>(simd: S) {
+    fn check<S: Lanes, T: Lane>(simd: S) {
         let lanes = Vector::<S, T>::LANES;
         let values: Vec<_> = (0..2 * lanes).map(|lane| T::from_f64(lane as f64)).collect();
         let halves = Vector::from_slice(simd, &values).unzip(Vector::from_slice(simd, &values[lanes..]));
@@ -166,5 +196,5 @@ fn unzip_parts_the_even_lanes_from_the_odd() {
             assert_eq!(lanes_of(half.order_unzipped()), expected, "{}", label::<S, T>());
         }
     }
-    on_each_set!(check: f32, f64);
+    on_each_set!(check: f32, f64, i16, u8);
 }

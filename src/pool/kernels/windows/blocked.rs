@@ -5,10 +5,9 @@ use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Bits, Offset, Reducer};
-use crate::simd::{Lane, Simd};
+use crate::simd::Simd;
 
-pub static BLOCKED: Kernel =
-    window_kernel!("blocked", estimate, run, if <S, R> S::INTERLEAVES && !R::IS_RARE && !R::MATCHES && !R::CONVERTS);
+pub static BLOCKED: Kernel = window_kernel!("blocked", estimate, run, if <S, R> S::INTERLEAVES && !R::IS_RARE && !R::MATCHES && !R::IS_FOR_LONG_WINDOWS);
 
 const OUTPUTS: usize = 4;
 
@@ -97,8 +96,10 @@ impl Block<'_> {
         });
         if pass.exceeds_cache {
             // The pixels that the next block is the first to touch.
-            let (ahead, newest) =
-                (BYTES_AHEAD.max(pass.input[3].value.wrapping_mul(OUTPUTS * R::Lane::BYTES)), self.taps[6].at + lane);
+            let (ahead, newest) = (
+                BYTES_AHEAD.max(pass.input[3].value.wrapping_mul(OUTPUTS * size_of::<R::Input>())),
+                self.taps[6].at + lane,
+            );
             unrolled!(x in 0..OUTPUTS => unrolled!(n in 0..N => {
                 accumulator.prefetch_input(newest + pass.input[3] * x.wrapping_neg() + n * lanes, ahead);
                 accumulator.prefetch_output(output + pass.output[3] * x + n * lanes, ahead)

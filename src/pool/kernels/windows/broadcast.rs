@@ -9,8 +9,7 @@ use crate::pool::shape::Axis;
 use crate::reduce::kernels::{Partial, Partials, Reducer, Whole};
 use crate::simd::Simd;
 
-pub static BROADCAST: Kernel =
-    window_kernel!("broadcast", estimate, run, if <S, R> R::IS_SUM && !R::MATCHES && !R::CONVERTS);
+pub static BROADCAST: Kernel = window_kernel!("broadcast", estimate, run, if <S, R> R::SUMS_GRADIENTS && !R::MATCHES);
 
 #[inline(always)]
 fn is_tiled(axis: &Axis) -> bool {

@@ -7,14 +7,14 @@ use crate::element::Dtype;
 use crate::layout::contiguous_count;
 use crate::pool::kernels::{Call, Settings, Verdict, Windows};
 use crate::reduce::kernels::{Memory, Offset};
-use crate::reduce::{Extremum, Reduction};
+use crate::reduce::{Accumulation, Extremum, Reduction};
 use crate::tensor;
 
 /// How far along its own row a kernel prefetches: enough for memory to answer.
 pub const BYTES_AHEAD: usize = 2 << 10;
 
-/// The dtype of a reducer's values, that of the indices which it reads, and whether it writes any.
-pub type Types = (Dtype, Option<Dtype>, bool);
+/// The bytes of a reducer's input and of its lanes, the dtype of the indices which it reads, and whether it writes any.
+pub type Types = ([usize; 2], Option<Dtype>, bool);
 
 pub struct Entry<'a> {
     pub layout: &'a Layout,
@@ -43,6 +43,7 @@ pub fn enter(call: &mut Call, types: Types, kernel: fn(&mut Entry)) -> Verdict {
         input_indices: inputs[usize::from(types.1.is_some())].as_ptr(),
         output: outputs[0].as_mut_ptr(),
         output_indices: outputs[usize::from(types.2)].as_mut_ptr(),
+        output_dtype: layout.accumulation.output,
         has_byte_indices: layout.has_byte_indices,
     };
     kernel(&mut Entry { layout, memory, settings, windows, workspace, memo });
@@ -89,6 +90,7 @@ pub struct Layout {
     pub dense_inputs: usize,
     /// Whether there are no inputs or no outputs.
     is_empty: bool,
+    pub accumulation: Accumulation,
     pub extremum: Extremum,
     has_byte_indices: bool,
 }
@@ -110,7 +112,7 @@ impl Layout {
 
     /// Panics unless the views fit the windows, and have the reducer's types.
     #[inline(never)]
-    fn of(call: &Call, (values, input_indices, finds_index): Types) -> Layout {
+    fn of(call: &Call, (bytes, input_indices, finds_index): Types) -> Layout {
         let ([depth, height, width], inputs, outputs) = (&call.windows.axes, call.inputs, &*call.outputs);
         let views = [
             inputs[0],
@@ -130,12 +132,12 @@ impl Layout {
             has_dense_rows &= strides[3] == channels || wanted[3] == 1;
         }
         let has_byte_indices = views[3].dtype() == Dtype::Uint8;
-        assert!(
-            views[0].dtype() == values
-                && views[2].dtype() == values
-                && input_indices.is_none_or(|dtype| dtype == views[1].dtype())
-        );
-        assert!(!finds_index || has_byte_indices || views[3].dtype() == values.index_type());
+        // The kernel was instantiated for these types.
+        let accumulation @ Accumulation { input, accumulator, output, .. } =
+            call.settings.accumulation.expect("a pass has an accumulation");
+        assert!([views[0].dtype(), views[2].dtype()] == [input, output] && [input.size(), accumulator.size()] == bytes);
+        assert!(input_indices.is_none_or(|dtype| dtype == views[1].dtype()));
+        assert!(!finds_index || has_byte_indices || views[3].dtype() == accumulator.index_type());
         let [input, output] = [0, 2].map(|first| {
             std::array::from_fn(|axis| match axis {
                 // A row of one pixel may have any stride.
@@ -148,6 +150,7 @@ impl Layout {
             is_empty,
             is_dense: counts.iter().all(Option::is_some),
             dense_inputs: counts[1].and(counts[0]).unwrap_or(0),
+            accumulation,
             extremum: extremum_of(call).unwrap_or(Extremum::Max),
             planes,
             channels,
@@ -168,7 +171,8 @@ fn extremum_of(call: &Call) -> Option<Extremum> {
 
 #[cold]
 fn fill_with_identity(call: &mut Call) {
-    let identities = [extremum_of(call).map_or(0.0, Extremum::of_nothing), f64::NEG_INFINITY];
+    let zero = call.settings.epilogue.rounding.rounding.quantization.output_zero.into();
+    let identities = [extremum_of(call).map_or(zero, Extremum::of_nothing), f64::NEG_INFINITY];
     for (output, identity) in call.outputs.iter_mut().zip(identities) {
         tensor::fill(call.isa, output.reborrow(), identity);
     }

@@ -1,7 +1,7 @@
 //! Long windows that overlap little, on narrow pixels: a vector holds neighbouring taps of one window, and its lanes
 //! are merged at the end. With one channel, that is done for a vector's worth of windows together.
 
-use super::pairing::{Pairing, can_pair};
+use super::pairing::Pairing;
 use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
@@ -17,8 +17,8 @@ fn taps_a_vector(lanes: usize, channels: usize) -> usize {
 }
 
 /// Whether the lanes of several windows are merged together.
-fn is_batched(lanes: usize, lane_bytes: usize, channels: usize, outputs: usize, divides_by_counts: bool) -> bool {
-    channels == 1 && can_pair(1, lanes, lane_bytes) && 4 * outputs >= lanes && !divides_by_counts
+fn is_batched(lanes: usize, channels: usize, outputs: usize, divides_by_counts: bool) -> bool {
+    channels == 1 && 4 * outputs >= lanes && !divides_by_counts
 }
 
 /// Short enough for a sum to need no compensation.
@@ -37,13 +37,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         return None;
     }
     let (taps, term) = (taps_a_vector(shape.lanes, shape.channels), shape.term_cycles());
-    let is_batched = is_batched(
-        shape.lanes,
-        shape.accumulation.accumulator.size(),
-        shape.channels,
-        width.outputs(),
-        shape.divides_by_counts,
-    );
+    let is_batched = is_batched(shape.lanes, shape.channels, width.outputs(), shape.divides_by_counts);
     let halvings = if is_batched { 1.0 } else { f64::from(taps.ilog2()) + 1.0 };
     // With indices, each merge must also find out which of its two lanes holds the earlier tap.
     let term = term * if matches!(shape.accumulation.reduction, Reduction::Arg(..)) { 4.0 } else { 1.0 };
@@ -60,8 +54,7 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     let (counts, columns) = (pass.line_counts(), pass.spans(2));
     let (pass, accumulator, channels, lanes) = (&pass, &pass.accumulator, pass.channels, Pass::<S, R>::LANES);
     let (taps, zero) = (taps_a_vector(lanes, channels), accumulator.index(0));
-    let is_batched = const { R::Lane::BYTES >= 4 }
-        && is_batched(lanes, R::Lane::BYTES, channels, columns.len(), pass.divides_by_counts);
+    let is_batched = is_batched(lanes, channels, columns.len(), pass.divides_by_counts);
     let mut reader = Reader { pass, taps, is_batched, numbers: zero, indices: zero };
     let may_need_order = const { R::IS_IDEMPOTENT && (R::FINDS_INDEX || R::Lane::IS_FLOAT) };
     for tap in 1..if may_need_order { taps as isize } else { 0 } {
@@ -121,14 +114,14 @@ impl<S: Simd, R: Reducer> Reader<'_, S, R> {
         let pairing = Pairing::<S, R::Lane>::new(pass.accumulator.simd, 1);
         // Like the carries of a binary counter: a result waits at its level for the next one of the same level.
         let (mut waiting, mut result) =
-            ([(pass.accumulator.identity(), self.numbers); 5], (pass.accumulator.identity(), self.numbers));
+            ([(pass.accumulator.identity(), self.numbers); 7], (pass.accumulator.identity(), self.numbers));
         let halved = named_inlined!(|earlier: Numbered<S, R>, later: Numbered<S, R>| {
             let ([even, odd], numbers) =
                 (pairing.unzip_partials(earlier.0, later.0), pairing.unzip(earlier.1, later.1));
             let merged = Self::merge::<ORDERED>((even, numbers[0]), (odd, numbers[1]));
             (pairing.in_order(merged.0), merged.1.order_unzipped())
         });
-        let (mut window, mut takes_four) = (0, !ORDERED && R::Lane::BYTES >= 4 && R::IS_COMMON);
+        let (mut window, mut takes_four) = (0, !ORDERED && R::IS_COMMON);
         while window < if self.is_batched { lanes } else { 1 } {
             let four = spans
                 .get(window..)
@@ -147,15 +140,13 @@ impl<S: Simd, R: Reducer> Reader<'_, S, R> {
                     if ORDERED { self.in_order(at, span) } else { (self.in_any_order(at, end), self.numbers) }
                 };
             }
-            if const { R::Lane::BYTES >= 4 } {
-                let level = window.trailing_ones().min(4) as usize;
-                for &earlier in &waiting[if takes_four { 2 } else { 0 }..level] {
-                    result = halved(earlier, result);
-                }
-                waiting[level].0.value = result.0.value;
-                if ORDERED || R::FINDS_INDEX {
-                    waiting[level] = result;
-                }
+            let level = window.trailing_ones().min(lanes.ilog2()) as usize;
+            for &earlier in &waiting[if takes_four { 2 } else { 0 }..level] {
+                result = halved(earlier, result);
+            }
+            waiting[level].0.value = result.0.value;
+            if ORDERED || R::FINDS_INDEX {
+                waiting[level] = result;
             }
             window += 1;
         }

@@ -3,8 +3,8 @@
 use crate::reduce::kernels::Partial;
 use crate::simd::{Lane, Simd, Vector};
 
-/// The most lanes of a type that can be paired.
-const LANES: usize = 16;
+/// The most lanes of a type whose pixels can have several channels.
+const LANES: usize = 32;
 
 /// Each vector holds as many whole pixels as fit.
 #[derive(Clone, Copy)]
@@ -16,10 +16,12 @@ pub struct Pairing<S: Simd, T: Lane> {
 /// Whether pixels can be paired in vectors of so many lanes, each of so many bytes.
 pub fn can_pair(channels: usize, lanes: usize, lane_bytes: usize) -> bool {
     // Only the widest vectors have a permutation that takes any lanes of two.
-    lane_bytes >= 4 && 2 * channels <= lanes && (channels == 1 || lanes * lane_bytes == 64)
+    2 * channels <= lanes && (channels == 1 || lane_bytes >= 2 && lanes * lane_bytes == 64)
 }
 
 impl<S: Simd, T: Lane> Pairing<S, T> {
+    const PERMUTES: bool = S::PERMUTES_PAIRS && T::BYTES >= 2;
+
     /// For each count of channels, the lanes of a pair that its even pixels, its odd ones, and the halves of a zip
     /// take.
     const SOURCES: [[[u8; LANES]; 4]; LANES] = {
@@ -41,21 +43,22 @@ impl<S: Simd, T: Lane> Pairing<S, T> {
     /// Its methods give nonsense unless the pixels [can be paired](can_pair).
     #[inline(always)]
     pub fn new(simd: S, channels: usize) -> Self {
-        if const { !S::PERMUTES_PAIRS || T::BYTES < 4 } {
+        if const { !Self::PERMUTES } {
             let unused = [Vector::splat(simd, T::Bits::default()); 2];
             return Pairing { unzipping: unused, zipping: unused };
         }
         let tables = &const { &Self::SOURCES }[channels % LANES];
         // SAFETY: each table has a byte for each lane.
-        let sources =
-            named_inlined!(|table: usize| unsafe { Vector::load_first(simd, tables[table].as_ptr(), LANES) }.widen());
+        let sources = named_inlined!(
+            |table: usize| unsafe { Vector::load_narrow::<T>(simd, tables[table].as_ptr()) }.widen::<_, false>()
+        );
         Pairing { unzipping: [sources(0), sources(1)], zipping: [sources(2), sources(3)] }
     }
 
     /// The even pixels and the odd ones, in an order that [`Self::in_order`] mends.
     #[inline(always)]
     pub fn unzip<U: Lane<Bits = T::Bits>>(&self, first: Vector<S, U>, second: Vector<S, U>) -> [Vector<S, U>; 2] {
-        if const { S::PERMUTES_PAIRS } {
+        if const { Self::PERMUTES } {
             [first.permute_pair(second, self.unzipping[0]), first.permute_pair(second, self.unzipping[1])]
         } else {
             first.unzip(second)
@@ -76,7 +79,7 @@ impl<S: Simd, T: Lane> Pairing<S, T> {
     /// Takes pixels from `even` and from `odd` in turn.
     #[inline(always)]
     pub fn zip(&self, even: Vector<S, T>, odd: Vector<S, T>) -> [Vector<S, T>; 2] {
-        if const { S::PERMUTES_PAIRS } {
+        if const { Self::PERMUTES } {
             [even.permute_pair(odd, self.zipping[0]), even.permute_pair(odd, self.zipping[1])]
         } else {
             even.order_unzipped().zip_blocks(odd.order_unzipped())

@@ -12,7 +12,7 @@ use crate::reduce::kernels::{First, Offset, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd};
 
 pub static PAIRWISE: Kernel = window_kernel!("pairwise", estimate, run, if <S, R> {
-    S::INTERLEAVES && R::Lane::BYTES >= 4 && R::IS_COMMON && !R::MATCHES
+    S::INTERLEAVES && R::IS_COMMON && !R::MATCHES
 });
 
 /// The most rows that a window may cover.

@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 
 use super::entry::{Entry, Layout, Memo, Slot, Types, keep};
 use super::spans::{Span, write_spans};
-use crate::element::Element;
 use crate::pool::kernels::Windows;
 use crate::reduce::kernels::{Accumulator, Bits, Division, First, Masked, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, Mask, Simd, Vector};
@@ -45,10 +44,9 @@ impl<S: Simd, R: Reducer> Deref for Pass<'_, S, R> {
 
 impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
     pub const LANES: usize = Accumulator::<S, R>::LANES;
-    pub const TYPES: Types = (R::Input::DTYPE, R::INPUT_INDICES, R::FINDS_INDEX);
+    pub const TYPES: Types = ([size_of::<R::Input>(), R::Lane::BYTES], R::INPUT_INDICES, R::FINDS_INDEX);
     /// Whether one instruction loads some lanes of the input, and one those of its indices.
-    pub const HAS_MASKED_LOADS: bool =
-        !R::CONVERTS && S::NARROWEST_MASKED_LANE <= if R::MATCHES { 1 } else { R::Lane::BYTES };
+    pub const HAS_MASKED_LOADS: bool = S::NARROWEST_MASKED_LANE <= if R::MATCHES { 1 } else { size_of::<R::Input>() };
 
     /// Whether that is as quick as loading all. AVX2's takes ten times as long on the first Zen.
     pub const HAS_QUICK_MASKS: bool = Self::HAS_MASKED_LOADS && S::NARROWEST_MASKED_LANE == 1;
@@ -59,8 +57,9 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
     pub unsafe fn new(simd: S, entry: &'a mut Entry) -> Self {
         let Entry { layout, memory, settings, windows, memo, .. } = *entry;
         let Windows { first_index, index_steps, .. } = *windows;
+        let key_constant = R::key_constant(layout.accumulation.input, layout.extremum);
         Pass {
-            accumulator: Accumulator::new(simd, memory, layout.extremum, settings.epilogue),
+            accumulator: Accumulator::new(simd, memory, key_constant, &settings.epilogue),
             windows,
             layout: *layout,
             first_index,
@@ -203,11 +202,11 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
     /// As [`Self::dividing_by`], with a further factor for each lane.
     #[inline(always)]
     pub fn dividing_lanes_by(&self, counts: Vector<S, R::Lane>, factor: f64) -> Accumulator<S, R> {
-        if !self.divides_by_counts {
+        if const { !R::IS_SUM } || !self.divides_by_counts {
             return self.accumulator;
         }
-        let divisor = R::multiply(counts, Vector::splat(counts.simd, R::Lane::from_f64(factor)));
-        self.accumulator.with_division(Division { divisor, reciprocal: R::reciprocal(divisor) })
+        let divisor = counts * Vector::splat(counts.simd, R::Lane::from_f64(factor));
+        self.accumulator.with_division(Division::by_lanes(divisor))
     }
 
     /// The lanes from `first` up to `end`, which may lie on either side of the vector.

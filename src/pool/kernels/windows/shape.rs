@@ -109,7 +109,8 @@ impl PassShape<'_> {
 
     /// Whether a result is accurate enough if a term goes through so many merges.
     pub(super) fn allows_chain(&self, merges: usize) -> bool {
-        self.accumulation.reduction != Reduction::Sum || merges <= self.most_roundings
+        let Accumulation { reduction, accumulator, .. } = self.accumulation;
+        reduction != Reduction::Sum || accumulator.is_integer() || merges <= self.most_roundings
     }
 
     /// What a load takes more if the pixels lie across cache lines.
@@ -126,9 +127,15 @@ impl PassShape<'_> {
             // The loads of values and of indices then both straddle cache lines.
             Reduction::MatchedSum if self.is_narrow() => 1.6,
             Reduction::Arg(_, Nan::RaisesInvalid) | Reduction::MatchedSum => 1.2,
-            Reduction::Arg(_, Nan::Wins) => 2.0,
+            Reduction::Arg(..) => 2.0,
             Reduction::ScaledSum => 4.0,
         };
-        merging + if input == accumulator { 0.0 } else { 0.5 }
+        merging
+            + match input.is_half() {
+                true if accumulator.is_integer() => 0.8,
+                _ if input.size() == accumulator.size() => 0.0,
+                true => 0.4,
+                false => 0.2,
+            }
     }
 }

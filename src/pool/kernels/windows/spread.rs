@@ -11,8 +11,7 @@ use crate::pool::shape::Axis;
 use crate::reduce::kernels::{Offset, Partials, Reducer, Whole};
 use crate::simd::Simd;
 
-pub static SPREAD: Kernel =
-    window_kernel!("spread", estimate, run, if <S, R> S::INTERLEAVES && R::IS_SUM && !R::CONVERTS);
+pub static SPREAD: Kernel = window_kernel!("spread", estimate, run, if <S, R> S::INTERLEAVES && R::SUMS_GRADIENTS);
 
 /// Whether each pixel fits a vector, and becomes two. That is so common and so little work that it has its own loop.
 #[inline(always)]

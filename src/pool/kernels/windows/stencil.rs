@@ -14,7 +14,7 @@ use crate::reduce::kernels::{Bits, Division, Offset, Partial, Partials, Reducer,
 use crate::simd::{Lane, MAX_VECTOR_BYTES, Simd, Vector};
 
 pub static STENCIL: Kernel = window_kernel!("stencil", estimate, run, if <S, R> {
-    S::INTERLEAVES && R::Lane::BYTES >= 4 && !R::IS_RARE && !R::CONVERTS
+    S::INTERLEAVES && R::Lane::BYTES >= 2 && !R::IS_RARE && !R::IS_FOR_LONG_WINDOWS
 });
 
 const MOST_TAPS: usize = 32;
@@ -45,6 +45,8 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         && shape.axes.iter().all(keeps_size)
         && ((2..=MOST_TAPS).contains(&taps) || taps == 1 && shape.divides_by_counts && are_windows_small())
         && plane <= MOST_PLANE_LANES
+        // A lane must hold any place in a row, and any distance to a tap.
+        && (shape.accumulation.accumulator.size() > 2 || shape.width().inputs() * shape.channels <= 1 << 13)
         && (is_matched || shape.pools_width_alone() && shape.allows_chain(taps));
     applies.then(|| {
         let period = if is_matched {
@@ -126,7 +128,9 @@ fn write_reciprocals<'a, S: Simd, R: Reducer>(
 ) -> &'a [R::Lane] {
     let (table, lanes) = (room.write_copy_of_slice(counts), Pass::<S, R>::LANES);
     for lane in (0..counts.len()).step_by(lanes).map(|lane| lane.min(counts.len() - lanes)) {
-        R::reciprocal(Vector::from_slice(simd, &counts[lane..])).to_slice(&mut table[lane..]);
+        Division::by_lanes(Vector::from_slice(simd, &counts[lane..])).reciprocals[0]
+            .cast()
+            .to_slice(&mut table[lane..]);
     }
     table
 }
@@ -161,8 +165,10 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
         };
         stencil.counts = pass.table(2, period + block, |room| write_rows(room, [rows, row], along, across));
         let counts = stencil.counts;
-        stencil.reciprocals =
-            pass.table(3, counts.len(), inlined!(|room| write_reciprocals::<S, R>(simd, counts, room)));
+        if const { R::Lane::BYTES >= 4 } {
+            stencil.reciprocals =
+                pass.table(3, counts.len(), inlined!(|room| write_reciprocals::<S, R>(simd, counts, room)));
+        }
     }
     let (pass, end) = (&pass, pass.planes * depth * height * row);
     let (before, after) = (taps[0].distance.unsigned_abs(), taps[taps.len() - 1].distance.unsigned_abs());
@@ -204,7 +210,7 @@ struct Stencil<'a, R: Reducer> {
     centre: usize,
     /// The lanes in a row.
     row: usize,
-    /// For each lane: its place in its row, its divisor, and the reciprocal of that.
+    /// For each lane: its place in its row, its divisor, and the bits of the reciprocal of that if they fit.
     places: &'a [Bits<R>],
     counts: &'a [R::Lane],
     reciprocals: &'a [R::Lane],
@@ -266,8 +272,10 @@ impl<R: Reducer> Stencil<'_, R> {
         let mut accumulator = pass.accumulator;
         if pass.divides_by_counts {
             let lanes = named_inlined!(|table: &[R::Lane]| Vector::from_slice(accumulator.simd, &table[phase..]));
-            let division = Division { divisor: lanes(self.counts), reciprocal: lanes(self.reciprocals) };
-            accumulator = accumulator.with_division(division);
+            accumulator = accumulator.with_division(match const { R::Lane::BYTES } {
+                2 => Division::by_lanes(lanes(self.counts)),
+                _ => Division { divisor: lanes(self.counts), reciprocals: [lanes(self.reciprocals).cast(); 2] },
+            });
         }
         // SAFETY: the caller says so.
         unsafe { accumulator.finish_within(room, result, Offset::default() + lane) }

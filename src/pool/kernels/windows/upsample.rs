@@ -29,7 +29,7 @@ pub static UPSAMPLE_3X3: Kernel =
 const BAND_BYTES: usize = 8 << 10;
 
 const fn takes<S: Simd, R: Reducer>() -> bool {
-    S::INTERLEAVES && R::IS_SUM && R::IS_COMMON && !R::CONVERTS
+    S::INTERLEAVES && R::SUMS_GRADIENTS && R::IS_COMMON
 }
 
 fn estimate<const SIDE: usize>(shape: &PassShape) -> Option<Estimate> {
@@ -126,7 +126,7 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
         (false, true) => 1,
     };
     let (blocks, whole) = ((height.outputs() + usize::from(down.is_odd)).div_ceil(2), whole_blocks(pass, across));
-    let ahead = Layout::bytes_ahead::<R::Output>(&pass.output, 2 * together);
+    let ahead = Layout::bytes_ahead::<R::Lane>(&pass.output, 2 * together);
     for plane in 0..pass.planes {
         for (z, depth) in depths.iter().enumerate() {
             let (input, output) =

@@ -9,7 +9,7 @@ use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Bits, Offset, Reducer, Running};
 use crate::simd::Simd;
 
-pub static VAN_HERK: Kernel = window_kernel!("van-herk", estimate, run, if <S, R> !R::MATCHES && !R::CONVERTS);
+pub static VAN_HERK: Kernel = window_kernel!("van-herk", estimate, run, if <S, R> !R::MATCHES && R::KEEPS_LANES);
 
 fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (inputs, outputs) = (shape.width().inputs() as f64, shape.width().outputs() as f64);
@@ -17,13 +17,16 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let block = 10.0 * outputs + 3.0 * terms;
     let cycles = shape.rows()
         * (20.0 + shape.blocks(4) * block + shape.vectors() * (3.0 * outputs + terms * shape.term_cycles()));
-    shape.pools_width_alone().then_some(Estimate { cycles, workspace: Workspace::SPANS, tiles: TileNeed::Long })
+    let applies =
+        shape.pools_width_alone() && shape.accumulation.output.size() == shape.accumulation.accumulator.size();
+    applies.then_some(Estimate { cycles, workspace: Workspace::SPANS, tiles: TileNeed::Long })
 }
 
 /// # Safety
 /// The windows are those that [`estimate`] accepts.
 #[inline(always)]
 unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
+    pass.accumulator = pass.accumulator.keeping_lanes();
     let (counts, columns) = (pass.line_counts(), pass.spans(2));
     let (pass, phases) = (&pass, pass.windows.axes[2].sharing_step());
     pass.for_each_line(

@@ -4,8 +4,8 @@ use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 
 use super::{Copier, CopyKernel, Plane, moves};
-use crate::element::{Dtype, Element, with_element};
-use crate::simd::{Isa, Kernel, Simd, Vector, dispatch};
+use crate::element::{Dtype, Element, round_to_odd, with_element};
+use crate::simd::{Isa, Kernel, MAX_VECTOR_BYTES, Simd, Vector, dispatch};
 
 const BUFFER_BYTES: usize = 8192;
 
@@ -98,17 +98,14 @@ unsafe fn dense(copier: Copier, plane: &Plane) {
 
 type Run = unsafe fn(Isa, *mut u8, *const u8, usize);
 
-const fn is_half(dtype: Dtype) -> bool {
-    matches!(dtype, Dtype::Float16 | Dtype::Bfloat16)
-}
-
 /// Whether a pair is common enough to compile for each instruction set.
 const fn is_tuned(to: Dtype, from: Dtype) -> bool {
     use Dtype::*;
     match (to, from) {
         (Float32, other) | (other, Float32) => !other.is_complex() && !matches!(other, Float32),
+        (Float16 | Bfloat16, Float64) => true,
         (Float64, other) | (other, Float64) => other.is_integer(),
-        (Int64 | Uint8, Int32) | (Int32, Int64 | Uint8) => true,
+        (Int16, Int8 | Uint8) | (Int64 | Uint8, Int32) | (Int32, Int64 | Uint8) => true,
         _ => false,
     }
 }
@@ -119,7 +116,7 @@ unsafe fn run<To: Element, From: Element>(isa: Isa, to: *mut u8, from: *const u8
     let conversion = Conversion::<To, From> { to: to.cast(), from: from.cast(), length };
     if const { is_tuned(To::DTYPE, From::DTYPE) } {
         dispatch(isa, conversion);
-    } else if const { (is_half(To::DTYPE) || is_half(From::DTYPE)) && size_of::<From>() <= 2 } {
+    } else if const { (To::DTYPE.is_half() || From::DTYPE.is_half()) && size_of::<From>() <= 2 } {
         // float32 holds every source exactly, so the detour rounds nothing, and both of its legs are vectorised.
         let buffer = Buffer::new();
         let chunk = BUFFER_BYTES / size_of::<f32>();
@@ -154,7 +151,7 @@ impl<To: Element, From: Element> Conversion<To, From> {
     }
 
     /// # Safety
-    /// The runs have a vector of elements from `first` on. One type is a half, and the other float32.
+    /// The runs have a vector of elements from `first` on. One type is a half, and the other a wider float.
     #[inline(always)]
     unsafe fn one_vector<S: Simd>(&self, simd: S, first: usize) {
         // SAFETY: each arm reads or writes one vector of its own type.
@@ -163,6 +160,13 @@ impl<To: Element, From: Element> Conversion<To, From> {
             let values = match From::DTYPE {
                 Dtype::Float16 => Vector::load_f16(simd, from.cast()),
                 Dtype::Bfloat16 => Vector::load_bf16(simd, from.cast()),
+                Dtype::Float64 => {
+                    let mut narrowed = [0.0; MAX_VECTOR_BYTES / 4];
+                    for (lane, narrowed) in narrowed[..Vector::<S, f32>::LANES].iter_mut().enumerate() {
+                        *narrowed = round_to_odd(from.cast::<f64>().add(lane).read());
+                    }
+                    Vector::from_slice(simd, &narrowed)
+                }
                 _ => Vector::load(simd, from.cast()),
             };
             match To::DTYPE {
@@ -180,10 +184,10 @@ impl<To: Element, From: Element> Kernel for Conversion<To, From> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
         let lanes = Vector::<S, f32>::LANES;
-        if const { !is_half(To::DTYPE) && !is_half(From::DTYPE) } || self.length < lanes {
+        if const { !To::DTYPE.is_half() && !From::DTYPE.is_half() } || self.length < lanes {
             return self.one_by_one();
         }
-        // SAFETY: the last vector steps back to end with the runs. A half is tuned only beside float32.
+        // SAFETY: the last vector steps back to end with the runs. A half is tuned only beside a wider float.
         unsafe {
             for index in 0..self.length / lanes {
                 self.one_vector(simd, index * lanes);

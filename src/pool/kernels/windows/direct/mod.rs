@@ -24,7 +24,7 @@ use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Accumulator, Bits, First, Masked, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::Simd;
 
-pub static DIRECT: Kernel = window_kernel!("direct", estimate, run, if <S, R> true);
+pub static DIRECT: Kernel = window_kernel!("direct", estimate, run, if <S, R> !R::IS_FOR_LONG_WINDOWS);
 
 const TAP_BYTES: usize = 64;
 

@@ -62,11 +62,12 @@ strips! {
 
 /// Each instance is a few kilobytes of code, so the larger windows are for float32 alone.
 const fn takes<S: Simd, R: Reducer, K: Shape>() -> bool {
-    let is_float32 = R::Lane::BYTES == 4 && R::Lane::IS_FLOAT && !R::CONVERTS;
+    let is_float32 = R::Lane::BYTES == 4 && R::Lane::IS_FLOAT && !R::NARROWS;
     let is_common = R::IS_COMMON || !S::MAX_SIGNALS_NAN && is_float32 && R::INPUT_INDICES.is_none();
     S::INTERLEAVES
         && is_common
-        && (K::SIDE > 2 || R::Lane::BYTES >= 4)
+        && (K::SIDE > 2 || R::Lane::BYTES >= 4 && !R::NARROWS)
+        && (K::STRIDE == 1 || R::KEEPS_LANES)
         && (!R::MATCHES || K::STRIDE == 1)
         && (is_float32 || K::DEPTH == 1 && K::SIDE <= 3)
 }
@@ -102,7 +103,8 @@ fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
     let strip = 2.0 + K::OUTPUTS as f64 + terms as f64 * shape.term_cycles() * if is_matched { 0.55 } else { 0.8 };
     // Pixels that are taken in parts are no longer read in order.
     let loads = K::DEPTH * K::INPUTS * K::SIDE;
-    let is_parted = K::STRIDE == 1 && loads.saturating_mul(shape.channels * lanes.1) > FIRST_LEVEL_BYTES;
+    let is_parted =
+        K::STRIDE == 1 && loads.saturating_mul(shape.channels * shape.accumulation.input.size()) > FIRST_LEVEL_BYTES;
     let strip = strip + if is_parted { 0.6 * loads as f64 } else { 0.0 };
     // A store across two cache lines costs far more than a load.
     let strip =
@@ -128,10 +130,9 @@ fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
 unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
     let (simd, windows, lanes, strides) =
         (pass.accumulator.simd, pass.windows, Pass::<S, R>::LANES, [pass.input[2], pass.output[2]]);
-    let (may_pair, channels, with_counts) =
-        (const { K::STRIDE == 2 && R::Lane::BYTES >= 4 }, pass.channels, pass.divides_by_counts);
+    let (may_pair, channels, with_counts) = (const { K::STRIDE == 2 }, pass.channels, pass.divides_by_counts);
     // A pixel is loaded again for each tap along the width, so a very wide one is taken in parts that stay in cache.
-    let most_channels = FIRST_LEVEL_BYTES / (K::DEPTH * K::INPUTS * K::SIDE * S::BYTES) * lanes;
+    let most_channels = FIRST_LEVEL_BYTES / (K::DEPTH * K::INPUTS * K::SIDE * lanes * size_of::<R::Input>()) * lanes;
     let parts = channels.div_ceil(most_channels);
     let packing =
         Packing::of(&windows.axes[2], channels, (lanes, R::Lane::BYTES), pass.has_dense_rows && parts == 1, may_pair);
@@ -165,7 +166,7 @@ unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
     };
     // SAFETY: the tables are those of this pass.
     unsafe {
-        if const { K::STRIDE == 2 && R::Lane::BYTES >= 4 } && packing == Packing::Paired {
+        if const { K::STRIDE == 2 } && packing == Packing::Paired {
             strips.reduce::<K, _>(Paired { pairing: Pairing::new(simd, channels), channels, lanes: paired_lanes });
         } else if const { K::SIDE > 2 } {
             strips.reduce::<K, _>(Apart(pass.input[3]));
@@ -510,13 +511,17 @@ impl<S: Simd, R: Reducer> Strip<'_, S, R> {
             let index = pass.first_index.wrapping_sub(pass.index_steps[1].wrapping_mul((output * K::STRIDE) as i64));
             results[output] = taps.in_order(results[output].with_index_plus(index));
         });
+        let of_row = named_inlined!(|output: usize| {
+            accumulator.dividing_also(Division::splat(accumulator.simd, row_group.counts[output]))
+        });
         if accumulator.divides {
-            unrolled!(output in 0..K::OUTPUTS => {
-                let of_row = Division::splat(accumulator.simd, row_group.counts[output]);
-                results[output] = accumulator.dividing_also(of_row).scaled(results[output], true)
-            });
+            unrolled!(output in 0..K::OUTPUTS => results[output] = of_row(output).scaled(results[output], true));
         } else {
-            unrolled!(output in 0..K::OUTPUTS => results[output] = accumulator.scaled(results[output], false));
+            // Floats that have counts always divide.
+            unrolled!(output in 0..K::OUTPUTS => {
+                let accumulator = if const { R::Lane::IS_FLOAT } { *accumulator } else { of_row(output) };
+                results[output] = accumulator.scaled(results[output], false)
+            });
         }
         // SAFETY: the caller says so.
         unrolled!(later in 0..K::OUTPUTS => unsafe {

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use super::super::pairing::{Pairing, can_pair};
 use crate::pool::kernels::Windows;
 use crate::pool::shape::Axis;
-use crate::reduce::kernels::Offset;
+use crate::reduce::kernels::{Count, Offset};
 use crate::simd::{Lane, MAX_VECTOR_BYTES, Mask, Simd, Vector};
 
 /// The most loads that a strip makes in a row.
@@ -68,12 +68,12 @@ impl InputRow {
 
 /// A few rows of outputs, and the rows of inputs that they read.
 #[derive(Clone, Copy)]
-pub struct RowGroup<T> {
+pub struct RowGroup<T: Lane> {
     pub inputs: [InputRow; 8],
     /// One past the last row repeats that, and must be written before it.
     pub outputs: [Offset; 4],
-    /// The height's factors of an average's divisor, and their reciprocals.
-    pub counts: [[T; 2]; 4],
+    /// The height's factors of an average's divisor.
+    pub counts: [Count<T>; 4],
 }
 
 /// The row groups of so many `outputs` that read so many `inputs`, at the start of `room`. `strides` are those of the
@@ -93,11 +93,8 @@ pub fn row_groups<'a, T: Lane>(
             height.window.position((number * outputs) as i64, 0),
             InputRow { at: Offset::default(), index: 0, kept_bits: 0 },
         );
-        let row_group = row_group.write(RowGroup {
-            inputs: [unused; 8],
-            outputs: [unused.at; 4],
-            counts: [[T::from_f64(1.0); 2]; 4],
-        });
+        let row_group =
+            row_group.write(RowGroup { inputs: [unused; 8], outputs: [unused.at; 4], counts: [Count::new(1.0); 4] });
         for (row, input) in row_group.inputs[..inputs].iter_mut().enumerate() {
             *input = InputRow::along(height, origin, row, strides[0], windows.index_steps[1]);
         }
@@ -105,8 +102,7 @@ pub fn row_groups<'a, T: Lane>(
             let y = (number * outputs + row).min(height.outputs() - 1);
             row_group.outputs[row] = strides[1] * y;
             if with_counts {
-                let count = windows.forward[1].run_of(y).counted.max(1) as f64;
-                row_group.counts[row] = [count, 1.0 / count].map(T::from_f64);
+                row_group.counts[row] = Count::new(windows.forward[1].run_of(y).counted.max(1) as f64);
             }
         }
     }
@@ -220,7 +216,7 @@ impl Columns {
                 }
             }
         }
-        if const { T::BYTES >= 4 } && self.packing == Packing::Paired {
+        if self.packing == Packing::Paired {
             let pairing = Pairing::<S, T>::new(simd, self.channels);
             ([counts[0], counts[1]], [_, counts[2]]) =
                 (pairing.unzip(counts[0], counts[1]), pairing.unzip(counts[2], counts[3]));

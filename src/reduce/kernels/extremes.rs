@@ -1,0 +1,151 @@
+//! The reducers that compare.
+
+use std::marker::PhantomData;
+
+use super::{Partial, Reducer};
+use crate::element::{Dtype, Element};
+use crate::reduce::Extremum;
+use crate::simd::{Float, Lane, Simd, Vector};
+
+/// The bits to flip in each value of the `input`, so that a maximum in lanes of `T` finds the `extremum`.
+#[inline(always)]
+fn flipped_bits<T: Lane>(input: Dtype, extremum: Extremum) -> i64 {
+    let sign = T::Bits::LOWEST.to_raw();
+    let reversal = if T::IS_FLOAT { sign } else { -1 };
+    (if extremum == Extremum::Min { reversal } else { 0 }) ^ if input == Dtype::Uint16 { sign } else { 0 }
+}
+
+/// The processor's own maximum or minimum, for integers and for [`Nan::RaisesInvalid`](crate::reduce::Nan). With
+/// `EITHER`, a maximum serves for both: that costs an instruction for each load, and halves the code for a rarer type.
+pub struct Extreme<T, const MAX: bool, const EITHER: bool>(PhantomData<T>);
+
+impl<T: Lane + Element, const MAX: bool, const EITHER: bool> Reducer for Extreme<T, MAX, EITHER> {
+    type Input = T;
+    type Lane = T;
+
+    const IDENTITY: T = if MAX { T::LOWEST } else { T::HIGHEST };
+    const IS_COMMON: bool = T::IS_FLOAT || MAX && T::BYTES <= 2;
+
+    #[inline(always)]
+    fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {
+        let value = if const { MAX } { later.value.max(earlier.value) } else { later.value.min(earlier.value) };
+        Partial { value, ..earlier }
+    }
+
+    #[inline(always)]
+    fn key_constant(input: Dtype, extremum: Extremum) -> i64 {
+        flipped_bits::<T>(input, extremum)
+    }
+
+    #[inline(always)]
+    fn to_keys<S: Simd>(values: Vector<S, T>, flipped: Vector<S, T>) -> Vector<S, T> {
+        if const { EITHER } { values ^ flipped } else { values }
+    }
+}
+
+/// An extreme of float16s or bfloat16s, for [`Nan::WinsInAnyOrder`](crate::reduce::Nan).
+///
+/// With the magnitudes of the negative ones inverted, their bits are in the order of int16. The NaNs of each sign then
+/// lie beyond their infinity. An offset makes those at the losing end wrap round to the winning one.
+pub struct HalfExtreme<const MAX: bool>;
+
+impl<const MAX: bool> Reducer for HalfExtreme<MAX> {
+    type Input = i16;
+    type Lane = i16;
+
+    const IDENTITY: i16 = if MAX { i16::MIN } else { i16::MAX };
+    const IS_COMMON: bool = MAX;
+
+    #[inline(always)]
+    fn merge<S: Simd>(earlier: Partial<S, i16>, later: Partial<S, i16>) -> Partial<S, i16> {
+        Extreme::<i16, MAX, false>::merge(earlier, later)
+    }
+
+    #[inline(always)]
+    fn key_constant(input: Dtype, _: Extremum) -> i64 {
+        let nans = i64::from(i16::MAX - input.infinity_bits());
+        if MAX { -nans } else { nans }
+    }
+
+    #[inline(always)]
+    fn to_keys<S: Simd>(values: Vector<S, i16>, offset: Vector<S, i16>) -> Vector<S, i16> {
+        with_negatives_inverted(values) + offset
+    }
+
+    #[inline(always)]
+    fn from_keys<S: Simd>(keys: Vector<S, i16>, offset: Vector<S, i16>) -> Vector<S, i16> {
+        with_negatives_inverted(keys - offset)
+    }
+}
+
+#[inline(always)]
+fn with_negatives_inverted<S: Simd>(bits: Vector<S, i16>) -> Vector<S, i16> {
+    let [zero, magnitude] = [Vector::splat(bits.simd, 0), Vector::splat(bits.simd, i16::MAX)];
+    if const { S::NARROWEST_MASKED_LANE == 1 } {
+        // With mask registers, this is one subtraction under a mask.
+        return bits.less(zero).select(magnitude - bits, bits);
+    }
+    bits ^ bits.less(zero).select(magnitude, zero)
+}
+
+/// A maximum or minimum of floats in which the first NaN wins.
+pub struct NanWins<T>(PhantomData<T>);
+
+impl<T: Float + Element> Reducer for NanWins<T> {
+    type Input = T;
+    type Lane = T;
+
+    const IDENTITY: T = T::LOWEST;
+
+    #[inline(always)]
+    fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {
+        Arg::<T, false, false>::merge(earlier, later)
+    }
+
+    #[inline(always)]
+    fn key_constant(input: Dtype, extremum: Extremum) -> i64 {
+        flipped_bits::<T>(input, extremum)
+    }
+
+    #[inline(always)]
+    fn to_keys<S: Simd>(values: Vector<S, T>, flipped: Vector<S, T>) -> Vector<S, T> {
+        values ^ flipped
+    }
+}
+
+/// An extreme and its index. With `RAISES` it is a maximum that leaves NaN to the invalid flag. With `LATER` it reads
+/// the values and indices of an earlier pass.
+pub struct Arg<T, const RAISES: bool, const LATER: bool>(PhantomData<T>);
+
+impl<T: Lane + Element, const RAISES: bool, const LATER: bool> Reducer for Arg<T, RAISES, LATER> {
+    type Input = T;
+    type Lane = T;
+
+    const IDENTITY: T = T::LOWEST;
+    const FINDS_INDEX: bool = true;
+    const INPUT_INDICES: Option<Dtype> = if LATER { Some(T::DTYPE.index_type()) } else { None };
+    const IS_COMMON: bool = RAISES && !LATER;
+
+    #[inline(always)]
+    fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {
+        if const { RAISES } {
+            let index = earlier.value.less(later.value).select(later.index, earlier.index);
+            return Partial { value: later.value.max(earlier.value), index };
+        }
+        let later_wins = !later.value.less_equal(earlier.value) & earlier.value.equal(earlier.value);
+        Partial {
+            value: later_wins.select(later.value, earlier.value),
+            index: later_wins.select(later.index, earlier.index),
+        }
+    }
+
+    #[inline(always)]
+    fn key_constant(input: Dtype, extremum: Extremum) -> i64 {
+        flipped_bits::<T>(input, extremum)
+    }
+
+    #[inline(always)]
+    fn to_keys<S: Simd>(values: Vector<S, T>, flipped: Vector<S, T>) -> Vector<S, T> {
+        if const { RAISES } { values } else { values ^ flipped }
+    }
+}

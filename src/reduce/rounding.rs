@@ -1,0 +1,91 @@
+//! How the mean of some integers becomes an integer, and which lanes can compute that exactly.
+
+use crate::element::Dtype;
+
+/// The mean of integers that are each less `input_zero` is multiplied by `scale`, rounded, and has `output_zero` added.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quantization {
+    pub scale: f64,
+    pub input_zero: i32,
+    pub output_zero: i32,
+}
+
+impl Quantization {
+    pub const NONE: Quantization = Quantization { scale: 1.0, input_zero: 0, output_zero: 0 };
+
+    /// Beyond the limits of the scale, every mean but 0 saturates, or every one rounds to 0.
+    pub fn new(scale: f64, input_zero: i32, output_zero: i32) -> Self {
+        Quantization { scale: scale.clamp(1e-16, f64::MAX), input_zero, output_zero }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rounding {
+    pub quantization: Quantization,
+    /// Whether halves go away from zero, and not to even.
+    pub halves_away: bool,
+}
+
+impl Rounding {
+    pub const PLAIN: Rounding = Rounding { quantization: Quantization::NONE, halves_away: false };
+}
+
+/// The greatest magnitudes that a mean can meet.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// Of a sum, with the input's zero point or without.
+    pub sum: f64,
+    pub divisor: f64,
+    /// Of their quotient.
+    pub mean: f64,
+    /// Whether that is a value of the output's type.
+    pub is_true_mean: bool,
+}
+
+/// The constants with which `kernels::rounding` rounds in integer lanes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LaneRounding {
+    pub rounding: Rounding,
+    /// What each reciprocal is multiplied by.
+    pub gain: f32,
+    /// Adding this to an estimate of a mean drops its error, so that a half is exactly one.
+    pub snap: f32,
+    /// Of the output's type.
+    pub limits: [i32; 2],
+    /// Whether it needs zero points or saturation, or in 32-bit lanes the remainder.
+    pub is_general: bool,
+}
+
+impl LaneRounding {
+    /// Adding this to a float32 leaves the nearest integer in its low bits.
+    pub const UNIT_SNAP: f32 = (3 << 22) as f32;
+    pub const NONE: LaneRounding =
+        LaneRounding { rounding: Rounding::PLAIN, gain: 1.0, snap: Self::UNIT_SNAP, limits: [0; 2], is_general: false };
+
+    /// The greatest sum, or divisor, for lanes of this type. In int32, twice a remainder must fit too.
+    pub fn most(lanes: Dtype) -> f64 {
+        if lanes == Dtype::Int16 { i16::MAX.into() } else { 1e9 }
+    }
+
+    /// `None` unless these `lanes`, int16 or int32, give exact results.
+    pub fn new(rounding: Rounding, lanes: Dtype, output: Dtype, bounds: Bounds) -> Option<Self> {
+        let (Quantization { scale, output_zero, .. }, most) = (rounding.quantization, Self::most(lanes));
+        // A reciprocal has gone through four roundings, so an estimate is within `power / 2^22` of the mean. That error,
+        // and what is done about it below, must stay under the `1 / (2 divisor)` from a half to any other mean.
+        let power = (bounds.mean.ceil() as u64).checked_next_power_of_two()? as f64;
+        let is_estimate_enough = scale != 1.0 || power * bounds.divisor <= f64::from(3 << 18);
+        let greatest = bounds.sum.max(bounds.divisor).max(bounds.mean * scale + f64::from(output_zero.abs() + 1));
+        if greatest > most || lanes == Dtype::Int16 && !is_estimate_enough {
+            return None;
+        }
+        let is_general = !(is_estimate_enough && bounds.is_true_mean && rounding.quantization == Quantization::NONE);
+        let (gain, snap) = match rounding.halves_away {
+            _ if scale != 1.0 || lanes == Dtype::Int32 && is_general => (scale as f32, Self::UNIT_SNAP),
+            // A gain that is greater than the error carries each half outwards.
+            true => (1.0 + 3.0 * f32::EPSILON, Self::UNIT_SNAP),
+            // The last place of this is twice the error.
+            false => (1.0, 6.0 * power as f32),
+        };
+        Some(LaneRounding { rounding, gain, snap, limits: output.limits().map(|limit| limit as i32), is_general })
+    }
+}
