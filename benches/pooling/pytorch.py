@@ -58,6 +58,9 @@ def prepare(job: Job) -> Contender | None:
     is_volume_of_halves = task.dtype.itemsize == 2 and shape.rank == 3
     if (task.dtype.itemsize == 1 or is_volume_of_halves) and shape.op == "avg":
         return None
+    # Channels-last, it numbers the elements of a plane in the bytes' own type.
+    if task.dtype.itemsize == 1 and not job.lies_as(channels_first=True):
+        return None
     torch.set_num_threads(task.threads)
     plain_maximum = shape.op == "max" and not (shape.adaptive or task.backward or task.indices)
     if plain_maximum and job.shape.rank == 1 and task.dtype.itemsize > 1 and job.lies_as(channels_first=True):

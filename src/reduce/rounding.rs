@@ -13,7 +13,7 @@ pub struct Quantization {
 impl Quantization {
     pub const NONE: Quantization = Quantization { scale: 1.0, input_zero: 0, output_zero: 0 };
 
-    /// Beyond the limits of the scale, every mean but 0 saturates, or every one rounds to 0.
+    /// Under the least scale every mean rounds to 0. An infinite one would make a mean of 0 NaN.
     pub fn new(scale: f64, input_zero: i32, output_zero: i32) -> Self {
         Quantization { scale: scale.clamp(1e-16, f64::MAX), input_zero, output_zero }
     }
@@ -36,6 +36,8 @@ pub struct Bounds {
     /// Of a sum, with the input's zero point or without.
     pub sum: f64,
     pub divisor: f64,
+    /// Whether every window has that divisor.
+    pub is_constant: bool,
     /// Of their quotient.
     pub mean: f64,
     /// Whether that is a value of the output's type.
@@ -73,14 +75,19 @@ impl LaneRounding {
         // A reciprocal has gone through four roundings, so an estimate is within `power / 2^22` of the mean. That error,
         // and what is done about it below, must stay under the `1 / (2 divisor)` from a half to any other mean.
         let power = (bounds.mean.ceil() as u64).checked_next_power_of_two()? as f64;
-        let is_estimate_enough = scale != 1.0 || power * bounds.divisor <= f64::from(3 << 18);
+        // A constant one has gone through only one. If it is odd there are no halves, and if a power of two no error.
+        let is_harmless =
+            bounds.divisor % 2.0 == 1.0 || (bounds.divisor as u64).is_power_of_two() && !rounding.halves_away;
+        let needs_no_care =
+            scale != 1.0 || bounds.is_constant && is_harmless && power * bounds.divisor < f64::from(1 << 23);
+        let is_estimate_enough = needs_no_care || power * bounds.divisor <= f64::from(3 << 18);
         let greatest = bounds.sum.max(bounds.divisor).max(bounds.mean * scale + f64::from(output_zero.abs() + 1));
         if greatest > most || lanes == Dtype::Int16 && !is_estimate_enough {
             return None;
         }
         let is_general = !(is_estimate_enough && bounds.is_true_mean && rounding.quantization == Quantization::NONE);
         let (gain, snap) = match rounding.halves_away {
-            _ if scale != 1.0 || lanes == Dtype::Int32 && is_general => (scale as f32, Self::UNIT_SNAP),
+            _ if needs_no_care || lanes == Dtype::Int32 && is_general => (scale as f32, Self::UNIT_SNAP),
             // A gain that is greater than the error carries each half outwards.
             true => (1.0 + 3.0 * f32::EPSILON, Self::UNIT_SNAP),
             // The last place of this is twice the error.

@@ -10,6 +10,7 @@ type Register<S, T> = <S as Lanes>::Register<T>;
 pub trait Conversions: Lanes {
     fn widen<N: Lane, W: Lane, const SIGNED: bool>(self, a: Register<Self, N>) -> Register<Self, W>;
     fn narrow<W: Lane, N: Lane>(self, a: Register<Self, W>) -> Register<Self, N>;
+    fn add_pairs<const SIGNED: bool>(self, a: Register<Self, u8>) -> Register<Self, i16>;
     fn widen_f16(self, a: Register<Self, i16>) -> Register<Self, f32>;
     fn narrow_to_f16(self, a: Register<Self, f32>) -> Register<Self, i16>;
     fn widen_bf16(self, a: Register<Self, i16>) -> Register<Self, f32>;
@@ -72,6 +73,14 @@ impl<S: Simd, B: Lane<Bits = B>> Mask<S, B> {
     pub unsafe fn load_narrow<N: Lane>(self, from: *const N) -> Vector<S, N> {
         // SAFETY: the caller's contract is the primitive's.
         Vector { simd: self.simd, register: unsafe { self.simd.load_narrow_masked::<N, B>(self.register, from) } }
+    }
+}
+
+impl<S: Simd> Vector<S, u8> {
+    /// The sum of each even byte and the next.
+    #[inline(always)]
+    pub fn add_pairs<const SIGNED: bool>(self) -> Vector<S, i16> {
+        self.with(self.simd.add_pairs::<SIGNED>(self.register))
     }
 }
 

@@ -91,6 +91,7 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     fn round_even<T: Float>(self, a: Self::Register<T>) -> Self::Register<T>;
     fn max<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
     fn min<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
+    fn min_unsigned(self, a: Self::Register<i16>, b: Self::Register<i16>) -> Self::Register<i16>;
 
     fn less<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Mask<T::Bits>;
     fn less_equal<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Mask<T::Bits>;
@@ -110,6 +111,13 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     fn permute<T: Lane>(self, a: Self::Register<T>, sources: Self::Register<u8>) -> Self::Register<T>;
     fn zip_blocks<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> [Self::Register<T>; 2];
     fn unzip<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> [Self::Register<T>; 2];
+
+    /// A register of one block needs no more than this.
+    #[inline(always)]
+    fn permute_blocks(self, a: Self::Register<u8>, sources: Self::Register<u8>) -> Self::Register<u8> {
+        const { assert!(Self::BYTES == 16) };
+        self.permute::<u8>(a, sources)
+    }
 
     #[inline(always)]
     fn order_unzipped<T: Lane>(self, a: Self::Register<T>) -> Self::Register<T> {

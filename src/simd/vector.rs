@@ -178,7 +178,21 @@ impl<S: Lanes, T: Lane> Vector<S, T> {
     }
 }
 
+impl<S: Lanes> Vector<S, i16> {
+    /// The smaller, with both taken as uint16.
+    #[inline(always)]
+    pub fn min_unsigned(self, other: Self) -> Self {
+        self.with(self.simd.min_unsigned(self.register, other.register))
+    }
+}
+
 impl<S: Lanes> Vector<S, u8> {
+    /// Each byte takes the one of its own 16-byte block that `sources` names. It is quicker than [`Self::permute`].
+    #[inline(always)]
+    pub fn permute_blocks(self, sources: Self) -> Self {
+        self.with(self.simd.permute_blocks(self.register, sources.register))
+    }
+
     /// 0, 1, 2 and so on: the permutation that moves nothing.
     #[inline(always)]
     pub fn byte_positions(simd: S) -> Self {

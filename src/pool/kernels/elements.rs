@@ -107,6 +107,11 @@ pub(super) fn for_each_run<T: Element>(output: &mut ViewMut, input: View, mut vi
 /// As [`for_each_run`], for one view.
 #[inline(always)]
 pub(super) fn for_each_input_run<T: Element>(input: View, mut visit: impl FnMut(&[T])) {
+    // A small call notices the time that it takes to start a walk.
+    if let Some(count) = layout::contiguous_count(input.sizes(), input.strides()).filter(|&count| count > 0) {
+        // SAFETY: the slice is exactly the view's elements.
+        return visit(unsafe { slice::from_raw_parts(input.typed_ptr(), count) });
+    }
     if input.count() == 0 {
         return;
     }

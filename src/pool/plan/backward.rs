@@ -68,35 +68,49 @@ fn check_indices(request: &Request, space: Space) -> Stage {
     builder.finish()
 }
 
+/// Terms that are halves are never added to each other, so the kernels only move their bits.
+fn sum_job(reduction: Reduction, target: Buffer, source: Buffer) -> Job {
+    Job::new(reduction, if source.dtype.is_half() { target.as_bits() } else { target }, source.as_bits())
+}
+
 impl Builder<'_> {
     fn average_gradient(&mut self) {
         let (target, source) = (self.operand(0), self.operand(1));
-        let lane = target.dtype.widened_half();
-        let (mut divisor, mut shares) = (self.space.divisor, self.readable(source, lane).as_reals());
-        let epilogue = self.even_divisor(divisor).map(Epilogue::dividing_by);
+        let (mut divisor, mut shares) = (self.space.divisor, self.readable(source, source.dtype).as_reals());
+        let (epilogue, is_single) = (self.even_divisor(divisor).map(Epilogue::dividing_by), self.has_single_terms());
         // A gather multiplies at no cost. It must not sum the terms first if they could overflow where their shares
         // would not, and a division is cheaper on the outputs, which are fewer.
-        let is_single = self.space.axes.iter().all(|axis| axis.transposed().most_taps() <= 1);
-        if !epilogue.is_some_and(|epilogue| is_single && !epilogue.divides || epilogue == Epilogue::NONE) {
-            let values = std::mem::replace(&mut shares, self.scratch(lane, source).as_reals());
+        let is_half = source.dtype.is_half();
+        if is_half || !epilogue.is_some_and(|epilogue| is_single && !epilogue.divides || epilogue == Epilogue::NONE) {
+            let values = std::mem::replace(&mut shares, self.scratch(self.term_type(), source).as_reals());
             match epilogue {
-                Some(epilogue) => {
+                Some(epilogue) if !is_half => {
                     self.step(&kernels::DIVIDE, Settings { epilogue, ..Settings::default() }, &[shares], &[values])
                 }
-                None => self.reduce(Job { divisor, ..Job::new(Reduction::Sum, shares, values) }),
+                _ => self.reduce(Job { divisor, ..Job::new(Reduction::Sum, shares, values) }),
             }
             divisor = Divisor::Fixed(1);
         }
         let totals = self.writable(target, target.dtype);
-        self.reduce(Job { divisor, ..Job::new(Reduction::Sum, totals.as_reals(), shares) });
+        self.reduce(Job { divisor, ..sum_job(Reduction::Sum, totals.as_reals(), shares) });
         self.write_back(target, totals);
+    }
+
+    /// Whether no input lies in two windows.
+    fn has_single_terms(&self) -> bool {
+        self.space.axes.iter().all(|axis| axis.transposed().most_taps() <= 1)
+    }
+
+    /// That of a gather's terms. Halves are widened only if they must be added.
+    fn term_type(&self) -> Dtype {
+        let dtype = self.operand(0).dtype;
+        if self.has_single_terms() { dtype } else { dtype.widened_half() }
     }
 
     /// Whether a gather by tap numbers is possible, and cheaper than a scatter.
     fn prefers_gather(&self) -> bool {
-        let lane = self.operand(0).dtype.widened_half();
         let [target, source] = [0, 1].map(|number| Buffer { location: Location::Scratch(0), ..self.operand(number) });
-        let source = Buffer { dtype: lane, ..source };
+        let source = Buffer { dtype: self.term_type(), ..source };
         let has_tap_indices = self.space.axes.iter().all(|axis| axis.is_regular())
             && self.request.geometry.kernel_taps() <= NO_TAP.into();
         let job = self.gather_job(target, source, Buffer { dtype: Dtype::Uint8, ..source });
@@ -112,14 +126,13 @@ impl Builder<'_> {
     }
 
     fn gather_job(&self, target: Buffer, source: Buffer, tap_indices: Buffer) -> Job {
-        let job = Job::new(Reduction::MatchedSum, target, source);
-        Job { source: Indexed(source, Some(tap_indices)), index_steps: self.space.tap_number_steps, ..job }
+        let job = sum_job(Reduction::MatchedSum, target, source);
+        Job { source: Indexed(job.source.0, Some(tap_indices)), index_steps: self.space.tap_number_steps, ..job }
     }
 
     fn gather(&mut self, tap_indices: Buffer) {
         let (target, source) = (self.operand(0), self.operand(1));
-        let lane = target.dtype.widened_half();
-        let (source, totals) = (self.readable(source, lane), self.writable(target, target.dtype));
+        let (source, totals) = (self.readable(source, self.term_type()), self.writable(target, target.dtype));
         let tap_indices = if self.indices_suit_kernels(tap_indices, source) {
             tap_indices
         } else {

@@ -67,6 +67,11 @@ impl Buffer {
         Buffer { dtype: self.dtype.real(), parts: self.parts << u32::from(self.dtype.is_complex()), ..self }
     }
 
+    /// The same memory, with halves as their bits.
+    pub fn as_bits(self) -> Buffer {
+        Buffer { dtype: if self.dtype.is_half() { Dtype::Int16 } else { self.dtype }, ..self }
+    }
+
     fn bytes(&self, tile: &Tile) -> usize {
         aligned(volume(self.sizes(tile)).saturating_mul(self.dtype.size()))
     }
@@ -195,11 +200,11 @@ impl<'a> Builder<'a> {
     }
 
     fn copy(&mut self, to: Buffer, from: Buffer) {
-        // Bytes are transposed no quicker than floats.
-        let dtype = if to.dtype.size() < 4 { Dtype::Float32 } else { to.dtype };
+        // Narrower elements take more shuffles.
+        let transposing = TRANSPOSING_CYCLES + 1.5 * (4 / to.dtype.size()).saturating_sub(1) as f64;
         let line = if matches!(to.location, Location::Operand(_)) { WRITING_CYCLES } else { READING_CYCLES };
-        let each = TRANSPOSING_CYCLES + line * self.isa.vector_bytes() as f64 / ALIGNMENT as f64;
-        self.add_cycles(COPY_STARTING_CYCLES + each * self.vectors(Buffer { dtype, ..to }));
+        let each = transposing + line * self.isa.vector_bytes() as f64 / ALIGNMENT as f64;
+        self.add_cycles(COPY_STARTING_CYCLES + each * self.vectors(to));
         self.step(&COPY, Settings::default(), &[to], &[from]);
     }
 

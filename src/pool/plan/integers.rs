@@ -92,13 +92,13 @@ impl Builder<'_> {
             Divisor::Count => (self.space.forward.iter().map(|axis| axis.most_counted() as f64).product(), magnitude),
         };
         let is_true_mean = mean <= magnitude && output == job.source.0.dtype;
+        let bounds =
+            Bounds { sum, divisor, is_constant: self.even_divisor(job.divisor) == Some(divisor), mean, is_true_mean };
         let fits = |lanes: &Dtype| lanes.size() >= input.size() && sum <= LaneRounding::most(*lanes);
         [Int16, Int32].into_iter().filter(fits).find_map(|lanes| match output {
             _ if !is_last => Some((lanes, LaneRounding::NONE)),
             Int32 => (lanes == Int32).then_some((lanes, LaneRounding::NONE)),
-            _ => {
-                Some((lanes, LaneRounding::new(rounding, lanes, output, Bounds { sum, divisor, mean, is_true_mean })?))
-            }
+            _ => Some((lanes, LaneRounding::new(rounding, lanes, output, bounds)?)),
         })
     }
 

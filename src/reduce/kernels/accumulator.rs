@@ -177,12 +177,11 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
     /// `access` can read the input at `at`, and its indices if it has any.
     #[inline(always)]
     pub unsafe fn read(&self, access: impl Access<S, Bits<R>>, at: Offset) -> Partials<S, R> {
-        let (Memory { input, input_indices, .. }, identity) = (self.memory, self.identity());
+        let (input_indices, identity) = (self.memory.input_indices, self.identity());
         // SAFETY: the caller says that these lanes are readable.
         unsafe {
-            let from = input.cast::<R::Input>().wrapping_add(at.value);
             let fill = R::from_keys(identity.value, self.key_constant);
-            let value = R::to_keys(R::Input::load(access, from, fill), self.key_constant);
+            let value = R::to_keys(R::Input::load(access, self.input_at(at), fill), self.key_constant);
             let index = match const { R::INPUT_INDICES } {
                 None => self.index(0),
                 Some(Dtype::Uint8) => {
@@ -194,11 +193,16 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
         }
     }
 
+    #[inline(always)]
+    pub fn input_at(&self, at: Offset) -> *const R::Input {
+        self.memory.input.cast::<R::Input>().wrapping_add(at.value)
+    }
+
     /// Asks for the input so many bytes `ahead` of `at`. The processor's own prefetcher loses track of short rows, and
     /// of loads that go back and forth between rows.
     #[inline(always)]
     pub fn prefetch_input(&self, at: Offset, ahead: usize) {
-        prefetch(self.memory.input.cast::<R::Input>().wrapping_add(at.value).cast::<u8>().wrapping_add(ahead));
+        prefetch(self.input_at(at).cast::<u8>().wrapping_add(ahead));
     }
 
     #[inline(always)]

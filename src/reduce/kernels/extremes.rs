@@ -45,47 +45,53 @@ impl<T: Lane + Element, const MAX: bool, const EITHER: bool> Reducer for Extreme
 
 /// An extreme of float16s or bfloat16s, for [`Nan::WinsInAnyOrder`](crate::reduce::Nan).
 ///
-/// With the magnitudes of the negative ones inverted, their bits are in the order of int16. The NaNs of each sign then
-/// lie beyond their infinity. An offset makes those at the losing end wrap round to the winning one.
+/// It takes the least of some int16 keys: the value's sign, or for a maximum the other, on the bits of its magnitude. They
+/// are offset by the count of the NaNs of one sign, so that the losing infinity is at the top and all NaNs at the bottom.
 pub struct HalfExtreme<const MAX: bool>;
 
 impl<const MAX: bool> Reducer for HalfExtreme<MAX> {
     type Input = i16;
     type Lane = i16;
 
-    const IDENTITY: i16 = if MAX { i16::MIN } else { i16::MAX };
+    const IDENTITY: i16 = i16::MAX;
     const IS_COMMON: bool = MAX;
 
     #[inline(always)]
     fn merge<S: Simd>(earlier: Partial<S, i16>, later: Partial<S, i16>) -> Partial<S, i16> {
-        Extreme::<i16, MAX, false>::merge(earlier, later)
+        Extreme::<i16, false, false>::merge(earlier, later)
     }
 
     #[inline(always)]
     fn key_constant(input: Dtype, _: Extremum) -> i64 {
-        let nans = i64::from(i16::MAX - input.infinity_bits());
-        if MAX { -nans } else { nans }
+        i64::from(i16::MAX - input.infinity_bits())
     }
 
     #[inline(always)]
-    fn to_keys<S: Simd>(values: Vector<S, i16>, offset: Vector<S, i16>) -> Vector<S, i16> {
-        with_negatives_inverted(values) + offset
+    fn to_keys<S: Simd>(bits: Vector<S, i16>, nans: Vector<S, i16>) -> Vector<S, i16> {
+        let (zero, sign) = (Vector::splat(bits.simd, 0), Vector::splat(bits.simd, i16::MIN));
+        if const { S::NARROWEST_MASKED_LANE == 1 } {
+            // Intel has one port for minima of this width, and two for sums. Here all keys are moved up, so that the
+            // NaNs at the top wrap round.
+            let falls = if MAX { zero.less_equal(bits) } else { bits.less(zero) };
+            let offset = if MAX { nans + sign } else { nans };
+            let last = if MAX { nans } else { nans + sign } - Vector::splat(bits.simd, 1);
+            return falls.select(last - bits, bits + offset);
+        }
+        // One of these is `bits` and the other its limit, but for a NaN, where both are limits.
+        let (positive, negative) = (bits.min_unsigned(sign - nans), bits.min(zero - nans));
+        if MAX { negative - positive } else { positive - negative }
     }
 
     #[inline(always)]
-    fn from_keys<S: Simd>(keys: Vector<S, i16>, offset: Vector<S, i16>) -> Vector<S, i16> {
-        with_negatives_inverted(keys - offset)
+    fn from_keys<S: Simd>(keys: Vector<S, i16>, nans: Vector<S, i16>) -> Vector<S, i16> {
+        let (zero, sign) = (Vector::splat(keys.simd, 0), Vector::splat(keys.simd, i16::MIN));
+        let [of_negative, of_positive] = if MAX { [zero, sign] } else { [sign, zero] };
+        if const { S::NARROWEST_MASKED_LANE == 1 } {
+            let (keys, last) = (keys - nans, of_negative - Vector::splat(keys.simd, 1));
+            return keys.less(zero).select(last - keys, keys + of_positive);
+        }
+        keys.less(zero).select(of_negative - nans - keys, keys + (of_positive - nans))
     }
-}
-
-#[inline(always)]
-fn with_negatives_inverted<S: Simd>(bits: Vector<S, i16>) -> Vector<S, i16> {
-    let [zero, magnitude] = [Vector::splat(bits.simd, 0), Vector::splat(bits.simd, i16::MAX)];
-    if const { S::NARROWEST_MASKED_LANE == 1 } {
-        // With mask registers, this is one subtraction under a mask.
-        return bits.less(zero).select(magnitude - bits, bits);
-    }
-    bits ^ bits.less(zero).select(magnitude, zero)
 }
 
 /// A maximum or minimum of floats in which the first NaN wins.

@@ -67,6 +67,7 @@ pub fn instantiate<G: Generic>(isa: Isa, accumulation: &Accumulation) -> Option<
                     (Int32, Int32, Uint8 | Int8 | Uint16 | Int16 | Int32, None) => any!(IntegerSum<i32, i32>),
                     (Float32, Float32, Float32, Some(Uint8)) => any!(MatchedSum<f32, false>),
                     (Float32, Float32, Float16 | Bfloat16, Some(Uint8)) => any!(MatchedSum<f32, true>),
+                    (Int16, Int16, Int16, Some(Uint8)) => any!(MatchedSum<i16, false>),
                     (Float64, Float64, Float64, Some(Uint8)) => any!(MatchedSum<f64, false>),
                     _ => None,
                 };

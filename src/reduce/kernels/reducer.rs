@@ -37,8 +37,8 @@ pub trait Reducer: 'static {
     const WIDENS: bool = size_of::<Self::Input>() < Self::Lane::BYTES;
     /// Whether it keeps only the values whose index matches.
     const MATCHES: bool = Self::IS_SUM && Self::INPUT_INDICES.is_some();
-    /// Whether it serves gradients.
-    const SUMS_GRADIENTS: bool = Self::IS_SUM && Self::Lane::IS_FLOAT && !Self::WIDENS;
+    /// Whether it serves the gradients of windows that do not overlap. Those of halves only move their bits.
+    const SPREADS: bool = Self::IS_SUM && !Self::WIDENS && (!Self::NARROWS || Self::Lane::BYTES == 2);
     /// Whether it serves only windows of hundreds of taps.
     const IS_FOR_LONG_WINDOWS: bool = 4 * size_of::<Self::Input>() == Self::Lane::BYTES;
 

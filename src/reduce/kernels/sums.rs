@@ -37,15 +37,28 @@ impl<T: Float + Element, E: Format<T>, const NARROWS: bool> Reducer for Sum<T, E
         access: impl Access<S, T::Bits>,
         values: Vector<S, T>,
         dtype: Dtype,
-        (start, elements): (*mut u8, usize),
+        place: (*mut u8, usize),
     ) {
-        let halves = match if const { Self::WIDENS } { E::DTYPE } else { dtype } {
-            Dtype::Float16 => values.cast::<f32>().narrow_to_f16(),
-            _ => values.cast::<f32>().narrow_result_to_bf16(),
-        };
         // SAFETY: the contracts are the same.
-        unsafe { access.store_narrow(halves, start.cast::<i16>().wrapping_add(elements)) }
+        unsafe { store_halves(access, values, if const { Self::WIDENS } { E::DTYPE } else { dtype }, place) }
     }
+}
+
+/// # Safety
+/// As for [`Reducer::store_narrow`].
+#[inline(always)]
+unsafe fn store_halves<S: Simd, T: Lane>(
+    access: impl Access<S, T::Bits>,
+    values: Vector<S, T>,
+    dtype: Dtype,
+    (start, elements): (*mut u8, usize),
+) {
+    let halves = match dtype {
+        Dtype::Float16 => values.cast::<f32>().narrow_to_f16(),
+        _ => values.cast::<f32>().narrow_result_to_bf16(),
+    };
+    // SAFETY: the contracts are the same.
+    unsafe { access.store_narrow(halves, start.cast::<i16>().wrapping_add(elements)) }
 }
 
 /// An exact sum in `T` of integers of type `E`. For a narrower output it becomes a rounded mean.
@@ -96,10 +109,11 @@ impl<T: Lane, E: Format<T>> Reducer for IntegerSum<T, E> {
     }
 }
 
-/// The saved indices are uint8. If it `NARROWS`, the result is a half.
+/// The saved indices are uint8. If it `NARROWS`, the result is a half. Integers are the bits of halves, of which at most
+/// one matches.
 pub struct MatchedSum<T, const NARROWS: bool>(PhantomData<T>);
 
-impl<T: Float + Element, const NARROWS: bool> Reducer for MatchedSum<T, NARROWS> {
+impl<T: Lane + Element, const NARROWS: bool> Reducer for MatchedSum<T, NARROWS> {
     type Input = T;
     type Lane = T;
 
@@ -112,7 +126,7 @@ impl<T: Float + Element, const NARROWS: bool> Reducer for MatchedSum<T, NARROWS>
 
     #[inline(always)]
     fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {
-        Sum::<T, T, NARROWS>::merge(earlier, later)
+        Partial { value: earlier.value + later.value, ..earlier }
     }
 
     #[inline(always)]
@@ -123,7 +137,7 @@ impl<T: Float + Element, const NARROWS: bool> Reducer for MatchedSum<T, NARROWS>
         place: (*mut u8, usize),
     ) {
         // SAFETY: the contracts are the same.
-        unsafe { Sum::<T, T, NARROWS>::store_narrow(access, values, dtype, place) }
+        unsafe { store_halves(access, values, dtype, place) }
     }
 }
 

@@ -37,6 +37,12 @@ impl Conversions for Avx2 {
     }
 
     #[inline(always)]
+    fn add_pairs<const SIGNED: bool>(self, a: __m256i) -> __m256i {
+        let [unsigned, signed] = if SIGNED { [self.splat(1_u8), a] } else { [a, self.splat(1_u8)] };
+        on_registers!(_mm256_maddubs_epi16, (unsigned, signed))
+    }
+
+    #[inline(always)]
     fn widen_f16(self, a: __m256i) -> __m256i {
         on_registers!(_mm256_cvtph_ps, (low_half(self, a)))
     }

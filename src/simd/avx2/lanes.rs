@@ -174,6 +174,11 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn min_unsigned(self, a: __m256i, b: __m256i) -> __m256i {
+        on_registers!(_mm256_min_epu16, (a, b))
+    }
+
+    #[inline(always)]
     fn less<T: Lane>(self, a: __m256i, b: __m256i) -> __m256i {
         if const { T::KIND == U8 } {
             return self.mask_not::<i8>(self.equal::<T>(self.max::<T>(a, b), a));
@@ -245,6 +250,11 @@ impl Lanes for Avx2 {
             let swapped = _mm256_permute2x128_si256::<1>(a, a);
             _mm256_or_si256(_mm256_shuffle_epi8(a, near), _mm256_shuffle_epi8(swapped, far))
         }
+    }
+
+    #[inline(always)]
+    fn permute_blocks(self, a: __m256i, sources: __m256i) -> __m256i {
+        on_registers!(_mm256_shuffle_epi8, (a, sources))
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 use std::arch::x86_64::*;
 
 use super::Avx512;
-use crate::simd::{Conversions, Lane};
+use crate::simd::{Conversions, Lane, Lanes};
 
 #[inline(always)]
 fn low_half(_: Avx512, a: __m512i) -> __m256i {
@@ -29,6 +29,12 @@ impl Conversions for Avx512 {
         }
         let low: __m128i = by_lane!(W::BYTES, (a), 8 => _mm512_cvtepi64_epi8, 4 => _mm512_cvtepi32_epi8);
         on_registers!(_mm512_zextsi128_si512, (low))
+    }
+
+    #[inline(always)]
+    fn add_pairs<const SIGNED: bool>(self, a: __m512i) -> __m512i {
+        let [unsigned, signed] = if SIGNED { [self.splat(1_u8), a] } else { [a, self.splat(1_u8)] };
+        on_registers!(_mm512_maddubs_epi16, (unsigned, signed))
     }
 
     #[inline(always)]

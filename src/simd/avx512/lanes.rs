@@ -187,6 +187,11 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    fn min_unsigned(self, a: __m512i, b: __m512i) -> __m512i {
+        on_registers!(_mm512_min_epu16, (a, b))
+    }
+
+    #[inline(always)]
     fn less<T: Lane>(self, a: __m512i, b: __m512i) -> u64 {
         by_lane!(T::KIND, (a, b) as u64, F32 => _mm512_cmp_ps_mask::<_CMP_LT_OQ>,
             F64 => _mm512_cmp_pd_mask::<_CMP_LT_OQ>, I64 => _mm512_cmplt_epi64_mask, I32 => _mm512_cmplt_epi32_mask,
@@ -262,6 +267,11 @@ impl Lanes for Avx512 {
             let half = _mm512_or_si512(own_word, _mm512_and_si512(sources, self.splat(1u8)));
             _mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(for_even, half), 0xaaaa_aaaa_aaaa_aaaa, for_odd, half)
         }
+    }
+
+    #[inline(always)]
+    fn permute_blocks(self, a: __m512i, sources: __m512i) -> __m512i {
+        on_registers!(_mm512_shuffle_epi8, (a, sources))
     }
 
     #[inline(always)]

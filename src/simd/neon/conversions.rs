@@ -33,6 +33,11 @@ impl Conversions for Neon {
     }
 
     #[inline(always)]
+    fn add_pairs<const SIGNED: bool>(self, a: uint8x16_t) -> uint8x16_t {
+        by_lane!(SIGNED, (a), false => vpaddlq_u8, true => vpaddlq_s8)
+    }
+
+    #[inline(always)]
     fn widen_f16(self, a: uint8x16_t) -> uint8x16_t {
         on_registers!(vcvt_f32_f16, (low_half(self, a)))
     }

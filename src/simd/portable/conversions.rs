@@ -17,6 +17,12 @@ impl Conversions for Portable {
     }
 
     #[inline(always)]
+    fn add_pairs<const SIGNED: bool>(self, a: [u8; 16]) -> [i16; 8] {
+        let wide = |byte: u8| if SIGNED { i16::from(byte as i8) } else { byte.into() };
+        from_fn(|lane| wide(a[2 * lane]) + wide(a[2 * lane + 1]))
+    }
+
+    #[inline(always)]
     fn widen_f16(self, a: [i16; 8]) -> [f32; 4] {
         from_fn(|lane| f16::from_bits(a[lane] as u16).to_f32_const())
     }

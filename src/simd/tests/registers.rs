@@ -186,6 +186,43 @@ fn integers_and_floats_convert_to_the_nearest() {
 }
 
 #[test]
+fn bytes_move_within_their_blocks_and_add_in_pairs() {
+    fn check<S: Simd, T: Lane>(simd: S) {
+        let mut rng = Rng::with_seed(9);
+        for _ in 0..ROUNDS {
+            let (bytes, sources) = (random_lanes::<u8>(&mut rng), Vec::from_iter((0..S::BYTES).map(|_| rng.u8(..16))));
+            let vector = Vector::from_slice(simd, &bytes);
+            let moved = Vec::from_iter((0..S::BYTES).map(|at| bytes[at / 16 * 16 + usize::from(sources[at])]));
+            assert_eq!(
+                lanes_of(vector.permute_blocks(Vector::from_slice(simd, &sources))),
+                moved,
+                "{}",
+                label::<S, T>()
+            );
+            let sums =
+                |wide: fn(u8) -> i16| Vec::from_iter(bytes[..S::BYTES].chunks(2).map(|b| wide(b[0]) + wide(b[1])));
+            assert_eq!(lanes_of(vector.add_pairs::<false>()), sums(i16::from), "{}", label::<S, T>());
+            assert_eq!(lanes_of(vector.add_pairs::<true>()), sums(|byte| (byte as i8).into()), "{}", label::<S, T>());
+        }
+    }
+    on_each_set!(check: u8);
+}
+
+#[test]
+fn the_unsigned_minimum_has_the_negative_numbers_on_top() {
+    fn check<S: Simd, T: Lane>(simd: S) {
+        let mut rng = Rng::with_seed(10);
+        for _ in 0..ROUNDS {
+            let [a, b] = [(); 2].map(|()| random_lanes::<i16>(&mut rng));
+            let least = Vec::from_iter((0..S::BYTES / 2).map(|at| (a[at] as u16).min(b[at] as u16) as i16));
+            let got = Vector::from_slice(simd, &a).min_unsigned(Vector::from_slice(simd, &b));
+            assert_eq!(lanes_of(got), least, "{}", label::<S, T>());
+        }
+    }
+    on_each_set!(check: i16);
+}
+
+#[test]
 fn unzip_parts_the_even_lanes_from_the_odd() {
     fn check<S: Lanes, T: Lane>(simd: S) {
         let lanes = Vector::<S, T>::LANES;

@@ -9,7 +9,7 @@ use crate::pool::shape::Axis;
 use crate::reduce::kernels::{Partial, Partials, Reducer, Whole};
 use crate::simd::Simd;
 
-pub static BROADCAST: Kernel = window_kernel!("broadcast", estimate, run, if <S, R> R::SUMS_GRADIENTS && !R::MATCHES);
+pub static BROADCAST: Kernel = window_kernel!("broadcast", estimate, run, if <S, R> R::SPREADS && !R::MATCHES);
 
 #[inline(always)]
 fn is_tiled(axis: &Axis) -> bool {
@@ -31,7 +31,8 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
 /// # Safety
 /// The windows are those that [`estimate`] accepts.
 #[inline(always)]
-unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
+unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
+    pass.accumulator = pass.accumulator.keeping_lanes();
     assert!(pass.has_dense_rows && pass.channels < Pass::<S, R>::LANES);
     let (accumulator, forward, channels) = (&pass.accumulator, pass.windows.forward[2], pass.channels);
     let lanes = Pass::<S, R>::LANES;

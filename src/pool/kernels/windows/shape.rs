@@ -132,7 +132,7 @@ impl PassShape<'_> {
         };
         merging
             + match input.is_half() {
-                true if accumulator.is_integer() => 0.8,
+                true if accumulator.is_integer() => 0.6,
                 _ if input.size() == accumulator.size() => 0.0,
                 true => 0.4,
                 false => 0.2,

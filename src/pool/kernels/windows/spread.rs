@@ -11,7 +11,7 @@ use crate::pool::shape::Axis;
 use crate::reduce::kernels::{Offset, Partials, Reducer, Whole};
 use crate::simd::Simd;
 
-pub static SPREAD: Kernel = window_kernel!("spread", estimate, run, if <S, R> S::INTERLEAVES && R::SUMS_GRADIENTS);
+pub static SPREAD: Kernel = window_kernel!("spread", estimate, run, if <S, R> S::INTERLEAVES && R::SPREADS);
 
 /// Whether each pixel fits a vector, and becomes two. That is so common and so little work that it has its own loop.
 #[inline(always)]
@@ -42,6 +42,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
 /// The windows are those that [`estimate`] accepts.
 #[inline(always)]
 unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
+    pass.accumulator = pass.accumulator.keeping_lanes();
     let (depths, heights) = (pass.spans(0), pass.spans(1));
     let (pass, width) = (&pass, pass.windows.axes[2]);
     let (window, clip) = (width.window, |output: i64| output.max(0).min(width.window.output) as usize);

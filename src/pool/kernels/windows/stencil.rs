@@ -14,7 +14,7 @@ use crate::reduce::kernels::{Bits, Division, Offset, Partial, Partials, Reducer,
 use crate::simd::{Lane, MAX_VECTOR_BYTES, Simd, Vector};
 
 pub static STENCIL: Kernel = window_kernel!("stencil", estimate, run, if <S, R> {
-    S::INTERLEAVES && R::Lane::BYTES >= 2 && !R::IS_RARE && !R::IS_FOR_LONG_WINDOWS
+    S::INTERLEAVES && !R::IS_RARE && (R::Lane::BYTES >= 4 && !R::NARROWS || R::Lane::BYTES >= 2 && R::IS_COMMON)
 });
 
 const MOST_TAPS: usize = 32;
@@ -58,7 +58,13 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         };
         let vectors = shape.planes as f64 * plane as f64 / shape.lanes as f64;
         // Without mask registers, each tap also takes a comparison and a blend.
-        let masking = if shape.has_quick_masks || is_matched { 0.0 } else { 0.6 };
+        let masking = if shape.has_quick_masks || is_matched {
+            0.0
+        } else if shape.accumulation.accumulator.size() < 4 {
+            1.2
+        } else {
+            0.6
+        };
         let vector = 0.7 + taps as f64 * (masking + shape.term_cycles() * if is_matched { 0.85 } else { 1.1 });
         // Each tile makes its own tables.
         let tables = period as f64 / 4.0

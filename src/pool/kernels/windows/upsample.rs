@@ -21,15 +21,16 @@ use crate::reduce::kernels::{First, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd};
 
 pub static UPSAMPLE_2X2: Kernel =
-    window_kernel!("upsample-2x2", estimate::<2>, run::<S, R, 2>, if <S, R> takes::<S, R>());
+    window_kernel!("upsample-2x2", estimate::<2>, run::<S, R, 2>, if <S, R> takes::<S, R, 2>());
 pub static UPSAMPLE_3X3: Kernel =
-    window_kernel!("upsample-3x3", estimate::<3>, run::<S, R, 3>, if <S, R> takes::<S, R>());
+    window_kernel!("upsample-3x3", estimate::<3>, run::<S, R, 3>, if <S, R> takes::<S, R, 3>());
 
 /// How much of the result narrow pixels write as columns.
 const BAND_BYTES: usize = 8 << 10;
 
-const fn takes<S: Simd, R: Reducer>() -> bool {
-    S::INTERLEAVES && R::SUMS_GRADIENTS && R::IS_COMMON
+const fn takes<S: Simd, R: Reducer, const SIDE: usize>() -> bool {
+    let is_common = R::IS_SUM && R::IS_COMMON && R::Lane::IS_FLOAT && !R::WIDENS;
+    S::INTERLEAVES && if SIDE == 2 { R::SPREADS && (is_common || R::Lane::BYTES == 2) } else { is_common }
 }
 
 fn estimate<const SIDE: usize>(shape: &PassShape) -> Option<Estimate> {
@@ -91,6 +92,9 @@ impl Phase {
 #[inline(always)]
 unsafe fn run<S: Simd, R: Reducer, const SIDE: usize>(mut pass: Pass<S, R>) {
     assert!(!pass.accumulator.divides, "a gradient is divided first");
+    if const { SIDE == 2 } {
+        pass.accumulator = pass.accumulator.keeping_lanes();
+    }
     let depths = pass.spans(0);
     let ([_, height, width], steps) = (&pass.windows.axes, pass.index_steps);
     let (down, across) = (Phase::of(height, steps[1]), Phase::of(width, steps[2]));

@@ -45,6 +45,9 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (row, columns) = if fitting > 1 {
         // A gradient's group moves each tap to its lanes.
         let term = term + if width.spacing > 1 { 1.0 } else { 0.0 };
+        // Each vector of results is then moved too, which takes several instructions for lanes under 32 bits.
+        let moving = if stride > 1 && shape.accumulation.accumulator.size() < 4 { 1.5 } else { 0.0 };
+        let vector = |taps: f64, term: f64| moving + vector(taps, term);
         let (pixels, taps) = (((fitting - 1) / stride + 1) as f64, width.most_taps() as f64);
         let (groups, edge_term) = (
             (outputs / pixels).ceil(),
