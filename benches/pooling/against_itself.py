@@ -16,6 +16,7 @@ LAYOUTS = {"last": Task(), "first": Task(channels_first=True)}
 NARROW_TABLES = {
     "narrow": Task(),
     "narrow-first": Task(channels_first=True),
+    "narrow-uint8": Task(indices="uint8"),
     "narrow-backward": Task(backward=True),
     "narrow-backward-first": Task(backward=True, channels_first=True),
 }
@@ -143,5 +144,6 @@ def print_narrow(shapes: list[Shape], task: Task, seconds: float) -> None:
 
     client.set_threads(1)
     title = f"Time over float32's, {'backward' if task.backward else 'forward'}"
+    title += f" with {task.indices} indices" if task.indices else ""
     title += f", channels-{'first' if task.channels_first else 'last'}"
     print_table(title, ("shape", "f32", *narrow), cells(), max((len(shape.name) for shape in shapes), default=0))

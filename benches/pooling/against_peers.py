@@ -44,6 +44,7 @@ TABLES = {
     "threads-backward": ("Backward, channels-last, 2 threads each", Task(threads=2, backward=True)),
     "bfloat16": ("Forward, channels-last, bfloat16", Task(dtype=client.BFLOAT16)),
     "bfloat16-backward": ("Backward, channels-last, bfloat16", Task(dtype=client.BFLOAT16, backward=True)),
+    "bfloat16-uint8": ("With uint8 indices, channels-last, bfloat16", Task(dtype=client.BFLOAT16, indices="uint8")),
     "float16": ("Forward, channels-last, float16", Task(dtype=np.dtype("f2"))),
     "int8": ("Forward, channels-last, int8", Task(dtype=np.dtype("i1"))),
     "pictures": ("Forward, channels-last, uint8", Task(dtype=np.dtype("u1"))),

@@ -106,7 +106,11 @@ impl Dtype {
 
     /// The type of the indices that go with an accumulator of this one: an integer of the same width.
     pub const fn index_type(self) -> Dtype {
-        if self.size() == 4 { Dtype::Int32 } else { Dtype::Int64 }
+        match self.size() {
+            2 => Dtype::Int16,
+            4 => Dtype::Int32,
+            _ => Dtype::Int64,
+        }
     }
 
     /// Whether `terms` integers of this type sum exactly in float64.

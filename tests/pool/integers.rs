@@ -197,3 +197,13 @@ fn a_quantized_average_rounds_before_it_adds_the_zero_point() {
     assert_eq!(average(0, 0, f64::from_bits(1)), [-7, 127, -128, 127]);
     assert_eq!(average(0, 0, f64::MAX), [-7; 4]);
 }
+
+#[test]
+fn a_huge_scale_undoes_a_huge_count_of_pads() {
+    let window = Window { mode: SAME_UPPER, flags: COUNT_PADDING, kernel: [1 << 40; 3], ..Window::default() };
+    let (input, output) = (Coding { scale: 2f64.powi(80), zero: 0 }, Coding { scale: 1.0, zero: 0 });
+    let case = Case::new(Op::Avg, U8, 1, &[1, 1], window);
+    let case = Case { quantization: Some(Quantization { input, output, output_dtype: U8 }), ..case };
+    let x = Stored::dense(U8, &case.input_sizes()).holding(&[100]);
+    assert_eq!(forward(&case, &x, None, &mut Rng::with_seed(0))[0], [100]);
+}

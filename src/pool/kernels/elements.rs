@@ -82,6 +82,12 @@ pub(super) fn elements_mut<'a, T: Element>(view: &'a mut ViewMut) -> &'a mut [T]
     unsafe { slice::from_raw_parts_mut(start.cast_mut(), count) }
 }
 
+/// Out of line, since it is larger than most of the loops that it serves.
+#[inline(never)]
+fn walk_of<const N: usize>(views: [View; N]) -> Walk<[usize; N]> {
+    Walk::new(views.each_ref().map(View::shape))
+}
+
 /// Visits two views of equal sizes, in runs of elements that lie side by side in both.
 #[inline(always)]
 pub(super) fn for_each_run<T: Element>(output: &mut ViewMut, input: View, mut visit: impl FnMut(&mut [T], &[T])) {
@@ -89,8 +95,7 @@ pub(super) fn for_each_run<T: Element>(output: &mut ViewMut, input: View, mut vi
     if input.count() == 0 {
         return;
     }
-    let (walk, to, from) =
-        (Walk::new([output.shape(), input.shape()]), output.typed_mut_ptr::<T>(), input.typed_ptr::<T>());
+    let (walk, to, from) = (walk_of([output.as_view(), input]), output.typed_mut_ptr::<T>(), input.typed_ptr::<T>());
     let [to_step, from_step] = walk.inner().strides;
     for ([to_start, from_start], length) in walk.runs(0..walk.count()) {
         let (runs, length) = if [to_step, from_step] == [1, 1] { (1, length) } else { (length, 1) };
@@ -115,7 +120,7 @@ pub(super) fn for_each_input_run<T: Element>(input: View, mut visit: impl FnMut(
     if input.count() == 0 {
         return;
     }
-    let (walk, from) = (Walk::new([input.shape()]), input.typed_ptr::<T>());
+    let (walk, from) = (walk_of([input]), input.typed_ptr::<T>());
     let [step] = walk.inner().strides;
     for ([start], length) in walk.runs(0..walk.count()) {
         let (runs, length) = if step == 1 { (1, length) } else { (length, 1) };

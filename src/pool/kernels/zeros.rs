@@ -75,9 +75,15 @@ fn fold<S: Simd, B: Element + Lane>(
     for_each_input_run::<B>(
         view.as_bits(B::DTYPE),
         inlined!(|values| match values.len().checked_sub(lanes) {
-            None => values.iter().for_each(inlined!(|&value| visit(Vector::splat(simd, value)))),
+            None => {
+                for &value in values {
+                    visit(Vector::splat(simd, value));
+                }
+            }
             Some(last) => {
-                values.chunks_exact(lanes).for_each(inlined!(|values| visit(Vector::from_slice(simd, values))));
+                for values in values.chunks_exact(lanes) {
+                    visit(Vector::from_slice(simd, values));
+                }
                 visit(Vector::from_slice(simd, &values[last..]))
             }
         }),

@@ -201,7 +201,7 @@ impl<'a> Builder<'a> {
 
     fn copy(&mut self, to: Buffer, from: Buffer) {
         // Narrower elements take more shuffles.
-        let transposing = TRANSPOSING_CYCLES + 1.5 * (4 / to.dtype.size()).saturating_sub(1) as f64;
+        let transposing = TRANSPOSING_CYCLES + 3.0 * (4 / to.dtype.size()).saturating_sub(1) as f64;
         let line = if matches!(to.location, Location::Operand(_)) { WRITING_CYCLES } else { READING_CYCLES };
         let each = transposing + line * self.isa.vector_bytes() as f64 / ALIGNMENT as f64;
         self.add_cycles(COPY_STARTING_CYCLES + each * self.vectors(to));

@@ -155,11 +155,17 @@ impl Builder<'_> {
                 in_lanes(builder, input.dtype, nan);
             });
         }
+        self.for_each_way_with_halves(input.dtype, in_lanes);
+    }
+
+    /// Runs `steps` on halves as integers, and as float32 for the tiles in which a NaN or the sign of a zero depends on
+    /// the order. They return their results and their terms.
+    fn for_each_way_with_halves(&mut self, half: Dtype, steps: impl Fn(&mut Self, Dtype, Nan) -> [Buffer; 2]) {
         (self.fallback, self.role) = (Fallback { exception: None, replaces_attempt: true }, Role::Attempt);
-        let results_and_terms = in_lanes(self, input.dtype, Nan::WinsInAnyOrder);
+        let results_and_terms = steps(self, half, Nan::WinsInAnyOrder);
         self.step(&kernels::RETRY_UNORDERED_HALVES, Settings::default(), &[], &results_and_terms);
         self.role = Role::Retry;
-        in_lanes(self, Dtype::Float32, Nan::Wins);
+        steps(self, Dtype::Float32, Nan::Wins);
         self.role = Role::Always;
     }
 
@@ -194,10 +200,16 @@ impl Builder<'_> {
             return self.complex_winners(extremum, input, model, index_steps);
         }
         // Each of these holds every value of the narrower types, and has indices as wide as itself.
-        let lane = match input.dtype {
+        let wide = match input.dtype {
             Dtype::Int64 | Dtype::Float64 => input.dtype,
             dtype if dtype == Dtype::Int32 || greatest > i32::MAX as usize => Dtype::Float64,
             _ => Dtype::Float32,
+        };
+        let is_short = input.dtype.size() <= 2 && wide == Dtype::Float32 && self.has_16_bit_indices(index_steps);
+        let lane = match input.dtype.size() {
+            1 if is_short => Dtype::Int16,
+            2 if is_short => input.dtype,
+            _ => wide,
         };
         let source = self.readable(input, lane);
         let values = match output {
@@ -207,14 +219,36 @@ impl Builder<'_> {
         let indices = match tap_indices {
             Some(tap_indices) if self.indices_suit_kernels(tap_indices, values) => tap_indices,
             Some(_) => self.scratch(Dtype::Uint8, model),
-            None => self.scratch(lane.index_type(), model),
+            None => self.scratch(wide.index_type(), model),
         };
-        let has_quick_way = lane == Dtype::Float32 && extremum == Extremum::Max;
-        self.for_each_way_with_nan(has_quick_way, |builder, nan| {
-            let job = Job::new(Reduction::Arg(extremum, nan), values, source);
-            builder.reduce(Job { target: Indexed(values, Some(indices)), index_steps, ..job });
-        });
+        let find = |builder: &mut Self, lane: Dtype, nan: Nan| {
+            let index_type = if tap_indices.is_some() { Dtype::Uint8 } else { lane.index_type() };
+            let found = if index_type == indices.dtype { indices } else { builder.scratch(index_type, model) };
+            builder.reduce_operands([values, source], [lane; 2], |target, source| {
+                let job = Job::new(Reduction::Arg(extremum, nan), target, source);
+                Job { target: Indexed(target, Some(found)), index_steps, ..job }
+            });
+            builder.write_back(indices, found);
+        };
+        if lane.is_half() {
+            self.for_each_way_with_halves(lane, |builder, lane, nan| {
+                find(builder, lane, nan);
+                [values, source]
+            });
+        } else if is_short {
+            find(self, lane, Nan::WinsInAnyOrder);
+        } else {
+            let has_quick_way = lane == Dtype::Float32 && extremum == Extremum::Max;
+            self.for_each_way_with_nan(has_quick_way, |builder, nan| find(builder, lane, nan));
+        }
         (values, indices)
+    }
+
+    /// Whether an int16 holds the index of any tap within its window, and the count of the taps, with room to spare.
+    fn has_16_bit_indices(&self, index_steps: [i64; 3]) -> bool {
+        let last = |(axis, step): (&Axis, i64)| (axis.window.kernel - 1) as f64 * (step as f64).abs().max(1.0);
+        self.space.forward.iter().zip(index_steps).map(last).sum::<f64>() < f64::from(1 << 14)
+            && self.space.most_taps() < 1 << 14
     }
 
     /// Whether uint8 `indices` suit the kernels. Their pixels are narrow if those of `values` are.

@@ -159,7 +159,7 @@ impl Builder<'_> {
                 epilogue.divides = epilogue.rounding.is_general;
                 lanes
             }
-            (Reduction::Extreme(_, Nan::WinsInAnyOrder), _) => Dtype::Int16,
+            (Reduction::Extreme(_, Nan::WinsInAnyOrder) | Reduction::Arg(_, Nan::WinsInAnyOrder), _) => Dtype::Int16,
             _ => input.widened_half(),
         };
         // A sum is rounded only once.

@@ -10,7 +10,7 @@ use super::support::checks::{check_backward, check_forward, check_unpooling};
 use super::support::exports::*;
 use super::support::generate::{self, Flavour, Scale, one_of};
 use super::support::signal::{gradient_of, pool_reals, sliding};
-use super::support::value::{COMPLEXES, Dtype, INTEGERS, REALS};
+use super::support::value::{BYTES, COMPLEXES, Dtype, INTEGERS, REALS};
 use super::{Overrides, instruction_sets, kernels_run};
 use crate::pool::kernels::KERNELS;
 use crate::simd::Isa;
@@ -44,11 +44,18 @@ const WINDOW_KERNELS: [Target; 19] = [
     ("horizontal", false, &[], &[], &[]),
 ];
 
-fn draw(&(_, _, ranks, kernels, strides): &Target, rng: &mut Rng) -> Case {
-    let (op, dtype) = (
-        one_of(rng, &[Op::Max, Op::Max, Op::Min, Op::Avg, Op::Avg]),
-        generate::dtype(rng, &[&REALS, &REALS, &COMPLEXES, &INTEGERS]),
-    );
+const NARROW_TYPES: [Dtype; 6] = [Dtype::F16, Dtype::Bf16, Dtype::I16, Dtype::U16, Dtype::I8, Dtype::U8];
+
+fn draw(target: &Target, rng: &mut Rng) -> Case {
+    let dtype = generate::dtype(rng, &[&REALS, &REALS, &COMPLEXES, &INTEGERS]);
+    draw_of(dtype, target, rng)
+}
+
+fn draw_of(dtype: Dtype, &(name, _, ranks, kernels, strides): &Target, rng: &mut Rng) -> Case {
+    let (op, dtype) = match name {
+        "halving" => (Op::Avg, one_of(rng, &BYTES)),
+        _ => (one_of(rng, &[Op::Max, Op::Max, Op::Min, Op::Avg, Op::Avg]), dtype),
+    };
     let mut case = generate::case(rng, op, dtype, SCALE);
     if kernels.is_empty() {
         return case;
@@ -135,18 +142,32 @@ fn each_window_kernel_agrees_with_the_reference() {
     }
 }
 
+/// The larger strips, and that of 2 x 2, are for wider types alone.
+#[test]
+fn each_window_kernel_agrees_on_narrow_types() {
+    let is_for_wide = |name: &str| ["strip-2x2-s2", "strip-5x5-s1", "strip-3x3x3-s1"].contains(&name);
+    for isa in instruction_sets().filter(|&isa| isa != Isa::PORTABLE) {
+        for target @ &(preferred, ..) in WINDOW_KERNELS.iter().filter(|target| !is_for_wide(target.0)) {
+            let overrides = Overrides { isa, preferred, has_exception_flags: true };
+            let run = checked(overrides, 80, |rng| draw_of(one_of(rng, &NARROW_TYPES), target, rng), check_both_ways);
+            assert!(run.contains(preferred) || !has_all_cases(), "{preferred} never ran on {}", isa.name());
+        }
+    }
+}
+
 #[test]
 fn transposed_planes_agree_with_the_reference() {
     let draw = |rng: &mut Rng| {
-        let (op, dtype) =
-            (one_of(rng, &[Op::Max, Op::Min, Op::Avg, Op::Lp(2.0)]), one_of(rng, &[Dtype::F32, Dtype::F64]));
+        let narrow = one_of(rng, &NARROW_TYPES);
+        let dtype = one_of(rng, &[Dtype::F32, Dtype::F64, narrow]);
+        let op = one_of(rng, &[Op::Max, Op::Min, Op::Avg, if dtype.is_integer() { Op::Avg } else { Op::Lp(2.0) }]);
         let mut case = generate::case(rng, op, dtype, Scale { elements: (1, 300), taps: 3_000 });
         (case.channels, case.window.layout) = (rng.usize(16..80), CHANNELS_FIRST);
         case
     };
     for isa in instruction_sets() {
         let run =
-            checked(Overrides { isa, preferred: "transposed", has_exception_flags: true }, 80, draw, check_both_ways);
+            checked(Overrides { isa, preferred: "transposed", has_exception_flags: true }, 120, draw, check_both_ways);
         assert!(run.contains("copy"));
     }
 }
@@ -207,13 +228,19 @@ fn each_other_kernel_agrees_with_the_reference() {
             }
         };
         let mut run = checked(overrides, 60, of(&NORMS, &REALS), check_both_ways);
+        run.extend(checked(overrides, 20, of(&[Op::Avg], &[Dtype::F32]), check_both_ways));
         run.extend(checked(
             overrides,
-            40,
-            of(&[Op::Avg], &[Dtype::F32, Dtype::F32, Dtype::U8, Dtype::I64]),
+            80,
+            of(&[Op::Avg], &[Dtype::U8, Dtype::I8, Dtype::I32, Dtype::I64]),
             check_both_ways,
         ));
-        run.extend(checked(overrides, 80, of(&[Op::Max, Op::Min], &[Dtype::F32, Dtype::C32]), check_both_ways));
+        run.extend(checked(
+            overrides,
+            90,
+            of(&[Op::Max, Op::Min], &[Dtype::F32, Dtype::C32, Dtype::F16]),
+            check_both_ways,
+        ));
         run.extend(checked(overrides, 40, of(&[Op::Max], &[Dtype::F32]), check_unpooling));
         run.extend(kernels_run(overrides, || {
             averages_of_the_largest_values_are_finite();

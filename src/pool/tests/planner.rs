@@ -1,6 +1,6 @@
 //! Plans, without running them.
 
-use crate::element::Dtype::{self, Float32, Int64, Uint8};
+use crate::element::Dtype::{self, Bfloat16, Float16, Float32, Int8, Int16, Int64, Uint8, Uint16};
 use crate::layout::Layout;
 use crate::pool::plan::{OperandLayout, Plan, Request, Role};
 use crate::pool::{IndexOrder, Mode, Operation, Window};
@@ -15,10 +15,19 @@ const FIRST: bool = true;
 /// The batch, the channels, the pooled sizes, and the kernel, stride and pad of every axis.
 type Layer = (usize, usize, &'static [usize], [i64; 3]);
 
-fn plan(
+const STEM: Layer = (1, 64, &[112, 112], [3, 2, 1]);
+const HALVING: Layer = (2, 128, &[56, 56], [2, 2, 0]);
+const SAME: Layer = (1, 192, &[28, 28], [3, 1, 1]);
+const GLOBAL: Layer = (8, 1024, &[7, 7], [7, 1, 0]);
+
+fn plan(isa: Isa, operation: Operation, indices: Dtype, channels_first: bool, layer: Layer) -> Plan {
+    plan_of(isa, operation, [Float32, indices], channels_first, layer)
+}
+
+fn plan_of(
     isa: Isa,
     operation: Operation,
-    indices: Dtype,
+    [dtype, indices]: [Dtype; 2],
     channels_first: bool,
     (batch, channels, pooled, [kernel, stride, pad]): Layer,
 ) -> Plan {
@@ -43,8 +52,7 @@ fn plan(
     let dense =
         |dtype, sizes: &[usize]| OperandLayout::new(dtype, sizes, Layout::contiguous(0, sizes).unwrap().strides());
     let output_sizes = geometry.for_caller(geometry.output_sizes());
-    let (input, output, indices) =
-        (dense(Float32, &sizes), dense(Float32, &output_sizes), dense(indices, &output_sizes));
+    let (input, output, indices) = (dense(dtype, &sizes), dense(dtype, &output_sizes), dense(indices, &output_sizes));
     let operands = match operation {
         Operation::IndexedExtreme(_) => vec![output, indices, input],
         Operation::IndexedBackward => vec![input, output, indices],
@@ -74,10 +82,6 @@ fn kernels(plan: &Plan) -> String {
 fn each_common_kind_of_shape_has_its_kernels() {
     use Operation::{Average, AverageBackward, IndexedBackward};
 
-    const STEM: Layer = (1, 64, &[112, 112], [3, 2, 1]);
-    const HALVING: Layer = (2, 128, &[56, 56], [2, 2, 0]);
-    const SAME: Layer = (1, 192, &[28, 28], [3, 1, 1]);
-    const GLOBAL: Layer = (8, 1024, &[7, 7], [7, 1, 0]);
     let both = [LAST, FIRST].as_slice();
     let expected: [(Operation, Dtype, &[bool], Layer, &str); _] = [
         (MAX, Uint8, both, STEM, "strip-3x3-s2"),
@@ -129,28 +133,85 @@ fn each_common_kind_of_shape_has_its_kernels() {
 }
 
 #[test]
-fn scratch_stays_under_16_mib_or_twice_the_input() {
-    let layers: [Layer; _] = [
-        (1, 1, &[3000, 3000], [63, 1, 31]),
-        (1, 3, &[2000, 2000], [501, 1, 250]),
-        (1, 1, &[3000, 3000], [3000, 1, 0]),
-        (1, 64, &[512, 512], [512, 1, 0]),
-        (1, 64, &[512, 512], [3, 2, 1]),
-        (1, 1, &[20_000_000], [100_001, 1, 0]),
-        (1, 32, &[100, 200, 200], [3, 1, 1]),
+fn narrow_types_are_pooled_where_they_lie() {
+    use Operation::{Average, AverageBackward, IndexedBackward};
+
+    let [halves, bytes, shorts] = [[Float16, Bfloat16], [Int8, Uint8], [Int16, Uint16]];
+    let expected: [(Operation, &[_], bool, Layer, &str); _] = [
+        (MAX, &[halves], LAST, STEM, "strip-3x3-s2 retry-unordered-halves"),
+        (MAX, &[bytes, shorts], LAST, STEM, "strip-3x3-s2"),
+        (MAX, &[bytes, shorts], FIRST, (1, 1, &[480, 640], [2, 2, 0]), "pairwise"),
+        (INDEXED, &[halves], LAST, STEM, "strip-3x3-s2 retry-unordered-halves"),
+        (INDEXED, &[shorts], LAST, HALVING, "pairwise"),
+        (Average, &[halves, bytes, shorts], LAST, SAME, "strip-3x3-s1"),
+        (Average, &[halves, bytes, shorts], LAST, HALVING, "pairwise"),
+        (Average, &[halves, bytes, shorts], LAST, GLOBAL, "streaming"),
+        (Average, &[halves, shorts], FIRST, GLOBAL, "horizontal"),
+        (Average, &[bytes], LAST, (1, 3, &[1080, 1920], [2, 2, 0]), "halving"),
+        (IndexedBackward, &[halves], LAST, HALVING, "check-taps spread"),
+        (AverageBackward, &[halves], LAST, HALVING, "direct spread"),
     ];
+    let mut wrong = Vec::new();
+    for isa in Isa::available().filter(|isa| isa.vector_bytes() >= 32) {
+        for (operation, dtypes, channels_first, layer, wanted) in expected {
+            for &dtype in dtypes.as_flattened() {
+                let plan = plan_of(isa, operation, [dtype, Uint8], channels_first, layer);
+                if kernels(&plan) != wanted {
+                    wrong.push(format!("{operation:?} of {layer:?}: {plan}"));
+                }
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+const LARGE_LAYERS: [Layer; 7] = [
+    (1, 1, &[3000, 3000], [63, 1, 31]),
+    (1, 3, &[2000, 2000], [501, 1, 250]),
+    (1, 1, &[3000, 3000], [3000, 1, 0]),
+    (1, 64, &[512, 512], [512, 1, 0]),
+    (1, 64, &[512, 512], [3, 2, 1]),
+    (1, 1, &[20_000_000], [100_001, 1, 0]),
+    (1, 32, &[100, 200, 200], [3, 1, 1]),
+];
+
+fn most_scratch(dtype: Dtype, (_, channels, pooled, _): Layer) -> usize {
+    (2 * dtype.size() * channels * pooled.iter().product::<usize>()).max(16 << 20)
+}
+
+#[test]
+fn the_scratch_of_narrow_types_stays_under_16_mib_or_twice_the_input() {
+    let more: [Layer; _] = [(1, 3, &[4000, 4000], [1001, 1, 500]), (1, 1, &[6000, 6000], [3000, 3000, 0])];
+    let mut wrong = Vec::new();
+    for (operation, dtype) in
+        [Uint8, Uint16, Bfloat16].into_iter().flat_map(|dtype| [(Operation::Average, dtype), (MAX, dtype)])
+    {
+        for (layer, channels_first) in
+            LARGE_LAYERS.into_iter().chain(more).flat_map(|layer| [(layer, LAST), (layer, FIRST)])
+        {
+            for plan in Isa::available().map(|isa| plan_of(isa, operation, [dtype, Int64], channels_first, layer)) {
+                if plan.scratch_bytes + plan.shared_bytes > most_scratch(dtype, layer) {
+                    wrong.push(format!("{operation:?} of {layer:?}: {plan}"));
+                }
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn scratch_stays_under_16_mib_or_twice_the_input() {
     let operations =
         [MAX, INDEXED, Operation::Average, Operation::Lp(3.0), Operation::AverageBackward, Operation::IndexedBackward];
     let mut wrong = Vec::new();
     for operation in operations.into_iter().chain([Operation::ExtremeBackward(Max), Operation::LpBackward(3.0)]) {
-        for (layer, channels_first) in layers.into_iter().flat_map(|layer| [(layer, LAST), (layer, FIRST)]) {
+        for (layer, channels_first) in LARGE_LAYERS.into_iter().flat_map(|layer| [(layer, LAST), (layer, FIRST)]) {
             // As the manual says, the gradient of a norm needs more where huge windows overlap much.
             if operation == Operation::LpBackward(3.0) && layer.3[0] == 501 {
                 continue;
             }
-            let most = (2 * 4 * layer.1 * layer.2.iter().product::<usize>()).max(16 << 20);
             for plan in Isa::available().map(|isa| plan(isa, operation, Int64, channels_first, layer)) {
-                if plan.scratch_bytes + plan.shared_bytes > most {
+                if plan.scratch_bytes + plan.shared_bytes > most_scratch(Float32, layer) {
                     wrong.push(format!("{operation:?} of {layer:?}: {plan}"));
                 }
             }

@@ -140,10 +140,7 @@ macro_rules! widened_formats {
 widened_formats! {
     f16 as i16 => f32: Vector::widen_f16;
     bf16 as i16 => f32: Vector::widen_bf16;
-    u8 as u8 => i16: Vector::widen::<i16, false>;
     i8 as u8 => i16: Vector::widen::<i16, true>;
-    u8 as u8 => i32: Vector::widen::<i32, false>;
     i8 as u8 => i32: Vector::widen::<i32, true>;
-    u16 as i16 => i32: Vector::widen::<i32, false>;
     i16 as i16 => i32: Vector::widen::<i32, true>;
 }

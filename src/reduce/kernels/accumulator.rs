@@ -84,7 +84,7 @@ pub struct Memory {
 pub struct Accumulator<S: Simd, R: Reducer> {
     pub simd: S,
     memory: Memory,
-    key_constant: Vector<S, R::Lane>,
+    key_constants: [Vector<S, R::Lane>; 3],
     /// Whether the output is narrower than the lanes.
     narrows: bool,
     /// Of a sum.
@@ -107,14 +107,15 @@ pub type Bits<R> = <<R as Reducer>::Lane as Lane>::Bits;
 impl<S: Simd, R: Reducer> Accumulator<S, R> {
     pub const LANES: usize = Vector::<S, R::Lane>::LANES;
 
-    /// `key_constant` is what [`Reducer::key_constant`] gives.
+    /// `key_constants` are what [`Reducer::key_constants`] gives.
     #[inline(always)]
-    pub fn new(simd: S, memory: Memory, key_constant: i64, epilogue: &Epilogue) -> Self {
+    pub fn new(simd: S, memory: Memory, key_constants: [i64; 3], epilogue: &Epilogue) -> Self {
         let division = Division::splat(simd, Count::with_reciprocal(epilogue.divisor, epilogue.reciprocal));
+        let constant = named_inlined!(|number: usize| Vector::splat(simd, R::Lane::from_raw(key_constants[number])));
         Accumulator {
             simd,
             memory,
-            key_constant: Vector::splat(simd, R::Lane::from_raw(key_constant)),
+            key_constants: [constant(0), constant(1), constant(2)],
             narrows: memory.output_dtype.size() < R::Lane::BYTES,
             division,
             rounding: epilogue.rounding,
@@ -180,8 +181,8 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
         let (input_indices, identity) = (self.memory.input_indices, self.identity());
         // SAFETY: the caller says that these lanes are readable.
         unsafe {
-            let fill = R::from_keys(identity.value, self.key_constant);
-            let value = R::to_keys(R::Input::load(access, self.input_at(at), fill), self.key_constant);
+            let fill = R::from_keys(identity.value, self.key_constants);
+            let value = R::to_keys(R::Input::load(access, self.input_at(at), fill), self.key_constants);
             let index = match const { R::INPUT_INDICES } {
                 None => self.index(0),
                 Some(Dtype::Uint8) => {
@@ -301,7 +302,7 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
             if const { R::NARROWS } && self.narrows() {
                 return R::store_narrow(access, partial.value, output_dtype, (output, at.value));
             }
-            let values = R::from_keys(partial.value, self.key_constant);
+            let values = R::from_keys(partial.value, self.key_constants);
             access.store(values, output.cast::<R::Lane>().wrapping_add(at.value));
             if const { R::FINDS_INDEX } {
                 match has_byte_indices {
@@ -329,7 +330,7 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
             } else {
                 access.load(output_indices.cast::<Bits<R>>().wrapping_add(at.index), identity.index)
             };
-            Partial { value: R::to_keys(value, self.key_constant), index }
+            Partial { value: if const { R::IS_SUM } { value } else { R::to_keys(value, self.key_constants) }, index }
         }
     }
 }

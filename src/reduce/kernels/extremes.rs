@@ -12,7 +12,8 @@ use crate::simd::{Float, Lane, Simd, Vector};
 fn flipped_bits<T: Lane>(input: Dtype, extremum: Extremum) -> i64 {
     let sign = T::Bits::LOWEST.to_raw();
     let reversal = if T::IS_FLOAT { sign } else { -1 };
-    (if extremum == Extremum::Min { reversal } else { 0 }) ^ if input == Dtype::Uint16 { sign } else { 0 }
+    (if extremum == Extremum::Min { reversal } else { 0 })
+        ^ if matches!(input, Dtype::Uint8 | Dtype::Uint16) { sign } else { 0 }
 }
 
 /// The processor's own maximum or minimum, for integers and for [`Nan::RaisesInvalid`](crate::reduce::Nan). With
@@ -24,7 +25,7 @@ impl<T: Lane + Element, const MAX: bool, const EITHER: bool> Reducer for Extreme
     type Lane = T;
 
     const IDENTITY: T = if MAX { T::LOWEST } else { T::HIGHEST };
-    const IS_COMMON: bool = T::IS_FLOAT || MAX && T::BYTES <= 2;
+    const IS_COMMON: bool = T::IS_FLOAT || T::BYTES <= 2;
 
     #[inline(always)]
     fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {
@@ -33,14 +34,19 @@ impl<T: Lane + Element, const MAX: bool, const EITHER: bool> Reducer for Extreme
     }
 
     #[inline(always)]
-    fn key_constant(input: Dtype, extremum: Extremum) -> i64 {
-        flipped_bits::<T>(input, extremum)
+    fn key_constants(input: Dtype, extremum: Extremum) -> [i64; 3] {
+        [flipped_bits::<T>(input, extremum), 0, 0]
     }
 
     #[inline(always)]
-    fn to_keys<S: Simd>(values: Vector<S, T>, flipped: Vector<S, T>) -> Vector<S, T> {
+    fn to_keys<S: Simd>(values: Vector<S, T>, [flipped, ..]: [Vector<S, T>; 3]) -> Vector<S, T> {
         if const { EITHER } { values ^ flipped } else { values }
     }
+}
+
+#[inline(always)]
+fn nans_of_one_sign(half: Dtype) -> i64 {
+    i64::from(i16::MAX - half.infinity_bits())
 }
 
 /// An extreme of float16s or bfloat16s, for [`Nan::WinsInAnyOrder`](crate::reduce::Nan).
@@ -62,12 +68,12 @@ impl<const MAX: bool> Reducer for HalfExtreme<MAX> {
     }
 
     #[inline(always)]
-    fn key_constant(input: Dtype, _: Extremum) -> i64 {
-        i64::from(i16::MAX - input.infinity_bits())
+    fn key_constants(input: Dtype, _: Extremum) -> [i64; 3] {
+        [nans_of_one_sign(input), 0, 0]
     }
 
     #[inline(always)]
-    fn to_keys<S: Simd>(bits: Vector<S, i16>, nans: Vector<S, i16>) -> Vector<S, i16> {
+    fn to_keys<S: Simd>(bits: Vector<S, i16>, [nans, ..]: [Vector<S, i16>; 3]) -> Vector<S, i16> {
         let (zero, sign) = (Vector::splat(bits.simd, 0), Vector::splat(bits.simd, i16::MIN));
         if const { S::NARROWEST_MASKED_LANE == 1 } {
             // Intel has one port for minima of this width, and two for sums. Here all keys are moved up, so that the
@@ -83,7 +89,7 @@ impl<const MAX: bool> Reducer for HalfExtreme<MAX> {
     }
 
     #[inline(always)]
-    fn from_keys<S: Simd>(keys: Vector<S, i16>, nans: Vector<S, i16>) -> Vector<S, i16> {
+    fn from_keys<S: Simd>(keys: Vector<S, i16>, [nans, ..]: [Vector<S, i16>; 3]) -> Vector<S, i16> {
         let (zero, sign) = (Vector::splat(keys.simd, 0), Vector::splat(keys.simd, i16::MIN));
         let [of_negative, of_positive] = if MAX { [zero, sign] } else { [sign, zero] };
         if const { S::NARROWEST_MASKED_LANE == 1 } {
@@ -109,12 +115,12 @@ impl<T: Float + Element> Reducer for NanWins<T> {
     }
 
     #[inline(always)]
-    fn key_constant(input: Dtype, extremum: Extremum) -> i64 {
-        flipped_bits::<T>(input, extremum)
+    fn key_constants(input: Dtype, extremum: Extremum) -> [i64; 3] {
+        [flipped_bits::<T>(input, extremum), 0, 0]
     }
 
     #[inline(always)]
-    fn to_keys<S: Simd>(values: Vector<S, T>, flipped: Vector<S, T>) -> Vector<S, T> {
+    fn to_keys<S: Simd>(values: Vector<S, T>, [flipped, ..]: [Vector<S, T>; 3]) -> Vector<S, T> {
         values ^ flipped
     }
 }
@@ -146,12 +152,55 @@ impl<T: Lane + Element, const RAISES: bool, const LATER: bool> Reducer for Arg<T
     }
 
     #[inline(always)]
-    fn key_constant(input: Dtype, extremum: Extremum) -> i64 {
-        flipped_bits::<T>(input, extremum)
+    fn key_constants(input: Dtype, extremum: Extremum) -> [i64; 3] {
+        [flipped_bits::<T>(input, extremum), 0, 0]
     }
 
     #[inline(always)]
-    fn to_keys<S: Simd>(values: Vector<S, T>, flipped: Vector<S, T>) -> Vector<S, T> {
+    fn to_keys<S: Simd>(values: Vector<S, T>, [flipped, ..]: [Vector<S, T>; 3]) -> Vector<S, T> {
         if const { RAISES } { values } else { values ^ flipped }
     }
+}
+
+/// As [`Arg`], for either extreme of any 16-bit type. Halves are ordered as for [`HalfExtreme`].
+pub struct Arg16<const LATER: bool>;
+
+impl<const LATER: bool> Reducer for Arg16<LATER> {
+    type Input = i16;
+    type Lane = i16;
+
+    const IDENTITY: i16 = i16::MIN;
+    const FINDS_INDEX: bool = true;
+    const INPUT_INDICES: Option<Dtype> = if LATER { Some(Dtype::Int16) } else { None };
+    const IS_COMMON: bool = !LATER;
+
+    #[inline(always)]
+    fn merge<S: Simd>(earlier: Partial<S, i16>, later: Partial<S, i16>) -> Partial<S, i16> {
+        Arg::<i16, true, false>::merge(earlier, later)
+    }
+
+    /// The bits to flip in any value, those to flip in a negative one, and the count of the NaNs that would lose. Taking
+    /// that away makes them wrap round to the top.
+    #[inline(always)]
+    fn key_constants(input: Dtype, extremum: Extremum) -> [i64; 3] {
+        let [magnitude, nans] = if input.is_half() { [i16::MAX.into(), nans_of_one_sign(input)] } else { [0; 2] };
+        [flipped_bits::<i16>(input, extremum), magnitude, nans]
+    }
+
+    #[inline(always)]
+    fn to_keys<S: Simd>(bits: Vector<S, i16>, [flipped, magnitude, nans]: [Vector<S, i16>; 3]) -> Vector<S, i16> {
+        (bits ^ flipped ^ if_negative(bits, magnitude)) - nans
+    }
+
+    #[inline(always)]
+    fn from_keys<S: Simd>(keys: Vector<S, i16>, [flipped, magnitude, nans]: [Vector<S, i16>; 3]) -> Vector<S, i16> {
+        let ordered = (keys + nans) ^ flipped;
+        ordered ^ if_negative(ordered, magnitude)
+    }
+}
+
+#[inline(always)]
+fn if_negative<S: Simd>(values: Vector<S, i16>, bits: Vector<S, i16>) -> Vector<S, i16> {
+    let splat = named_inlined!(|value: i16| Vector::splat(values.simd, value));
+    values.less(splat(0)).select(splat(-1), splat(0)) & bits
 }

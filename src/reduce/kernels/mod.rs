@@ -12,7 +12,7 @@ mod sums;
 pub use access::{Access, First, Masked, Whole};
 pub use accumulator::{Accumulator, Bits, Memory, Offset, Partial, Partials, Running};
 pub use division::{Count, Division};
-use extremes::{Arg, Extreme, HalfExtreme, NanWins};
+use extremes::{Arg, Arg16, Extreme, HalfExtreme, NanWins};
 pub use reducer::Reducer;
 use sums::{IntegerSum, MatchedSum, ScaledSum, Sum};
 
@@ -57,13 +57,10 @@ pub fn instantiate<G: Generic>(isa: Isa, accumulation: &Accumulation) -> Option<
                     (Float32, Float32, Float16 | Bfloat16, None) => any!(Sum<f32, f32, true>),
                     (Float16, Float32, Float16 | Float32, None) => any!(Sum<f32, f16, true>),
                     (Bfloat16, Float32, Bfloat16 | Float32, None) => any!(Sum<f32, bf16, true>),
-                    (Uint8, Int16, Uint8 | Int8 | Int16, None) => any!(IntegerSum<i16, u8>),
-                    (Int8, Int16, Uint8 | Int8 | Int16, None) => any!(IntegerSum<i16, i8>),
+                    (Uint8 | Int8, Int16, Uint8 | Int8 | Int16, None) => any!(IntegerSum<i16, i8>),
                     (Int16, Int16, Uint8 | Int8 | Int16, None) => any!(IntegerSum<i16, i16>),
-                    (Uint8, Int32, Uint8 | Int8 | Int32, None) => any!(IntegerSum<i32, u8>),
-                    (Int8, Int32, Uint8 | Int8 | Int32, None) => any!(IntegerSum<i32, i8>),
-                    (Uint16, Int32, Uint16 | Int32, None) => any!(IntegerSum<i32, u16>),
-                    (Int16, Int32, Uint8 | Int8 | Int16 | Int32, None) => any!(IntegerSum<i32, i16>),
+                    (Uint8 | Int8, Int32, Uint8 | Int8 | Int32, None) => any!(IntegerSum<i32, i8>),
+                    (Uint16 | Int16, Int32, Uint8 | Int8 | Uint16 | Int16 | Int32, None) => any!(IntegerSum<i32, i16>),
                     (Int32, Int32, Uint8 | Int8 | Uint16 | Int16 | Int32, None) => any!(IntegerSum<i32, i32>),
                     (Float32, Float32, Float32, Some(Uint8)) => any!(MatchedSum<f32, false>),
                     (Float32, Float32, Float16 | Bfloat16, Some(Uint8)) => any!(MatchedSum<f32, true>),
@@ -86,9 +83,7 @@ pub fn instantiate<G: Generic>(isa: Isa, accumulation: &Accumulation) -> Option<
                 (Reduction::Extreme(..), Int64, None) => any!(Extreme<i64, true, true>),
                 (Reduction::Extreme(..), Int32, None) => any!(Extreme<i32, true, true>),
                 (Reduction::Extreme(..), Int16 | Uint16, None) => any!(Extreme<i16, true, true>),
-                (Reduction::Extreme(..), Int8, None) => any!(Extreme<i8, true, true>),
-                (Reduction::Extreme(Max, _), Uint8, None) => any!(Extreme<u8, true, false>),
-                (Reduction::Extreme(Min, _), Uint8, None) => any!(Extreme<u8, false, false>),
+                (Reduction::Extreme(..), Int8 | Uint8, None) => any!(Extreme<i8, true, true>),
                 (Reduction::Arg(Max, RaisesInvalid), Float32, None) => raising!(Arg<f32, true, false>),
                 (Reduction::Arg(Max, RaisesInvalid), Float32, Some(Int32)) => raising!(Arg<f32, true, true>),
                 (Reduction::Arg(_, Wins), Float32, None) => any!(Arg<f32, false, false>),
@@ -97,6 +92,8 @@ pub fn instantiate<G: Generic>(isa: Isa, accumulation: &Accumulation) -> Option<
                 (Reduction::Arg(_, Wins), Float64, Some(Int64)) => any!(Arg<f64, false, true>),
                 (Reduction::Arg(_, Wins), Int64, None) => any!(Arg<i64, false, false>),
                 (Reduction::Arg(_, Wins), Int64, Some(Int64)) => any!(Arg<i64, false, true>),
+                (Reduction::Arg(_, WinsInAnyOrder), Float16 | Bfloat16 | Int16 | Uint16, None) => any!(Arg16<false>),
+                (Reduction::Arg(_, WinsInAnyOrder), _, Some(Int16)) => any!(Arg16<true>),
                 (Reduction::ScaledSum, Float64, Some(Int64)) => any!(ScaledSum),
                 _ => None,
             }

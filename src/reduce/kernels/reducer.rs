@@ -31,6 +31,8 @@ pub trait Reducer: 'static {
     /// Whether it is common enough to pay for the code of kernels that each serve one size of window.
     const IS_COMMON: bool = false;
 
+    /// Whether it reads and writes float32, for which kernels spend the most code.
+    const IS_FLOAT32: bool = Self::Lane::BYTES == 4 && Self::Lane::IS_FLOAT && !Self::NARROWS;
     /// Whether it is so rare that a kernel should not spend code on taking several vectors at a time.
     const IS_RARE: bool = Self::FINDS_INDEX && Self::Lane::BYTES == 8;
     /// Whether the input is narrower than the lanes.
@@ -39,26 +41,28 @@ pub trait Reducer: 'static {
     const MATCHES: bool = Self::IS_SUM && Self::INPUT_INDICES.is_some();
     /// Whether it serves the gradients of windows that do not overlap. Those of halves only move their bits.
     const SPREADS: bool = Self::IS_SUM && !Self::WIDENS && (!Self::NARROWS || Self::Lane::BYTES == 2);
+    /// Whether it is worth the kernels for long windows that overlap little. A second pass has few inputs left for them.
+    const SERVES_GLOBAL_WINDOWS: bool = Self::INPUT_INDICES.is_none() || !Self::MATCHES && Self::Lane::BYTES > 2;
     /// Whether it serves only windows of hundreds of taps.
     const IS_FOR_LONG_WINDOWS: bool = 4 * size_of::<Self::Input>() == Self::Lane::BYTES;
 
     fn merge<S: Simd>(earlier: Partial<S, Self::Lane>, later: Partial<S, Self::Lane>) -> Partial<S, Self::Lane>;
 
-    /// An extreme may compare keys in place of its values, so that one reducer serves several types, or minima too.
-    /// This is the constant that [`Self::to_keys`] then needs.
+    /// A reducer may merge keys in place of the input's values, so that it serves several types, or minima too.
+    /// These are the constants that [`Self::to_keys`] then needs.
     #[inline(always)]
-    fn key_constant(_input: Dtype, _extremum: Extremum) -> i64 {
-        0
+    fn key_constants(_input: Dtype, _extremum: Extremum) -> [i64; 3] {
+        [0; 3]
     }
 
     #[inline(always)]
-    fn to_keys<S: Simd>(values: Values<S, Self>, _constant: Values<S, Self>) -> Values<S, Self> {
+    fn to_keys<S: Simd>(values: Values<S, Self>, _constants: [Values<S, Self>; 3]) -> Values<S, Self> {
         values
     }
 
     #[inline(always)]
-    fn from_keys<S: Simd>(keys: Values<S, Self>, constant: Values<S, Self>) -> Values<S, Self> {
-        Self::to_keys(keys, constant)
+    fn from_keys<S: Simd>(keys: Values<S, Self>, constants: [Values<S, Self>; 3]) -> Values<S, Self> {
+        Self::to_keys(keys, constants)
     }
 
     /// The arithmetic of an [`Epilogue`](crate::reduce::Epilogue), which only a plain sum has.

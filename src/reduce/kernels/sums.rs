@@ -6,7 +6,7 @@ use super::access::Format;
 use super::reducer::Values;
 use super::{Access, Division, Partial, Reducer, rounding};
 use crate::element::{Dtype, Element};
-use crate::reduce::{LaneRounding, SCALE_UNIT};
+use crate::reduce::{Extremum, LaneRounding, SCALE_UNIT};
 use crate::simd::{Float, Lane, Simd, Vector};
 
 /// A sum in `T` of elements of type `E`. If it `NARROWS`, the terms were halves at first, and the result may be one.
@@ -61,7 +61,9 @@ unsafe fn store_halves<S: Simd, T: Lane>(
     unsafe { access.store_narrow(halves, start.cast::<i16>().wrapping_add(elements)) }
 }
 
-/// An exact sum in `T` of integers of type `E`. For a narrower output it becomes a rounded mean.
+/// An exact sum in `T` of integers as wide as `E`. For a narrower output it becomes a rounded mean.
+///
+/// An unsigned term is loaded as a signed one, and then masked. That costs an instruction, and halves the code.
 pub struct IntegerSum<T, E>(PhantomData<(T, E)>);
 
 impl<T: Lane, E: Format<T>> Reducer for IntegerSum<T, E> {
@@ -76,6 +78,21 @@ impl<T: Lane, E: Format<T>> Reducer for IntegerSum<T, E> {
     #[inline(always)]
     fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {
         Partial { value: earlier.value + later.value, ..earlier }
+    }
+
+    #[inline(always)]
+    fn key_constants(input: Dtype, _: Extremum) -> [i64; 3] {
+        [if matches!(input, Dtype::Uint8 | Dtype::Uint16) { (1 << (8 * size_of::<E>())) - 1 } else { -1 }, 0, 0]
+    }
+
+    #[inline(always)]
+    fn to_keys<S: Simd>(terms: Vector<S, T>, [kept_bits, ..]: [Vector<S, T>; 3]) -> Vector<S, T> {
+        if const { Self::WIDENS } { terms & kept_bits } else { terms }
+    }
+
+    #[inline(always)]
+    fn from_keys<S: Simd>(sums: Vector<S, T>, _: [Vector<S, T>; 3]) -> Vector<S, T> {
+        sums
     }
 
     #[inline(always)]
@@ -95,12 +112,9 @@ impl<T: Lane, E: Format<T>> Reducer for IntegerSum<T, E> {
         dtype: Dtype,
         (start, elements): (*mut u8, usize),
     ) {
-        let may_have_bytes = const { !matches!(E::DTYPE, Dtype::Uint16) };
         // SAFETY: the contracts are the same.
         unsafe {
-            if const { size_of::<E>() == 1 || T::BYTES == 2 }
-                || may_have_bytes && matches!(dtype, Dtype::Int8 | Dtype::Uint8)
-            {
+            if const { size_of::<E>() == 1 || T::BYTES == 2 } || matches!(dtype, Dtype::Int8 | Dtype::Uint8) {
                 access.store_narrow(values.narrow::<u8>(), start.wrapping_add(elements))
             } else {
                 access.store_narrow(values.narrow::<i16>(), start.cast::<i16>().wrapping_add(elements))

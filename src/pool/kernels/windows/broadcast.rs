@@ -18,7 +18,8 @@ fn is_tiled(axis: &Axis) -> bool {
 
 fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (width, taps) = (shape.width(), shape.width().most_taps());
-    let suits = shape.is_transposed && shape.pools_width_alone() && shape.has_narrow_rows();
+    // It follows the forward windows, so it cannot serve a pass that leaves the width alone.
+    let suits = shape.is_transposed && !width.is_identity() && shape.pools_width_alone() && shape.has_narrow_rows();
     (suits && width.window.dilation == 1 && shape.allows_chain(taps)).then(|| {
         let vectors = width.outputs() as f64 / (shape.lanes / shape.channels) as f64;
         let runs = width.inputs() as f64 * taps.min(2) as f64;

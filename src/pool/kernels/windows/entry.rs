@@ -70,8 +70,13 @@ pub fn keep<T: Copy + Send + Sync + 'static>(slot: &Slot, table: &[T]) {
     let mut kept = Vec::new();
     if size_of_val(table) <= MOST_BYTES && kept.try_reserve_exact(table.len()).is_ok() {
         kept.extend_from_slice(table);
-        slot.get_or_init(|| Box::new(kept));
+        keep_boxed(slot, Box::new(kept));
     }
+}
+
+#[inline(never)]
+fn keep_boxed(slot: &Slot, table: Box<dyn Any + Send + Sync>) {
+    slot.get_or_init(|| table);
 }
 
 /// The sizes and strides of a pass's buffers.

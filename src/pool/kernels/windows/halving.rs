@@ -4,7 +4,7 @@
 
 use super::entry::Layout;
 use super::{Pass, PassShape, Workspace};
-use crate::element::{Dtype, Element};
+use crate::element::Dtype;
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Bits, First, Offset, Partial, Reducer, Whole};
 use crate::simd::{Lane, MAX_VECTOR_BYTES, Simd, Vector};
@@ -53,12 +53,23 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
 /// The windows are those that [`estimate`] accepts.
 #[inline(always)]
 unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
+    // SAFETY: the contracts are the same.
+    unsafe {
+        if pass.accumulation.input == Dtype::Int8 { halve::<S, R, true>(pass) } else { halve::<S, R, false>(pass) }
+    }
+}
+
+/// # Safety
+/// As for [`run`].
+#[inline(always)]
+unsafe fn halve<S: Simd, R: Reducer, const SIGNED: bool>(pass: Pass<S, R>) {
     assert!(pass.has_dense_rows);
     let (accumulator, [depth, height, width]) = (&pass.accumulator, &pass.windows.axes);
     let (simd, lanes, filled) = (accumulator.simd, Pass::<S, R>::LANES, filled(pass.channels));
     let tables = &const { &SOURCES }[pass.channels - 1];
     let (partners, joined) = (Vector::from_slice(simd, &tables[0]), Vector::from_slice(simd, &tables[1]));
-    let halving = Halving { pass: &pass, partners, joined: joined & Vector::splat(simd, S::BYTES as u8 - 1) };
+    let halving =
+        Halving::<S, R, SIGNED> { pass: &pass, partners, joined: joined & Vector::splat(simd, S::BYTES as u8 - 1) };
     let (step, end, below) = (filled * lanes / BLOCK, width.outputs() * pass.channels, pass.input[2].value);
     let ahead = Layout::bytes_ahead::<u8>(&pass.input, 2);
     for plane in 0..pass.planes {
@@ -111,24 +122,21 @@ unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
     }
 }
 
-struct Halving<'a, S: Simd, R: Reducer> {
+struct Halving<'a, S: Simd, R: Reducer, const SIGNED: bool> {
     pass: &'a Pass<'a, S, R>,
     /// The two permutations of [`SOURCES`].
     partners: Vector<S, u8>,
     joined: Vector<S, u8>,
 }
 
-impl<S: Simd, R: Reducer> Halving<'_, S, R> {
+impl<S: Simd, R: Reducer, const SIGNED: bool> Halving<'_, S, R, SIGNED> {
     /// Takes the blocks of a window's two rows. They need `JOINING` unless their results fill them.
     ///
     /// # Safety
     /// `access` can write the output at `at`.
     #[inline(always)]
     unsafe fn write<const JOINING: bool>(&self, access: impl Access<S, Bits<R>>, rows: [Vector<S, u8>; 2], at: Offset) {
-        let pairs = named_inlined!(|row: usize| match const { R::Input::DTYPE } {
-            Dtype::Int8 => rows[row].permute_blocks(self.partners).add_pairs::<true>(),
-            _ => rows[row].permute_blocks(self.partners).add_pairs::<false>(),
-        });
+        let pairs = named_inlined!(|row: usize| rows[row].permute_blocks(self.partners).add_pairs::<SIGNED>());
         let (accumulator, sums) = (&self.pass.accumulator, (pairs(0) + pairs(1)).cast::<i32>());
         let value = if JOINING { sums.permute(self.joined) } else { sums }.cast();
         // SAFETY: the caller says so.

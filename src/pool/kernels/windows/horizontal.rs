@@ -9,7 +9,8 @@ use crate::reduce::Reduction;
 use crate::reduce::kernels::{Bits, Offset, Partial, Partials, Reducer, Running, Whole};
 use crate::simd::{Lane, Simd, Vector};
 
-pub static HORIZONTAL: Kernel = window_kernel!("horizontal", estimate, run, if <S, R> S::INTERLEAVES && !R::MATCHES);
+pub static HORIZONTAL: Kernel =
+    window_kernel!("horizontal", estimate, run, if <S, R> S::INTERLEAVES && R::SERVES_GLOBAL_WINDOWS);
 
 /// The taps in a vector: a power of two, so that halving it comes down to one.
 fn taps_a_vector(lanes: usize, channels: usize) -> usize {
@@ -41,7 +42,9 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let halvings = if is_batched { 1.0 } else { f64::from(taps.ilog2()) + 1.0 };
     // With indices, each merge must also find out which of its two lanes holds the earlier tap.
     let term = term * if matches!(shape.accumulation.reduction, Reduction::Arg(..)) { 4.0 } else { 1.0 };
-    let window = 12.0 + (shape.taps(2) / taps as f64).ceil() * (0.5 + term) + halvings * (1.0 + 2.0 * term);
+    // Four windows that are alike start together.
+    let starting = if is_batched && width.is_unclipped() && width.most_taps() >= 24 { 4.0 } else { 12.0 };
+    let window = starting + (shape.taps(2) / taps as f64).ceil() * (0.5 + term) + halvings * (1.0 + 2.0 * term);
     let cycles = shape.rows() * (6.0 + width.outputs() as f64 * window) + 2.0 * width.outputs() as f64;
     Some(Estimate { cycles, workspace: Workspace::SPANS, tiles: TileNeed::Any })
 }

@@ -12,7 +12,7 @@ use crate::reduce::kernels::{First, Offset, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd};
 
 pub static PAIRWISE: Kernel = window_kernel!("pairwise", estimate, run, if <S, R> {
-    S::INTERLEAVES && R::IS_COMMON && !R::MATCHES
+    S::INTERLEAVES && R::IS_COMMON && !R::MATCHES && R::KEEPS_LANES
 });
 
 /// The most rows that a window may cover.
@@ -45,10 +45,13 @@ unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
     unsafe {
         // With a count of rows that the compiler knows, the commonest windows have no inner loop.
         if (depth.window.kernel, height.window.kernel, width.window.kernel) == (1, 2, 2) {
-            return reduce::<S, R, 2>(&pass, &[down]);
+            return reduce::<S, R, 2, true>(&pass, &[down]);
         }
-        if (depth.window.kernel, height.window.kernel, width.window.kernel) == (2, 2, 2) {
-            return reduce::<S, R, 2>(&pass, &[down, deeper, (deeper.0 + down.0, deeper.1.wrapping_add(down.1))]);
+        if const { R::IS_FLOAT32 } && (depth.window.kernel, height.window.kernel, width.window.kernel) == (2, 2, 2) {
+            return reduce::<S, R, 2, false>(
+                &pass,
+                &[down, deeper, (deeper.0 + down.0, deeper.1.wrapping_add(down.1))],
+            );
         }
         let (mut rows, mut count) = ([(Offset::default(), 0); MOST_ROWS], 0);
         for slice in 0..depth.window.kernel {
@@ -58,16 +61,18 @@ unsafe fn run<S: Simd, R: Reducer>(pass: Pass<S, R>) {
             }
         }
         match width.window.kernel {
-            2 => reduce::<S, R, 2>(&pass, &rows[1..count]),
-            _ => reduce::<S, R, 4>(&pass, &rows[1..count]),
+            2 => reduce::<S, R, 2, false>(&pass, &rows[1..count]),
+            _ => reduce::<S, R, 4, false>(&pass, &rows[1..count]),
         }
     }
 }
 
+/// Only 2 x 2 windows, which are `SQUARE`, and float32 are worth loops of their own for short rows and for narrow pixels.
+///
 /// # Safety
 /// The windows are `WIDTH` wide, and have these rows after their first.
 #[inline(always)]
-unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, later_rows: &[Row]) {
+unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize, const SQUARE: bool>(pass: &Pass<S, R>, later_rows: &[Row]) {
     let (accumulator, channels, lanes) = (&pass.accumulator, pass.channels, Pass::<S, R>::LANES);
     let (rows, index_step) = (Rows::<S, R, WIDTH> { pass, later_rows }, pass.index_steps[2]);
     let outputs = pass.windows.axes[2].outputs();
@@ -87,7 +92,7 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, lat
         let (is_volume, vectors) = (pass.windows.axes[0].window.kernel > 1, (later_rows.len() + 1) * WIDTH);
         let is_one_vector = end <= step && !pass.exceeds_cache;
         rows.for_each_row(inlined!(|input, output, has_room| {
-            if has_room && is_one_vector {
+            if const { SQUARE || R::IS_FLOAT32 } && has_room && is_one_vector {
                 // SAFETY: both have room. Lanes past the row are written again later.
                 return unsafe {
                     let read = named_inlined!(|row, n: usize| accumulator.read(Whole, input + row + n * step));
@@ -151,17 +156,20 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize>(pass: &Pass<S, R>, lat
                 accumulator.finish(Whole, rows.result(read, along), output)
             });
             // A loop of its own, since one inside it would cost a narrow pixel more than its arithmetic.
-            for _ in 0..if last == 0 { whole } else { 0 } {
+            let is_one_vector = const { SQUARE || R::IS_FLOAT32 } && last == 0;
+            for _ in 0..if is_one_vector { whole } else { 0 } {
                 vector(input, output);
                 (input, output) = (input + pixels[0] * WIDTH, output + pixels[1]);
             }
-            for _ in 0..if last > 0 { whole } else { 0 } {
+            for _ in 0..if is_one_vector { 0 } else { whole } {
                 let mut lane = 0;
-                while lane < last {
+                loop {
                     vector(input + lane, output + lane);
-                    lane += lanes;
+                    if lane == last {
+                        break;
+                    }
+                    lane = last.min(lane + lanes);
                 }
-                vector(input + last, output + last);
                 (input, output) = (input + pixels[0] * WIDTH, output + pixels[1]);
             }
             for _ in whole..outputs {

@@ -57,9 +57,9 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
     pub unsafe fn new(simd: S, entry: &'a mut Entry) -> Self {
         let Entry { layout, memory, settings, windows, memo, .. } = *entry;
         let Windows { first_index, index_steps, .. } = *windows;
-        let key_constant = R::key_constant(layout.accumulation.input, layout.extremum);
+        let key_constants = R::key_constants(layout.accumulation.input, layout.extremum);
         Pass {
-            accumulator: Accumulator::new(simd, memory, key_constant, &settings.epilogue),
+            accumulator: Accumulator::new(simd, memory, key_constants, &settings.epilogue),
             windows,
             layout: *layout,
             first_index,

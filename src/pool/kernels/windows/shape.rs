@@ -127,6 +127,7 @@ impl PassShape<'_> {
             // The loads of values and of indices then both straddle cache lines.
             Reduction::MatchedSum if self.is_narrow() => 1.6,
             Reduction::Arg(_, Nan::RaisesInvalid) | Reduction::MatchedSum => 1.2,
+            Reduction::Arg(_, Nan::WinsInAnyOrder) => return 2.2,
             Reduction::Arg(..) => 2.0,
             Reduction::ScaledSum => 4.0,
         };

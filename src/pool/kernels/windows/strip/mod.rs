@@ -62,14 +62,13 @@ strips! {
 
 /// Each instance is a few kilobytes of code, so the larger windows are for float32 alone.
 const fn takes<S: Simd, R: Reducer, K: Shape>() -> bool {
-    let is_float32 = R::Lane::BYTES == 4 && R::Lane::IS_FLOAT && !R::NARROWS;
-    let is_common = R::IS_COMMON || !S::MAX_SIGNALS_NAN && is_float32 && R::INPUT_INDICES.is_none();
+    let is_common = R::IS_COMMON || !S::MAX_SIGNALS_NAN && R::IS_FLOAT32 && R::INPUT_INDICES.is_none();
     S::INTERLEAVES
         && is_common
         && (K::SIDE > 2 || R::Lane::BYTES >= 4 && !R::NARROWS)
         && (K::STRIDE == 1 || R::KEEPS_LANES)
         && (!R::MATCHES || K::STRIDE == 1)
-        && (is_float32 || K::DEPTH == 1 && K::SIDE <= 3)
+        && (R::IS_FLOAT32 || K::DEPTH == 1 && K::SIDE <= 3)
 }
 
 fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
