@@ -137,6 +137,8 @@ impl<T: Lane + Element, const RAISES: bool, const LATER: bool> Reducer for Arg<T
     const FINDS_INDEX: bool = true;
     const INPUT_INDICES: Option<Dtype> = if LATER { Some(T::DTYPE.index_type()) } else { None };
     const IS_COMMON: bool = RAISES && !LATER;
+    // On x86, a maximum of float32 goes the other way only in a retry.
+    const IS_RARE: bool = T::BYTES == 8 || LATER && !RAISES && cfg!(target_arch = "x86_64");
 
     #[inline(always)]
     fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {

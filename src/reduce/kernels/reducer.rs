@@ -34,7 +34,7 @@ pub trait Reducer: 'static {
     /// Whether it reads and writes float32, for which kernels spend the most code.
     const IS_FLOAT32: bool = Self::Lane::BYTES == 4 && Self::Lane::IS_FLOAT && !Self::NARROWS;
     /// Whether it is so rare that a kernel should not spend code on taking several vectors at a time.
-    const IS_RARE: bool = Self::FINDS_INDEX && Self::Lane::BYTES == 8;
+    const IS_RARE: bool = false;
     /// Whether the input is narrower than the lanes.
     const WIDENS: bool = size_of::<Self::Input>() < Self::Lane::BYTES;
     /// Whether it keeps only the values whose index matches.

@@ -164,6 +164,7 @@ impl Reducer for ScaledSum {
     const IDENTITY: f64 = 0.0;
     const IDENTITY_INDEX: i64 = i64::MIN;
     const IS_IDEMPOTENT: bool = false;
+    const IS_RARE: bool = true;
     const FINDS_INDEX: bool = true;
     const INPUT_INDICES: Option<Dtype> = Some(Dtype::Int64);
 

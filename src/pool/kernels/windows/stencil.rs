@@ -14,7 +14,9 @@ use crate::reduce::kernels::{Bits, Division, Offset, Partial, Partials, Reducer,
 use crate::simd::{Lane, MAX_VECTOR_BYTES, Simd, Vector};
 
 pub static STENCIL: Kernel = window_kernel!("stencil", estimate, run, if <S, R> {
-    S::INTERLEAVES && !R::IS_RARE && (R::Lane::BYTES >= 4 && !R::NARROWS || R::Lane::BYTES >= 2 && R::IS_COMMON)
+    // Where a maximum signals NaN, the other reducers of floats serve little but retries.
+    let is_used = R::INPUT_INDICES.is_some() || !S::MAX_SIGNALS_NAN;
+    S::INTERLEAVES && !R::IS_RARE && (R::Lane::BYTES >= 4 && !R::NARROWS && is_used || R::Lane::BYTES >= 2 && R::IS_COMMON)
 });
 
 const MOST_TAPS: usize = 32;

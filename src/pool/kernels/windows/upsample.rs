@@ -30,7 +30,12 @@ const BAND_BYTES: usize = 8 << 10;
 
 const fn takes<S: Simd, R: Reducer, const SIDE: usize>() -> bool {
     let is_common = R::IS_SUM && R::IS_COMMON && R::Lane::IS_FLOAT && !R::WIDENS;
-    S::INTERLEAVES && if SIDE == 2 { R::SPREADS && (is_common || R::Lane::BYTES == 2) } else { is_common }
+    S::INTERLEAVES
+        && if SIDE == 2 {
+            R::SPREADS && (is_common || R::Lane::BYTES == 2)
+        } else {
+            is_common && (R::MATCHES || !R::NARROWS)
+        }
 }
 
 fn estimate<const SIDE: usize>(shape: &PassShape) -> Option<Estimate> {

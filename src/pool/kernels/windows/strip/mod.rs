@@ -65,7 +65,7 @@ const fn takes<S: Simd, R: Reducer, K: Shape>() -> bool {
     let is_common = R::IS_COMMON || !S::MAX_SIGNALS_NAN && R::IS_FLOAT32 && R::INPUT_INDICES.is_none();
     S::INTERLEAVES
         && is_common
-        && (K::SIDE > 2 || R::Lane::BYTES >= 4 && !R::NARROWS)
+        && (K::SIDE > 2 || R::IS_FLOAT32)
         && (K::STRIDE == 1 || R::KEEPS_LANES)
         && (!R::MATCHES || K::STRIDE == 1)
         && (R::IS_FLOAT32 || K::DEPTH == 1 && K::SIDE <= 3)
