@@ -22,6 +22,16 @@ static inline cpu_set_t cpus_of(pid_t thread) {
     return cpus;
 }
 
+// A helper narrows its affinity while it moves off its waker's CPU, and may wake after the call has returned.
+static inline int settles_on(pid_t thread, cpu_set_t cpus) {
+    for (int milliseconds = 0; milliseconds < 10000; milliseconds++) {
+        const cpu_set_t own = cpus_of(thread);
+        if (CPU_EQUAL(&own, &cpus)) return 1;
+        usleep(1000);
+    }
+    return 0;
+}
+
 static inline cpu_set_t pin_to_one_cpu(void) {
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -42,8 +52,7 @@ static inline void check_helpers(int helpers, cpu_set_t cpus) {
     for (struct dirent *task; (task = readdir(tasks));) {
         const pid_t thread = atoi(task->d_name);
         if (thread == 0 || thread == getpid() || thread == gettid()) continue;
-        const cpu_set_t own = cpus_of(thread);
-        CHECK(CPU_EQUAL(&own, &cpus));
+        CHECK(settles_on(thread, cpus));
         helpers--;
     }
     closedir(tasks);
