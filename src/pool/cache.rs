@@ -11,7 +11,7 @@ use crate::error::{Result, refuse};
 use crate::layout::PerAxis;
 use crate::parallel::Execution;
 use crate::storage::Scratch;
-use crate::sys::{Exception, quick_cache_bytes};
+use crate::sys::{Caches, Exception};
 use crate::tensor::{Input, Output, View, ViewMut, borrow};
 
 /// Enough for the pooling layers of a large network, forward and backward.
@@ -197,7 +197,7 @@ impl Pooling<'_> {
             geometry: self.checked.geometry.clone(),
             operands: views.map(|view| OperandLayout::new(view.dtype(), view.sizes(), view.strides())).collect(),
             has_exception_flags: Exception::are_recorded(),
-            cache_bytes: quick_cache_bytes(),
+            caches: Caches::detect(),
             is_general: false,
         };
         #[cfg(test)]

@@ -42,6 +42,14 @@ pub fn prefetch(_address: *const u8) {
     };
 }
 
+/// The same `value`, of which the compiler then knows nothing. It costs no instruction.
+#[inline(always)]
+pub fn opaque(mut value: usize) -> usize {
+    // SAFETY: the assembly is empty.
+    unsafe { std::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags)) };
+    value
+}
+
 /// A value of this type proves that the processor has its instruction set.
 pub trait Simd: Lanes + Floats + Conversions {}
 

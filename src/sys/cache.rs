@@ -1,17 +1,30 @@
-//! How much data a core can keep near at hand.
+//! When a core gains from prefetching.
 
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// About the bytes that one core can count on in a cache that is quick enough to need no prefetching. The third level
-/// is that on AMD's processors, but not on Intel's.
-pub fn quick_cache_bytes() -> usize {
-    // Not a `OnceLock`: a fork could leave that locked for ever. Asking a virtual processor takes microseconds.
-    static BYTES: AtomicUsize = AtomicUsize::new(0);
-    if BYTES.load(Relaxed) == 0 {
-        BYTES.store(if is_intel() { 2 << 20 } else { 8 << 20 }, Relaxed);
+#[derive(Clone, Copy, Debug)]
+pub struct Caches {
+    /// About what one core can count on in a cache that is quick enough to need no prefetching.
+    pub quick_bytes: usize,
+    /// The processor's own prefetcher follows rows from this length on, and asking for them as well only slows it.
+    pub followed_row_bytes: usize,
+}
+
+impl Caches {
+    /// Its third level is too slow to count.
+    const INTEL: Caches = Caches { quick_bytes: 2 << 20, followed_row_bytes: usize::MAX };
+    /// As measured on AMD's.
+    pub const OTHER: Caches = Caches { quick_bytes: 8 << 20, followed_row_bytes: 8 << 10 };
+
+    pub fn detect() -> Caches {
+        // Not a `OnceLock`: a fork could leave that locked for ever. Asking a virtual processor takes microseconds.
+        static VENDOR: AtomicU8 = AtomicU8::new(0);
+        if VENDOR.load(Relaxed) == 0 {
+            VENDOR.store(if is_intel() { 1 } else { 2 }, Relaxed);
+        }
+        if VENDOR.load(Relaxed) == 1 { Caches::INTEL } else { Caches::OTHER }
     }
-    BYTES.load(Relaxed)
 }
 
 fn is_intel() -> bool {

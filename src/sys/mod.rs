@@ -9,7 +9,7 @@ mod memory;
 mod signals;
 
 pub use affinity::{current_cpu, leave_cpu, usable_cpus};
-pub use cache::quick_cache_bytes;
+pub use cache::Caches;
 pub use float_mode::{Exception, StandardFloatMode};
 pub use fork::in_forked_children;
 pub use memory::{Mapping, advise_huge_pages};

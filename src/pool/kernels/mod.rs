@@ -151,8 +151,8 @@ pub struct Settings {
     pub epilogue: Epilogue,
     /// Whether the epilogue's divisor is each window's own count.
     pub divides_by_counts: bool,
-    /// Whether the step has an operand that is unlikely to be in any cache. Only then does prefetching pay.
-    pub exceeds_cache: bool,
+    /// It pays only for an operand that is unlikely to be in any cache.
+    pub prefetches: bool,
     pub divisor: Divisor,
     pub rounding: Rounding,
     pub extremum: Extremum,
@@ -175,7 +175,7 @@ impl Default for Settings {
             accumulation: None,
             epilogue: Epilogue::NONE,
             divides_by_counts: false,
-            exceeds_cache: false,
+            prefetches: false,
             divisor: Divisor::Count,
             rounding: Rounding::PLAIN,
             extremum: Extremum::Max,

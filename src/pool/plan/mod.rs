@@ -27,7 +27,7 @@ use crate::element::Dtype;
 use crate::layout::{Sizes, contiguous_count};
 use crate::reduce::{Extremum, Quantization};
 use crate::simd::Isa;
-use crate::sys::Exception;
+use crate::sys::{Caches, Exception};
 use crate::tensor::View;
 
 /// What a call computes. Its operands are listed with it, the outputs first.
@@ -113,8 +113,7 @@ pub struct Request {
     pub operands: Vec<OperandLayout>,
     /// Whether the plan may rely on the processor's flags for floating-point exceptions.
     pub has_exception_flags: bool,
-    /// A larger operand is prefetched.
-    pub cache_bytes: usize,
+    pub caches: Caches,
     /// Whether the plan must serve any data. Without this, it may reject rare values, such as an index outside its own
     /// plane, before it has written anything.
     pub is_general: bool,

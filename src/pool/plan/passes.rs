@@ -260,11 +260,7 @@ impl Builder<'_> {
             accumulation: Some(accumulation),
             epilogue,
             divides_by_counts,
-            exceeds_cache: ends.iter().any(|Indexed(buffer, _)| {
-                let elements = volume(buffer.sizes(&self.everything)).saturating_mul(self.space.items);
-                matches!(buffer.location, Location::Operand(_))
-                    && elements.saturating_mul(buffer.dtype.size()) > self.request.cache_bytes
-            }),
+            prefetches: self.gains_from_prefetching(ends.map(|end| end.0), step_windows.is_transposed),
             ..Settings::default()
         };
         let estimates = KERNELS.iter().filter_map(|kernel| Some((*kernel, kernel.estimate(self.isa, &shape)?)));
@@ -277,6 +273,19 @@ impl Builder<'_> {
             regions: ends[0].0.regions,
             is_narrow: shape.is_narrow(),
         })
+    }
+
+    fn gains_from_prefetching(&self, [target, source]: [Buffer; 2], is_gradient: bool) -> bool {
+        let bytes = |buffer: Buffer, sizes: [usize; 5]| volume(sizes).saturating_mul(buffer.dtype.size());
+        let exceeds_cache = |buffer: Buffer| {
+            let bytes = bytes(buffer, buffer.sizes(&self.everything)).saturating_mul(self.space.items);
+            matches!(buffer.location, Location::Operand(_)) && bytes > self.request.caches.quick_bytes
+        };
+        let [.., width, channels] = source.sizes(&self.everything);
+        // A gradient mostly waits for its stores, and gains whatever the length of its rows.
+        let is_followed =
+            !is_gradient && bytes(source, [1, 1, 1, width, channels]) >= self.request.caches.followed_row_bytes;
+        (exceeds_cache(target) || exceeds_cache(source)) && !is_followed
     }
 
     pub fn add_passes(&mut self, job: &Job, Passes { list: passes, cycles, mixes_zeros }: Passes) {

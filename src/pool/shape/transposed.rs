@@ -18,14 +18,15 @@ impl Axis {
     }
 
     /// The step from one real tap of a window to the next: in inputs, and in taps.
-    #[inline]
+    #[inline(always)]
     pub fn tap_steps(&self) -> (usize, i64) {
-        let (dilation, spacing) = (self.window.dilation, self.spacing);
-        if dilation == 1 || spacing == 1 {
-            return (dilation as usize, spacing);
+        #[cold]
+        fn in_lowest_terms(dilation: i64, spacing: i64) -> (usize, i64) {
+            let common = dilation.gcd(&spacing);
+            ((dilation / common) as usize, spacing / common)
         }
-        let common = dilation.gcd(&spacing);
-        ((dilation / common) as usize, spacing / common)
+        let (dilation, spacing) = (self.window.dilation, self.spacing);
+        if dilation == 1 || spacing == 1 { (dilation as usize, spacing) } else { in_lowest_terms(dilation, spacing) }
     }
 
     /// The step between outputs whose taps lie on one grid of inputs, and so may be shared.

@@ -6,6 +6,7 @@ use crate::pool::plan::{OperandLayout, Plan, Request, Role};
 use crate::pool::{IndexOrder, Mode, Operation, Window};
 use crate::reduce::Extremum::Max;
 use crate::simd::Isa;
+use crate::sys::Caches;
 
 const MAX: Operation = Operation::Extreme(Max);
 const INDEXED: Operation = Operation::IndexedExtreme(Max);
@@ -66,7 +67,7 @@ fn plan_of(
         geometry,
         operands,
         has_exception_flags: true,
-        cache_bytes: 8 << 20,
+        caches: Caches::OTHER,
         is_general: false,
     })
 }

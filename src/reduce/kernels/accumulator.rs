@@ -6,7 +6,7 @@ use super::access::Format;
 use super::{Access, Count, Division, First, Reducer, Whole, rounding};
 use crate::element::Dtype;
 use crate::reduce::{Epilogue, LaneRounding};
-use crate::simd::{Lane, Mask, Simd, Vector, prefetch};
+use crate::simd::{Lane, Mask, Simd, Vector, opaque, prefetch};
 
 /// A vector of partial results. For a reducer that finds no index, the compiler drops all work on `index`.
 #[derive(Clone, Copy)]
@@ -39,6 +39,15 @@ impl<S: Simd, T: Lane> Partial<S, T> {
 pub struct Offset {
     pub value: usize,
     pub index: usize,
+}
+
+impl Offset {
+    /// For the start of a row. The compiler would else give each address in the row a counter in each loop around it,
+    /// and setting those up takes longer than a short row.
+    #[inline(always)]
+    pub fn opaque(self) -> Offset {
+        Offset { value: opaque(self.value), index: opaque(self.index) }
+    }
 }
 
 impl Add for Offset {

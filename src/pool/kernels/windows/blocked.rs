@@ -94,7 +94,7 @@ impl Block<'_> {
         } else {
             accumulator.identity()
         });
-        if pass.exceeds_cache {
+        if pass.prefetches {
             // The pixels that the next block is the first to touch.
             let (ahead, newest) = (
                 BYTES_AHEAD.max(pass.input[3].value.wrapping_mul(OUTPUTS * size_of::<R::Input>())),

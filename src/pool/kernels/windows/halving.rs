@@ -81,7 +81,7 @@ unsafe fn halve<S: Simd, R: Reducer, const SIGNED: bool>(pass: Pass<S, R>) {
                     accumulator.input_at(input).cast::<u8>(),
                     pass.output[0] * plane + pass.output[1] * z + pass.output[2] * y,
                 );
-                let prefetch = named_inlined!(|lane: usize| if pass.exceeds_cache {
+                let prefetch = named_inlined!(|lane: usize| if pass.prefetches {
                     unrolled!(down in 0..2 => accumulator.prefetch_input(input + (down * below + 2 * lane), ahead));
                 });
                 let mut lane = 0;

@@ -9,7 +9,7 @@
 macro_rules! window_kernel {
     ($name:literal, $estimate:expr, $run:expr, if <$S:ident, $R:ident> $takes:expr) => {{
         use $crate::pool::kernels::windows::entry::enter;
-        use $crate::pool::kernels::{Body, Function, Kernel};
+        use $crate::pool::kernels::{Body, Call, Function, Kernel, Verdict};
         use $crate::reduce::kernels::{Generic, instantiate};
 
         struct Instances;
@@ -18,20 +18,18 @@ macro_rules! window_kernel {
             type Output = Function;
 
             fn of<$S: Simd, $R: Reducer>() -> Option<Function> {
-                if const { $takes } {
-                    Some(|mut call| {
-                        enter(&mut call, Pass::<$S, $R>::TYPES, |entry| {
-                            // SAFETY: `instantiate` passes only sets that the processor has.
-                            let simd = unsafe { $S::assume() };
-                            // Written here, the closure is compiled with the kernel's module, in parallel with others.
-                            // SAFETY: the entry is for these types.
-                            simd.enter(inlined!(|| unsafe { $run(Pass::<$S, $R>::new(simd, entry)) }))
-                        })
-                    })
-                } else {
-                    None
-                }
+                if const { $takes } { Some(function::<$S, $R>) } else { None }
             }
+        }
+
+        fn function<$S: Simd, $R: Reducer>(mut call: Call) -> Verdict {
+            enter(&mut call, Pass::<$S, $R>::TYPES, |entry| {
+                // SAFETY: `instantiate` passes only sets that the processor has.
+                let simd = unsafe { $S::assume() };
+                // Written here, the closure is compiled with the kernel's module, in parallel with others.
+                // SAFETY: the entry is for these types.
+                simd.enter(inlined!(|| unsafe { $run(Pass::<$S, $R>::new(simd, entry)) }))
+            })
         }
 
         Kernel { name: $name, body: Body::Windowed { function: instantiate::<Instances>, estimate: $estimate } }
@@ -56,6 +54,9 @@ macro_rules! for_each_block {
         }
         while $first < channels {
             const $N: usize = 1;
+            if const { !Pass::<S, R>::HAS_QUICK_MASKS } {
+                $first = $first.min(channels.saturating_sub(lanes));
+            }
             let $access = $crate::reduce::kernels::First(lanes.min(channels - $first));
             $body;
             $first += lanes;

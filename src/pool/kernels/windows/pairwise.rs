@@ -90,7 +90,7 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize, const SQUARE: bool>(pa
             _ => halved(read[0], read[1], 1),
         });
         let (is_volume, vectors) = (pass.windows.axes[0].window.kernel > 1, (later_rows.len() + 1) * WIDTH);
-        let is_one_vector = end <= step && !pass.exceeds_cache;
+        let is_one_vector = end <= step && !pass.prefetches;
         rows.for_each_row(inlined!(|input, output, has_room| {
             if const { SQUARE || R::IS_FLOAT32 } && has_room && is_one_vector {
                 // SAFETY: both have room. Lanes past the row are written again later.
@@ -104,12 +104,12 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize, const SQUARE: bool>(pa
             // vector's own are written again later.
             unsafe {
                 while lane < whole {
-                    if pass.exceeds_cache {
+                    if pass.prefetches {
                         accumulator.prefetch_output(output + lane, BYTES_AHEAD);
                     }
-                    if pass.exceeds_cache && is_volume {
+                    if pass.prefetches && is_volume {
                         rows.prefetch(input + lane * WIDTH, Offset::default() + step);
-                    } else if pass.exceeds_cache {
+                    } else if pass.prefetches {
                         // The rows of an image follow each other, so they are asked for as one stream.
                         for line in 0..vectors {
                             accumulator.prefetch_input(input + (lane * vectors + line * lanes), 2 * BYTES_AHEAD);
@@ -148,7 +148,7 @@ unsafe fn reduce<S: Simd, R: Reducer, const WIDTH: usize, const SQUARE: bool>(pa
         // SAFETY: each load and store lies within its pixel, or within the dense pixels that are written later.
         unsafe {
             let vector = named_inlined!(|input: Offset, output: Offset| {
-                if pass.exceeds_cache {
+                if pass.prefetches {
                     rows.prefetch(input, pixels[0]);
                     accumulator.prefetch_output(output, BYTES_AHEAD);
                 }
@@ -202,7 +202,7 @@ impl<S: Simd, R: Reducer, const WIDTH: usize> Rows<'_, S, R, WIDTH> {
                 let mut output = pass.output[0] * plane + pass.output[1] * z;
                 for _ in 0..height.outputs() {
                     room = room.saturating_sub(row);
-                    visit(input, output, room >= Pass::<S, R>::LANES);
+                    visit(input.opaque(), output.opaque(), room >= Pass::<S, R>::LANES);
                     (input, output) = (input + down, output + pass.output[2]);
                 }
             }

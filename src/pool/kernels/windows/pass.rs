@@ -17,7 +17,7 @@ pub struct Pass<'a, S: Simd, R: Reducer> {
     pub windows: &'a Windows,
     pub layout: Layout,
     pub divides_by_counts: bool,
-    pub exceeds_cache: bool,
+    pub prefetches: bool,
     /// Copies of those in `windows`, which the compiler knows that no store changes.
     pub first_index: i64,
     pub index_steps: [i64; 3],
@@ -64,7 +64,7 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
             layout: *layout,
             first_index,
             index_steps,
-            exceeds_cache: settings.exceeds_cache,
+            prefetches: settings.prefetches,
             divides_by_counts: R::IS_SUM && !R::MATCHES && settings.divides_by_counts,
             workspace: entry.workspace,
             memo,
@@ -127,8 +127,8 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
                     (self.input[0] * plane + self.input[1] * z, self.output[0] * plane + self.output[1] * z);
                 for y in 0..self.windows.axes[1].outputs() {
                     visit(Line {
-                        input,
-                        output,
+                        input: input.opaque(),
+                        output: output.opaque(),
                         count: counts.map_or(1.0, |[depths, heights]| depths[z].count * heights[y].count),
                     });
                     (input, output) = (input + self.input[2], output + self.output[2]);

@@ -13,10 +13,10 @@ use crate::simd::Simd;
 
 pub static SPREAD: Kernel = window_kernel!("spread", estimate, run, if <S, R> S::INTERLEAVES && R::SPREADS);
 
-/// Whether each pixel fits a vector, and becomes two. That is so common and so little work that it has its own loop.
+/// Whether each pixel becomes two. That is so common and so little work that it has its own loop.
 #[inline(always)]
-fn is_doubling(width: &Axis, channels: usize, lanes: usize, has_dense_rows: bool) -> bool {
-    (width.window.kernel, width.spacing) == (2, 2) && channels <= lanes && has_dense_rows
+fn is_doubling(width: &Axis, has_dense_rows: bool) -> bool {
+    (width.window.kernel, width.spacing) == (2, 2) && has_dense_rows
 }
 
 fn estimate(shape: &PassShape) -> Option<Estimate> {
@@ -25,7 +25,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     (shape.is_transposed && is_plain && shape.most_rows() * width.most_taps() == 1).then(|| {
         let vectors = shape.vectors() * shape.term_cycles();
         let (window, pixel) = match shape.channels <= shape.lanes {
-            true if is_doubling(width, shape.channels, shape.lanes, shape.has_dense_rows) => (vectors, 1.0),
+            _ if is_doubling(width, shape.has_dense_rows) => (vectors, shape.vectors()),
             true => (8.0, 1.0 + vectors),
             false => (2.0, 1.0 + vectors),
         };
@@ -47,17 +47,15 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     let (pass, width) = (&pass, pass.windows.axes[2]);
     let (window, clip) = (width.window, |output: i64| output.max(0).min(width.window.output) as usize);
     // A vector at a narrow pixel reaches into so many more.
-    let (is_doubling, reach) = (
-        is_doubling(&width, pass.channels, Pass::<S, R>::LANES, pass.has_dense_rows),
-        (Pass::<S, R>::LANES - 1) / pass.channels,
-    );
+    let (is_doubling, reach) = (is_doubling(&width, pass.has_dense_rows), (Pass::<S, R>::LANES - 1) / pass.channels);
     let outputs =
         if pass.is_dense { pass.planes * depths.len() * heights.len() * width.outputs() * pass.channels } else { 0 };
     for plane in 0..pass.planes {
         for (z, depth) in depths.iter().enumerate() {
             for (y, height) in heights.iter().enumerate() {
                 let input = pass.input[0] * plane + pass.input[1] * depth.first + pass.input[2] * height.first;
-                let row = Row { pass, output: pass.output[0] * plane + pass.output[1] * z + pass.output[2] * y };
+                let output = pass.output[0] * plane + pass.output[1] * z + pass.output[2] * y;
+                let (input, row) = (input.opaque(), Row { pass, output: output.opaque() });
                 let index = pass.first_index.wrapping_add(depth.index).wrapping_add(height.index);
                 // A transposed window has its first tap on its last pixel.
                 let (sources, mut source, mut written, mut last) =
@@ -147,15 +145,26 @@ impl<S: Simd, R: Reducer> Row<'_, S, R> {
             [accumulator.index(index), accumulator.index(index.wrapping_sub(self.pass.index_steps[2]))],
             self.output + first * channels,
         );
+        // SAFETY: stated above.
+        let vector = named_inlined!(|source: Offset, output: Offset| unsafe {
+            let read = accumulator.scaled(accumulator.read(Whole, source), accumulator.divides);
+            unrolled!(pixel in 0..2 => {
+                accumulator.prefetch_output(output + pixel * channels, BYTES_AHEAD);
+                accumulator.store(Whole, accumulator.term(read, indices[pixel]), output + pixel * channels)
+            });
+        });
+        let last = channels.saturating_sub(Pass::<S, R>::LANES);
+        // A loop of its own, since one inside it would cost a narrow pixel more than its arithmetic.
+        if last == 0 {
+            return (0..count).for_each(inlined!(|n| vector(source + n * channels, output + 2 * n * channels)));
+        }
         for _ in 0..count {
-            // SAFETY: stated above.
-            unsafe {
-                let read = accumulator.scaled(accumulator.read(Whole, source), accumulator.divides);
-                unrolled!(pixel in 0..2 => {
-                    accumulator.prefetch_output(output + pixel * channels, BYTES_AHEAD);
-                    accumulator.store(Whole, accumulator.term(read, indices[pixel]), output + pixel * channels)
-                });
+            let mut lane = 0;
+            while lane < last {
+                vector(source + lane, output + lane);
+                lane += Pass::<S, R>::LANES;
             }
+            vector(source + last, output + last);
             (source, output) = (source + channels, output + 2 * channels);
         }
     }

@@ -18,7 +18,7 @@ const MOST_VECTORS: usize = 128;
 fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (taps, outputs) = (shape.taps(2), shape.width().outputs() as f64);
     let groups = (taps / TAPS as f64).ceil();
-    let window = 10.0
+    let window = 20.0
         + groups * (4.0 + shape.vectors() * 1.5)
         + 3.0 * shape.vectors()
         + shape.vectors() * taps * shape.term_cycles();

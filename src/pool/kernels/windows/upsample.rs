@@ -127,9 +127,9 @@ unsafe fn slices<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool>(
     let (pairing, step) = (Pairing::new(pass.accumulator.simd, pass.channels), lanes / pass.channels * pass.channels);
     // Going down several rows of blocks shares their set-up and their loads, but memory is quickest when written in
     // order.
-    let together = match (is_paired, pass.exceeds_cache) {
-        (true, exceeds_cache) => {
-            ((BAND_BYTES >> u32::from(exceeds_cache)) / (2 * pass.output[2].value * R::Lane::BYTES).max(1)).max(1)
+    let together = match (is_paired, pass.prefetches) {
+        (true, prefetches) => {
+            ((BAND_BYTES >> u32::from(prefetches)) / (2 * pass.output[2].value * R::Lane::BYTES).max(1)).max(1)
         }
         (false, false) => 4,
         (false, true) => 1,
@@ -296,7 +296,7 @@ impl<S: Simd, R: Reducer, const SIDE: usize, const ODD: bool> Slice<'_, S, R, SI
                     inlined!(|row, window| accumulator.read(Whole, row + input + pass.input[3] * window)),
                     inlined!(|row, pair| {
                         let at = named_inlined!(|x: usize| row + output + pass.output[3] * x);
-                        if pass.exceeds_cache {
+                        if pass.prefetches {
                             unrolled!(x in 0..2 => accumulator.prefetch_output(at(x), BYTES_AHEAD));
                         }
                         unrolled!(x in 0..2 => accumulator.finish(Whole, pair[x], at(x)))

@@ -111,6 +111,8 @@ pub struct LoopNest {
     pub lane_step: usize,
     /// From the first vector of a block to the second, and to the third. The fourth lies as far from that.
     pub member_steps: [[Offset; 2]; 2],
+    /// Whether it is for the loops of `few_taps`, which take no blocks.
+    pub has_few_taps: bool,
 }
 
 pub struct Boxes<'a> {
@@ -123,6 +125,8 @@ pub struct Boxes<'a> {
     pub masks_pads: bool,
     /// The vectors in a block: 1 or 4.
     pub members: usize,
+    /// The most taps for which the kernel has loops of their own, or 0.
+    pub few_taps: usize,
 }
 
 impl Boxes<'_> {
@@ -150,13 +154,18 @@ impl Boxes<'_> {
                         loops: Default::default(),
                         lane_step: Vector::<S, T>::LANES,
                         member_steps: Default::default(),
+                        has_few_taps: column.is_whole && (1..=self.few_taps).contains(&taps.len()),
                     };
                     let looped =
                         |axis: usize, count: usize, steps: [usize; 2]| Loop { count, steps: along(axis, steps) };
                     let (depths, heights) =
                         (looped(1, depth.outputs, depth.steps), looped(2, height.outputs, height.steps));
                     let loops = [looped(0, planes, [1, 1]), depths, heights, column.repeats];
-                    nest.in_blocks(self.members, column.lanes, loops, &mut |nest| visit(Sweep { column, taps, nest }));
+                    let visit = &mut |nest: &LoopNest| visit(Sweep { column, taps, nest });
+                    match nest.has_few_taps {
+                        true => nest.nested(loops, visit),
+                        false => nest.in_blocks(self.members, column.lanes, loops, visit),
+                    }
                 }
             }
         });

@@ -13,10 +13,12 @@
 
 mod boxes;
 mod columns;
+mod few_taps;
 mod record;
 
 use boxes::{AxisRun, Boxes, LoopNest, MOST_TAPS, Sweep, Tap, moved, write_runs};
 use columns::{Column, can_group};
+use few_taps::FEW_TAPS;
 
 use super::entry::BYTES_AHEAD;
 use super::{Pass, PassShape, Workspace};
@@ -94,12 +96,18 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     // The first real tap of a window must be at hand to give an earlier pass's index, so no pad may be masked out.
     let masks_pads = Pass::<S, R>::HAS_MASKED_LOADS && (R::INPUT_INDICES.is_none() || R::MATCHES);
     let (rows, room) = ([runs(0), runs(1)], pass.room(MOST_TAPS));
-    let boxes = Boxes { rows, layout: &pass.layout, windows, with_counts, masks_pads, members: members_of::<S, R>() };
+    let (members, few_taps) = (members_of::<S, R>(), if has_few_taps_loops::<S, R>() { FEW_TAPS } else { 0 });
+    let boxes = Boxes { rows, layout: &pass.layout, windows, with_counts, masks_pads, members, few_taps };
     const { assert!(size_of::<Tap<S, R::Lane>>() <= TAP_BYTES) };
     let simd = pass.accumulator.simd;
     // SAFETY: each sweep holds real taps and outputs of this pass.
-    boxes
-        .for_each_recorded(simd, room, pass.slot(2), &|sweep| simd.enter(inlined!(|| unsafe { reduce(&pass, sweep) })));
+    boxes.for_each_recorded(simd, room, pass.slot(2), &|sweep| unsafe {
+        if const { has_few_taps_loops::<S, R>() } && sweep.nest.has_few_taps {
+            simd.enter(inlined!(|| few_taps::reduce(&pass, sweep)))
+        } else {
+            simd.enter(inlined!(|| reduce(&pass, sweep)))
+        }
+    });
 }
 
 /// # Safety
@@ -113,14 +121,15 @@ unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane
         (pass.dividing_lanes_by(column.counts, nest.count), column.lanes.saturating_sub(nest.lane_step));
     for first in 0..outer.count {
         for second in 0..middle.count {
-            let [mut input, mut output] = moved(moved(nest.starts, outer.steps, first), middle.steps, second);
+            let [input, output] = moved(moved(nest.starts, outer.steps, first), middle.steps, second);
+            let (mut input, mut output) = (input.opaque(), output.opaque());
             for _ in 0..inner.count {
                 // The last vectors of a pixel overlap those before, so that they are whole too.
                 let mut lane = 0;
                 loop {
                     let (input, output) = (input + lane, output + lane);
                     let block = Block { accumulator: &accumulator, column, taps: sweep.taps, nest, input, output };
-                    if pass.exceeds_cache {
+                    if pass.prefetches {
                         unrolled!(member in 0..members_of::<S, R>() => {
                             accumulator.prefetch_output(output + nest.member(member, 1), BYTES_AHEAD)
                         });
@@ -251,4 +260,8 @@ impl<S: Simd, R: Reducer> Block<'_, S, R> {
 /// The vectors in a block.
 const fn members_of<S: Simd, R: Reducer>() -> usize {
     if S::INTERLEAVES && !R::IS_RARE { 4 } else { 1 }
+}
+
+const fn has_few_taps_loops<S: Simd, R: Reducer>() -> bool {
+    S::INTERLEAVES && R::IS_COMMON && R::IS_FLOAT32
 }

@@ -152,7 +152,7 @@ unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
         pass: &pass,
         row_groups,
         groups_together,
-        prefetch: pass.exceeds_cache.then_some(match channels < lanes {
+        prefetch: pass.prefetches.then_some(match channels < lanes {
             true => Prefetch {
                 bytes_ahead: Layout::bytes_ahead::<R::Input>(&pass.input, K::OUTPUTS * K::STRIDE),
                 step: Offset::default() + lanes,
