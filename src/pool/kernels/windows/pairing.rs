@@ -11,6 +11,7 @@ const LANES: usize = 32;
 pub struct Pairing<S: Simd, T: Lane> {
     unzipping: [Vector<S, T::Bits>; 2],
     zipping: [Vector<S, T::Bits>; 2],
+    advancing: Vector<S, T::Bits>,
 }
 
 /// Whether pixels can be paired in vectors of so many lanes, each of so many bytes.
@@ -20,12 +21,12 @@ pub fn can_pair(channels: usize, lanes: usize, lane_bytes: usize) -> bool {
 }
 
 impl<S: Simd, T: Lane> Pairing<S, T> {
-    const PERMUTES: bool = S::PERMUTES_PAIRS && T::BYTES >= 2;
+    pub const PERMUTES: bool = S::PERMUTES_PAIRS && T::BYTES >= 2;
 
-    /// For each count of channels, the lanes of a pair that its even pixels, its odd ones, and the halves of a zip
-    /// take.
-    const SOURCES: [[[u8; LANES]; 4]; LANES] = {
-        let (mut tables, lanes, mut entry) = ([[[0; LANES]; 4]; LANES], Vector::<S, T>::LANES, LANES * 2);
+    /// For each count of channels, the lanes of a pair that its even pixels, its odd ones, the halves of a zip, and
+    /// [`Self::advanced`] take.
+    const SOURCES: [[[u8; LANES]; 5]; LANES] = {
+        let (mut tables, lanes, mut entry) = ([[[0; LANES]; 5]; LANES], Vector::<S, T>::LANES, LANES * 2);
         while entry < LANES * LANES * 2 {
             let (channels, half, lane) = (entry / (2 * LANES), entry / LANES % 2, entry % LANES);
             let (fitting, pixel, channel) = (lanes / channels, lane / channels, lane % channels);
@@ -34,6 +35,7 @@ impl<S: Simd, T: Lane> Pairing<S, T> {
                 tables[channels][half][lane] =
                     (unzipped / fitting * lanes + unzipped % fitting * channels + channel) as u8;
                 tables[channels][2 + half][lane] = (zipped % 2 * lanes + zipped / 2 * channels + channel) as u8;
+                tables[channels][4][lane] = (lane + if pixel + 1 < fitting { channels } else { lanes }) as u8;
             }
             entry += 1;
         }
@@ -45,14 +47,14 @@ impl<S: Simd, T: Lane> Pairing<S, T> {
     pub fn new(simd: S, channels: usize) -> Self {
         if const { !Self::PERMUTES } {
             let unused = [Vector::splat(simd, T::Bits::default()); 2];
-            return Pairing { unzipping: unused, zipping: unused };
+            return Pairing { unzipping: unused, zipping: unused, advancing: unused[0] };
         }
         let tables = &const { &Self::SOURCES }[channels % LANES];
         // SAFETY: each table has a byte for each lane.
         let sources = named_inlined!(
             |table: usize| unsafe { Vector::load_narrow::<T>(simd, tables[table].as_ptr()) }.widen::<_, false>()
         );
-        Pairing { unzipping: [sources(0), sources(1)], zipping: [sources(2), sources(3)] }
+        Pairing { unzipping: [sources(0), sources(1)], zipping: [sources(2), sources(3)], advancing: sources(4) }
     }
 
     /// The even pixels and the odd ones, in an order that [`Self::in_order`] mends.
@@ -69,6 +71,15 @@ impl<S: Simd, T: Lane> Pairing<S, T> {
     pub fn unzip_partials(&self, first: Partial<S, T>, second: Partial<S, T>) -> [Partial<S, T>; 2] {
         let (values, indices) = (self.unzip(first.value, second.value), self.unzip(first.index, second.index));
         [Partial { value: values[0], index: indices[0] }, Partial { value: values[1], index: indices[1] }]
+    }
+
+    /// All pixels of `first` but its first, and then the last of `second`. Only if it [`Self::PERMUTES`].
+    #[inline(always)]
+    pub fn advanced(&self, first: Partial<S, T>, second: Partial<S, T>) -> Partial<S, T> {
+        Partial {
+            value: first.value.permute_pair(second.value, self.advancing),
+            index: first.index.permute_pair(second.index, self.advancing),
+        }
     }
 
     #[inline(always)]

@@ -22,6 +22,7 @@ use crate::simd::{Lane, Simd, Vector};
 /// About what the first-level cache holds.
 const FIRST_LEVEL_BYTES: usize = 36 << 10;
 const SHORT_ROW_BYTES: usize = 1 << 8;
+const SMALL_PLANE_BYTES: usize = 4 << 10;
 const SHORT_ROWS_BYTES: usize = 16 << 10;
 
 /// A window's taps in depth, in height and width, its stride in height, and a strip's rows of outputs and of inputs.
@@ -142,15 +143,17 @@ unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
     let row_groups =
         pass.table(1, most, inlined!(|room| row_groups(windows, [K::OUTPUTS, K::INPUTS], strides, with_counts, room)));
     // Where the rows are short, going down a few kilobytes of them spares each strip the work of starting a run.
-    let row_bytes = strides[0].value * size_of::<R::Input>();
-    let groups_together = if row_bytes <= SHORT_ROW_BYTES {
-        (SHORT_ROWS_BYTES / (K::OUTPUTS * K::STRIDE)) >> row_bytes.next_power_of_two().ilog2()
-    } else {
-        1
+    let [plane_bytes, row_bytes] = [0, 2].map(|axis| pass.input[axis].value.saturating_mul(size_of::<R::Input>()));
+    let fitting = |bytes: usize| SHORT_ROWS_BYTES >> bytes.next_power_of_two().ilog2();
+    let (planes_together, groups_together) = match (plane_bytes <= SMALL_PLANE_BYTES, row_bytes <= SHORT_ROW_BYTES) {
+        (true, true) => (fitting(plane_bytes), usize::MAX),
+        (false, true) => (1, fitting(row_bytes * K::OUTPUTS * K::STRIDE)),
+        (_, false) => (1, 1),
     };
     let strips = StripLoop {
         pass: &pass,
         row_groups,
+        planes_together,
         groups_together,
         prefetch: pass.prefetches.then_some(match channels < lanes {
             true => Prefetch {
@@ -222,7 +225,15 @@ impl<S: Simd, T: Lane> Taps<S, T> for Paired<S, T> {
             self.pairing.unzip_partials(read(first, 2 * pixel), read(first + self.lanes, 2 * pixel + 1))
         });
         let [even, odd] = pair(0);
-        [even, odd, if const { K::SIDE > 2 } { pair(1)[1] } else { odd }, odd, odd]
+        let third = if const { K::SIDE == 2 } {
+            odd
+        } else if const { Pairing::<S, T>::PERMUTES } {
+            // These loads lie across cache lines, so one is spared: all third taps but the last are first taps too.
+            self.pairing.advanced(even, read(Offset::default() + (self.channels + self.lanes), 3))
+        } else {
+            pair(1)[1]
+        };
+        [even, odd, third, odd, odd]
     }
 
     #[inline(always)]
@@ -246,6 +257,7 @@ struct Prefetch {
 struct StripLoop<'a, S: Simd, R: Reducer> {
     pass: &'a Pass<'a, S, R>,
     row_groups: &'a [RowGroup<R::Lane>],
+    planes_together: usize,
     groups_together: usize,
     prefetch: Option<Prefetch>,
     runs: &'a [StripRun<S, R::Lane>],
@@ -253,6 +265,17 @@ struct StripLoop<'a, S: Simd, R: Reducer> {
     part: usize,
     /// From one repeat of a run to the next, in the input and in the output.
     steps: [Offset; 2],
+}
+
+/// What one run goes through before the next starts.
+#[derive(Clone, Copy)]
+struct Block<'a, T: Lane> {
+    row_groups: &'a [RowGroup<T>],
+    planes: usize,
+    slices: &'a [InputRow; 3],
+    depth_count: f64,
+    /// Of its first plane, its depth and its part of the channels.
+    starts: [Offset; 2],
 }
 
 /// A strip, but for where it lies in the row.
@@ -271,7 +294,9 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
     #[inline(always)]
     unsafe fn reduce<K: Shape, T: Taps<S, R::Lane>>(&self, taps: T) {
         let (pass, depth) = (self.pass, &self.pass.windows.axes[0]);
-        for plane in 0..pass.planes {
+        let mut plane = 0;
+        while plane < pass.planes {
+            let planes = self.planes_together.min(pass.planes - plane);
             for z in 0..depth.outputs() {
                 let (origin, index_step) = (depth.window.position(z as i64, 0), pass.index_steps[0]);
                 let slice = named_inlined!(|tap: usize| InputRow::along(depth, origin, tap, pass.input[1], index_step));
@@ -285,59 +310,68 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
                         // The last part backs up, so that it is whole too.
                         let first = channel.min(pass.channels - self.part);
                         let starts = [starts[0] + first, starts[1] + first];
+                        let block = Block { row_groups, planes, slices, depth_count, starts };
                         for run in self.runs {
                             // SAFETY: the contracts are the same.
-                            unsafe { self.reduce_run::<K>(taps, run, row_groups, slices, depth_count, starts) };
+                            unsafe { self.reduce_run::<K>(taps, run, block) };
                         }
                         channel += self.part;
                     }
                 }
             }
+            plane += planes;
         }
     }
 
     /// # Safety
-    /// As for [`Self::reduce`]. `starts` are those of a plane, a depth and a part of the channels.
+    /// As for [`Self::reduce`].
     #[inline(always)]
     unsafe fn reduce_run<K: Shape>(
         &self,
         taps: impl Taps<S, R::Lane>,
         run: &StripRun<S, R::Lane>,
-        row_groups: &[RowGroup<R::Lane>],
-        slices: &[InputRow; 3],
-        depth_count: f64,
-        starts: [Offset; 2],
+        Block { row_groups, planes, slices, depth_count, starts }: Block<R::Lane>,
     ) {
         let pass = self.pass;
         // A copy, which the compiler knows that no store changes.
         let run = &StripRun { lanes: if self.part < pass.channels { self.part } else { run.lanes }, ..*run };
         let accumulator = pass.dividing_lanes_by(run.counts, depth_count);
+        let in_plane = named_inlined!(|[input, output]: [Offset; 2], plane: usize| [
+            (input + pass.input[0] * plane).opaque(),
+            (output + pass.output[0] * plane).opaque()
+        ]);
         if run.is_whole {
-            for row_group in row_groups {
-                // Likewise, so that its offsets and divisors stay in registers along the row.
-                let strip = Strip { pass, slices, accumulator, row_group: &{ *row_group }, run };
-                self.for_each_strip(
-                    run,
-                    starts,
-                    inlined!(|input, output| {
-                        // SAFETY: the run says that all lanes of its loads are real.
-                        let read = named_inlined!(|at: Offset| unsafe { accumulator.read(Whole, input + at) });
-                        strip.prefetch::<K>(self.prefetch, input, output);
-                        let results =
-                            strip.unrolled::<K>(inlined!(|row| taps.load::<K>(inlined!(|at, _| read(row + at)))));
-                        // SAFETY: and that all may be written.
-                        unsafe { strip.write::<K>(&taps, results, Whole, output) }
-                    }),
-                );
+            for plane in 0..planes {
+                let starts = in_plane(starts, plane);
+                for row_group in row_groups {
+                    // Likewise, so that its offsets and divisors stay in registers along the row.
+                    let strip = Strip { pass, slices, accumulator, row_group: &{ *row_group }, run };
+                    self.for_each_strip(
+                        run,
+                        starts,
+                        inlined!(|input, output| {
+                            // SAFETY: the run says that all lanes of its loads are real.
+                            let read = named_inlined!(|at: Offset| unsafe { accumulator.read(Whole, input + at) });
+                            strip.prefetch::<K>(self.prefetch, input, output);
+                            let results =
+                                strip.unrolled::<K>(inlined!(|row| taps.load::<K>(inlined!(|at, _| read(row + at)))));
+                            // SAFETY: and that all may be written.
+                            unsafe { strip.write::<K>(&taps, results, Whole, output) }
+                        }),
+                    );
+                }
             }
             return;
         }
-        let at_edge = named_inlined!(|input, output| for row_group in row_groups {
-            let strip = Strip { pass, slices, accumulator, row_group, run };
-            let access = First(run.lanes.min(Pass::<S, R>::LANES));
-            strip.prefetch::<K>(self.prefetch, input, output);
-            // SAFETY: the run says which lanes of its loads are real, and how many may be written.
-            unsafe { strip.write::<K>(&taps, strip.at_edge::<K>(&taps, input), access, output) }
+        let at_edge = named_inlined!(|input, output| for plane in 0..planes {
+            let [input, output] = in_plane([input, output], plane);
+            for row_group in row_groups {
+                let strip = Strip { pass, slices, accumulator, row_group, run };
+                let access = First(run.lanes.min(Pass::<S, R>::LANES));
+                strip.prefetch::<K>(self.prefetch, input, output);
+                // SAFETY: the run says which lanes of its loads are real, and how many may be written.
+                unsafe { strip.write::<K>(&taps, strip.at_edge::<K>(&taps, input), access, output) }
+            }
         });
         self.for_each_strip(run, starts, at_edge)
     }

@@ -186,7 +186,11 @@ impl Columns {
         if room <= 0 {
             return None;
         }
-        let start = *done as isize * input_step - width.window.pad as isize * channels;
+        // A last strip that is short backs up, since it may then be whole.
+        let can_back_up = self.packing != Packing::ByPixel && output_step == lanes && *done > 0;
+        let back = if can_back_up { (lanes - room).max(0) } else { 0 };
+        let (room, input_back) = (room + back, back * stride);
+        let start = *done as isize * input_step - input_back - width.window.pad as isize * channels;
         let counted = if self.with_counts { width.counted_positions() } else { 0..width.window.input };
         let ends = [0, width.window.input, counted.start.max(-(LOADS as i64)), counted.end]
             .map(|pixel| pixel as isize * channels);
@@ -227,7 +231,8 @@ impl Columns {
         }
         let first_indices = pads[0] + pads[1] + if self.packing == Packing::Paired { zero } else { pads[2] + pads[3] };
         let [input, output] = self.steps(stride as usize, lanes as usize).map(|step| step * *done);
-        let (input, counts) = (input + self.pixels[0] * (width.window.pad as usize).wrapping_neg(), counts[0].max(one));
+        let input = input + self.pixels[0] * (width.window.pad as usize).wrapping_neg() + -input_back as usize;
+        let (output, counts) = (output + -back as usize, counts[0].max(one));
         *done += repeats;
         let (repeats, lanes) = if self.packing == Packing::Flat && room >= lanes {
             (1, repeats * lanes as usize)
