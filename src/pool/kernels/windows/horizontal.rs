@@ -1,6 +1,8 @@
 //! Long windows that overlap little, on narrow pixels: a vector holds neighbouring taps of one window, and its lanes
 //! are merged at the end. With one channel, that is done for a vector's worth of windows together.
 
+use std::mem::MaybeUninit;
+
 use super::pairing::Pairing;
 use super::spans::Span;
 use super::{Pass, PassShape, Workspace};
@@ -54,10 +56,14 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
 #[inline(always)]
 unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     assert!(pass.has_dense_rows && pass.channels < Pass::<S, R>::LANES);
-    let (counts, columns) = (pass.line_counts(), pass.spans(2));
-    let (pass, accumulator, channels, lanes) = (&pass, &pass.accumulator, pass.channels, Pass::<S, R>::LANES);
+    let (width, channels, lanes) = (&pass.windows.axes[2], pass.channels, Pass::<S, R>::LANES);
+    let (outputs, counts) = (width.outputs(), pass.line_counts());
+    let is_batched = is_batched(lanes, channels, outputs, pass.divides_by_counts);
+    // Where all windows are alike, the spans of the first batch serve for the others, further along the row.
+    let are_alike = is_batched && width.is_regular() && width.is_unclipped();
+    let columns = pass.first_spans(2, if are_alike { outputs.min(lanes) } else { outputs });
+    let (pass, accumulator) = (&pass, &pass.accumulator);
     let (taps, zero) = (taps_a_vector(lanes, channels), accumulator.index(0));
-    let is_batched = is_batched(lanes, channels, columns.len(), pass.divides_by_counts);
     let mut reader = Reader { pass, taps, is_batched, numbers: zero, indices: zero };
     let may_need_order = const { R::IS_IDEMPOTENT && (R::FINDS_INDEX || R::Lane::IS_FLOAT) };
     for tap in 1..if may_need_order { taps as isize } else { 0 } {
@@ -69,12 +75,16 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     let batch = if is_batched { lanes } else { 1 };
     pass.for_each_line(
         counts,
-        inlined!(|line| for (number, spans) in columns.chunks(batch).enumerate() {
+        inlined!(|line| for first in (0..outputs).step_by(batch) {
+            let (input, spans) = match are_alike {
+                true => (line.input + first * width.window.stride as usize, &columns[..batch.min(outputs - first)]),
+                false => (line.input, &columns[first..outputs.min(first + batch)]),
+            };
             let (mut result, room) = (accumulator.identity(), spans.len() * channels);
             // SAFETY: the spans' taps are real, and their outputs are pixels of the row.
             unsafe {
                 if const { !(R::IS_IDEMPOTENT && R::FINDS_INDEX) } {
-                    result = reader.reduce::<false>(line.input, spans);
+                    result = reader.reduce::<false>(input, spans);
                 }
                 // Only zeros and NaNs can tie and yet differ.
                 let may_differ = named_inlined!(|value: Vector<S, R::Lane>| (value.equal(zero.cast())
@@ -83,12 +93,12 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
                 if const { R::IS_IDEMPOTENT && (R::FINDS_INDEX || R::Lane::IS_FLOAT) }
                     && (R::FINDS_INDEX || may_differ(result.value).any())
                 {
-                    result = reader.reduce::<true>(line.input, spans);
+                    result = reader.reduce::<true>(input, spans);
                 }
                 pass.dividing_by(line.count * spans[0].count).finish_within(
                     room,
                     result,
-                    line.output + number * batch * channels,
+                    line.output + first * channels,
                 );
             }
         }),
@@ -116,8 +126,8 @@ impl<S: Simd, R: Reducer> Reader<'_, S, R> {
         let (pass, lanes) = (self.pass, Pass::<S, R>::LANES);
         let pairing = Pairing::<S, R::Lane>::new(pass.accumulator.simd, 1);
         // Like the carries of a binary counter: a result waits at its level for the next one of the same level.
-        let (mut waiting, mut result) =
-            ([(pass.accumulator.identity(), self.numbers); 7], (pass.accumulator.identity(), self.numbers));
+        let mut waiting = [const { MaybeUninit::<Numbered<S, R>>::uninit() }; 7];
+        let mut result = (pass.accumulator.identity(), self.numbers);
         let halved = named_inlined!(|earlier: Numbered<S, R>, later: Numbered<S, R>| {
             let ([even, odd], numbers) =
                 (pairing.unzip_partials(earlier.0, later.0), pairing.unzip(earlier.1, later.1));
@@ -144,13 +154,11 @@ impl<S: Simd, R: Reducer> Reader<'_, S, R> {
                 };
             }
             let level = window.trailing_ones().min(lanes.ilog2()) as usize;
-            for &earlier in &waiting[if takes_four { 2 } else { 0 }..level] {
-                result = halved(earlier, result);
+            for earlier in &waiting[if takes_four { 2 } else { 0 }..level] {
+                // SAFETY: a level waits for each of the trailing ones that these windows did not take themselves.
+                result = halved(unsafe { earlier.assume_init() }, result);
             }
-            waiting[level].0.value = result.0.value;
-            if ORDERED || R::FINDS_INDEX {
-                waiting[level] = result;
-            }
+            waiting[level].write(result);
             window += 1;
         }
         let mut half = if self.is_batched { 0 } else { self.taps / 2 };
@@ -191,7 +199,14 @@ impl<S: Simd, R: Reducer> Reader<'_, S, R> {
                 });
                 lane += lanes;
             }
-            if lane < end {
+            if lane < end && end > lanes && const { !Pass::<S, R>::HAS_QUICK_MASKS } {
+                let (unread, identity) =
+                    (pass.lanes_between((lane + lanes - end) as isize, isize::MAX), pass.accumulator.identity());
+                unrolled!(n in 0..4 => {
+                    let last = pass.accumulator.read(Whole, input + spans[n].first + (end - lanes));
+                    results[n] = R::merge(results[n], if R::IS_IDEMPOTENT { last } else { Partial::select(unread, last, identity) })
+                });
+            } else if lane < end {
                 unrolled!(n in 0..4 => {
                     results[n] = R::merge(results[n], pass.read_between([0, end - lane], input + spans[n].first + lane))
                 });

@@ -100,8 +100,14 @@ impl<'a, S: Simd, R: Reducer> Pass<'a, S, R> {
     /// The table of an axis, which has that axis's number.
     #[inline(always)]
     pub fn spans(&mut self, axis: usize) -> &'a [Span] {
+        self.first_spans(axis, self.windows.axes[axis].outputs())
+    }
+
+    /// Its first so many entries. A pass that divides by counts needs them all.
+    #[inline(always)]
+    pub fn first_spans(&mut self, axis: usize, count: usize) -> &'a [Span] {
         let (windows, with_counts) = (self.windows, self.divides_by_counts);
-        self.table(axis, windows.axes[axis].outputs(), inlined!(|room| write_spans(windows, axis, with_counts, room)))
+        self.table(axis, count, inlined!(|room| write_spans(windows, axis, with_counts, room)))
     }
 
     /// Memory for so many `T`s from the workspace.

@@ -15,7 +15,7 @@ pub struct Span {
     pub count: f64,
 }
 
-/// Fills `room`, which has an entry for each output of `axis`.
+/// Fills `room`, which has an entry for each output of `axis`. Without counts, it may have only the first ones.
 #[inline(never)]
 pub fn write_spans<'a>(
     windows: &Windows,
@@ -29,7 +29,7 @@ pub fn write_spans<'a>(
     let table = unsafe { room.assume_init_mut() };
     let (unclipped, period, stride) =
         (pooled.unclipped_outputs(), pooled.spacing as usize, pooled.window.stride as usize);
-    let repeating = unclipped.start.saturating_add(period)..unclipped.end;
+    let repeating = unclipped.start.saturating_add(period)..unclipped.end.min(table.len());
     let mut output = 0;
     while output < table.len() {
         if repeating.contains(&output) {
