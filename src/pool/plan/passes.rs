@@ -13,6 +13,7 @@ use crate::element::Dtype;
 use crate::pool::kernels::{Estimate, KERNELS, Kernel, PassShape, RETRY_MIXED_ZEROS, Settings, TileNeed};
 use crate::pool::shape::Divisor;
 use crate::reduce::{Accumulation, Epilogue, Nan, Reduction};
+use crate::storage::ALIGNMENT;
 
 /// The cycles that a pass takes to start, and that a vector takes on its way through scratch.
 const STARTING_CYCLES: f64 = 400.0;
@@ -21,6 +22,8 @@ const SCRATCH_CYCLES: f64 = 4.0;
 const SEARCHING_CYCLES: [f64; 2] = [1.5, 0.6];
 /// The passes of a sum share these among them. Each is half an epsilon, and the manual promises 16 epsilons.
 const MOST_ROUNDINGS: usize = 30;
+/// About what the second-level cache holds.
+const SECOND_LEVEL_BYTES: usize = 1 << 20;
 
 /// Values, and perhaps an index for each.
 #[derive(Clone, Copy)]
@@ -260,7 +263,7 @@ impl Builder<'_> {
             accumulation: Some(accumulation),
             epilogue,
             divides_by_counts,
-            prefetches: self.gains_from_prefetching(ends.map(|end| end.0), step_windows.is_transposed),
+            prefetches: self.gains_from_prefetching(ends.map(|end| end.0), &shape),
             ..Settings::default()
         };
         let estimates = KERNELS.iter().filter_map(|kernel| Some((*kernel, kernel.estimate(self.isa, &shape)?)));
@@ -275,11 +278,17 @@ impl Builder<'_> {
         })
     }
 
-    fn gains_from_prefetching(&self, [target, source]: [Buffer; 2], is_gradient: bool) -> bool {
+    fn gains_from_prefetching(&self, [target, source]: [Buffer; 2], shape: &PassShape) -> bool {
+        let (is_gradient, height) = (shape.is_transposed, shape.axes[1].window);
+        // Short rows that are read side by side hide their order from the processor. Asking for them is cheap if a vector
+        // is a whole cache line.
+        let is_cheap = self.isa.vector_bytes() == ALIGNMENT;
+        let is_hidden = shape.is_narrow() && height.kernel > height.stride && !is_gradient;
+        let quick_bytes = if is_cheap && is_hidden { SECOND_LEVEL_BYTES } else { self.request.caches.quick_bytes };
         let bytes = |buffer: Buffer, sizes: [usize; 5]| volume(sizes).saturating_mul(buffer.dtype.size());
         let exceeds_cache = |buffer: Buffer| {
             let bytes = bytes(buffer, buffer.sizes(&self.everything)).saturating_mul(self.space.items);
-            matches!(buffer.location, Location::Operand(_)) && bytes > self.request.caches.quick_bytes
+            matches!(buffer.location, Location::Operand(_)) && bytes > quick_bytes
         };
         let [.., width, channels] = source.sizes(&self.everything);
         // A gradient mostly waits for its stores, and gains whatever the length of its rows.

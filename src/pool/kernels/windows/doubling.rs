@@ -112,10 +112,20 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
             let reach = |taps: usize| ((outputs - 1) * stride + 1) * channels + (kernel - taps) * tap_lanes;
             let (output, end) = (line.output + first * channels, outputs * channels);
             let next_chunk = line.input + start as usize + end * stride;
+            // Plain float32 needs no copy where the chunk meets no pad, and the input has lanes to spare after it.
+            let is_in_place = const { R::IS_FLOAT32 && R::IS_COMMON && !R::FINDS_INDEX }
+                && (0..=window.input as isize * channels as isize - reach(1) as isize).contains(&start)
+                && pass.has_vector_at(line.input + start as usize + reach(1) + lanes);
+            let taps = match is_in_place {
+                true => Array { values: accumulator.input_at(line.input + start as usize).cast_mut().cast(), ..taps },
+                false => taps,
+            };
             let mut sweep = Sweep { pass, source: taps, taps, tap_lanes, done: 1 };
             // SAFETY: loads of inputs and stores of outputs end with the row, and each array has two vectors to spare.
             unsafe {
-                gather(pass, &taps, line.input, start, reach(1));
+                if !is_in_place {
+                    gather(pass, &taps, line.input, start, reach(1));
+                }
                 for length in (1..sweeps(kernel)).rev().map(|digit| kernel >> (2 * digit)) {
                     let store = named_inlined!(|lane, result| results.store(result, lane, R::FINDS_INDEX));
                     sweep.lengthen::<2>(length, reach(length), [lanes; 2], store);
