@@ -21,8 +21,11 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         && width.outputs() > 2
         && width.inputs() > 1
         && shape.allows_chain(width.most_taps());
-    let block =
-        12.0 + shape.blocks(2) * (4.0 + 0.3 * taps) + shape.vectors() * (4.0 + (taps + 5.0) * shape.term_cycles());
+    // Without masks, each load of a pixel that fills no block must first test its length.
+    let testing =
+        if shape.has_quick_masks || !(shape.lanes + 1..2 * shape.lanes).contains(&shape.channels) { 0.0 } else { 1.2 };
+    let term = shape.term_cycles() + testing;
+    let block = 12.0 + shape.blocks(2) * (4.0 + 0.3 * taps) + shape.vectors() * (4.0 + (taps + 5.0) * term);
     let cycles =
         shape.rows() * (10.0 + width.outputs().div_ceil(OUTPUTS) as f64 * block) + 2.0 * width.outputs() as f64;
     applies.then_some(Estimate { cycles, workspace: Workspace::SPANS, tiles: TileNeed::Any })

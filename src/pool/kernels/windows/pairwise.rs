@@ -26,7 +26,16 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     (is_plain && has_rows && !shape.divides_by_counts).then(|| {
         let pixels = if pairs { shape.lanes / shape.channels } else { 1 };
         let vectors = width.outputs().div_ceil(pixels) as f64 * shape.vectors();
-        let vector = 1.0 + rows as f64 * (0.5 + window.kernel as f64 * shape.term_cycles());
+        // Other windows than these go through their rows in a loop.
+        let is_unrolled = window.kernel == 2 && shape.axes[1].window.kernel == 2 && matches!(rows, 2 | 4);
+        let starting = if is_unrolled {
+            1.0
+        } else if pairs {
+            2.0
+        } else {
+            3.0 + 4.0 * shape.straddling_cycles()
+        };
+        let vector = starting + rows as f64 * (0.5 + window.kernel as f64 * shape.term_cycles());
         // The stores of rows that are much shorter than a vector overlap, and wait for each other.
         let row = if 2 * width.outputs() * shape.channels < shape.lanes { 6.0 } else { 2.0 };
         Estimate { cycles: shape.rows() * (row + vectors * vector), workspace: Workspace::NONE, tiles: TileNeed::Any }

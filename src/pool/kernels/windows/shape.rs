@@ -1,6 +1,7 @@
 //! What a kernel sees of a pass when it estimates its cost.
 
 use super::spans::Span;
+use crate::element::Dtype;
 use crate::pool::shape::{Axes, Axis};
 use crate::reduce::{Accumulation, Nan, Reduction};
 
@@ -53,6 +54,11 @@ impl Workspace {
 impl PassShape<'_> {
     pub fn is_narrow(&self) -> bool {
         self.channels < self.lanes
+    }
+
+    /// As `Reducer::IS_FLOAT32`.
+    pub(super) fn is_float32(&self) -> bool {
+        [self.accumulation.input, self.accumulation.output] == [Dtype::Float32; 2]
     }
 
     /// Whether a vector can hold several pixels of a row.

@@ -141,6 +141,7 @@ impl Boxes<'_> {
         let (Layout { planes, input, output, .. }, [depths, heights]) = (*self.layout, self.rows);
         let along = |axis: usize, places: [usize; 2]| [input[axis] * places[0], output[axis] * places[1]];
         self.for_each_column(simd, &mut |column: &Column<S, T>| {
+            let few_taps = if column.is_uniform { self.few_taps } else { self.few_taps.min(1) };
             for depth in depths {
                 for height in heights {
                     let first_index = self.windows.first_index.wrapping_add(depth.index).wrapping_add(height.index);
@@ -154,7 +155,7 @@ impl Boxes<'_> {
                         loops: Default::default(),
                         lane_step: Vector::<S, T>::LANES,
                         member_steps: Default::default(),
-                        has_few_taps: column.is_whole && (1..=self.few_taps).contains(&taps.len()),
+                        has_few_taps: column.is_whole && (1..=few_taps).contains(&taps.len()),
                     };
                     let looped =
                         |axis: usize, count: usize, steps: [usize; 2]| Loop { count, steps: along(axis, steps) };

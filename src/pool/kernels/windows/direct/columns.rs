@@ -17,7 +17,9 @@ pub struct Column<S: Simd, T: Lane> {
     pub row: RowTaps,
     /// Whether each tap lies the same distance from the first for all lanes.
     pub is_uniform: bool,
-    /// Whether it is that, and whole vectors can be loaded and stored.
+    /// Whether whole vectors can be stored.
+    pub has_room: bool,
+    /// Whether they can be loaded too. Only a column that is uniform, or has one tap, says so.
     pub is_whole: bool,
     /// For each lane of a group's outputs, where it lies in the vector at the first tap, unless none moves.
     pub sources: Option<Vector<S, u8>>,
@@ -81,6 +83,7 @@ impl Boxes<'_> {
             lanes,
             row: RowTaps { count: run.taps, index: run.index, lanes: needed, real_lanes: [0, needed], lane_step: 0 },
             is_uniform: true,
+            has_room: lanes >= Vector::<S, T>::LANES,
             is_whole: lanes >= Vector::<S, T>::LANES,
             sources: None,
             indices: index,
@@ -115,9 +118,13 @@ impl Boxes<'_> {
         let last_tap = start.saturating_add(count.saturating_sub(1).saturating_mul(tap_step) as isize);
         let spare = [(width.inputs() * channels) as isize - last_tap, ((width.outputs() - first) * channels) as isize]
             .map(|left| left - lanes as isize);
-        let is_whole = is_uniform && start >= 0 && spare[0] >= 0 && spare[1] >= 0;
+        let has_room = spare[1] >= 0;
+        let is_whole = (is_uniform || count == 1 && self.few_taps > 0) && start >= 0 && spare[0] >= 0 && has_room;
+        if has_room && repeats > 1 {
+            repeats = repeats.min(spare[1] as usize / steps[1] + 1);
+        }
         if is_whole && repeats > 1 {
-            repeats = repeats.min(spare[0] as usize / steps[0] + 1).min(spare[1] as usize / steps[1] + 1);
+            repeats = repeats.min(spare[0] as usize / steps[0] + 1);
         }
         // The last repeat is nearest to the end of the row.
         let end = (width.inputs() * channels) as isize - start - steps[0].wrapping_mul(repeats - 1) as isize;
@@ -129,6 +136,7 @@ impl Boxes<'_> {
             lanes: pixels * channels,
             row: RowTaps { count, index, lanes: (reach * channels) as isize, real_lanes: [-start, end], lane_step },
             is_uniform,
+            has_room,
             is_whole,
             sources: (!is_uniform || pixels > 1 && stride > 1).then_some(sources.cast()),
             indices,

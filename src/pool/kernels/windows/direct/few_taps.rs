@@ -3,13 +3,14 @@
 use super::super::Pass;
 use super::super::entry::BYTES_AHEAD;
 use super::boxes::{Sweep, moved};
-use crate::reduce::kernels::{Offset, Reducer, Whole};
+use crate::reduce::kernels::{Offset, Partial, Reducer, Whole};
 use crate::simd::Simd;
 
 pub const FEW_TAPS: usize = 4;
 
 /// # Safety
-/// The sweep is one of the pass's, its column is whole, and it has from one to [`FEW_TAPS`] taps.
+/// The sweep is one of the pass's, its column is whole, and it has from one to [`FEW_TAPS`] taps. It has
+/// one unless the column is uniform.
 #[inline(always)]
 pub unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane>) {
     // SAFETY: the contracts are the same.
@@ -44,12 +45,24 @@ unsafe fn reduce_taps<S: Simd, R: Reducer, const TAPS: usize>(pass: &Pass<S, R>,
         });
         result
     });
+    let (is_real, index) = (accumulator.index(0).less(column.taps), column.indices + taps[0].1);
     for first in 0..outer.count {
         for second in 0..middle.count {
             let [input, output] = moved(moved(starts, outer.steps, first), middle.steps, second);
             let (mut input, mut output) = (input.opaque(), output.opaque());
             // SAFETY: a whole column has room for whole vectors. The last of a pixel overlaps the one before.
             unsafe {
+                if let Some(sources) = sources.filter(|_| TAPS == 1 && !column.is_uniform) {
+                    for _ in 0..inner.count {
+                        if prefetches {
+                            accumulator.prefetch_output(output, BYTES_AHEAD);
+                        }
+                        let term = accumulator.term(accumulator.read(Whole, input).permute(sources), index);
+                        accumulator.finish(Whole, Partial::select(is_real, term, accumulator.identity()), output);
+                        (input, output) = (input + inner.steps[0], output + inner.steps[1]);
+                    }
+                    continue;
+                }
                 if let Some(sources) = sources {
                     for _ in 0..inner.count {
                         accumulator.finish(Whole, merged(input).permute(sources), output);

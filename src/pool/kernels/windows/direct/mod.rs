@@ -43,7 +43,9 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (outputs, unclipped, stride) =
         (width.outputs() as f64, width.unclipped_outputs().len() as f64, width.window.stride as usize);
     let (rows, term) = (shape.taps(0) * shape.taps(1), shape.term_cycles());
-    let vector = |taps: f64, term: f64| 2.0 + rows * taps * (0.25 + term);
+    let has_own_loop = shape.is_float32() && most_taps <= if width.is_regular() { FEW_TAPS } else { 1 };
+    let starting = if has_own_loop { 1.6 } else { 2.0 };
+    let vector = |taps: f64, term: f64| starting + rows * taps * (0.25 + term);
     let (row, columns) = if fitting > 1 {
         // A gradient's group moves each tap to its lanes.
         let term = term + if width.spacing > 1 { 1.0 } else { 0.0 };
@@ -63,7 +65,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         );
         let repeating =
             if width.spacing as usize <= fitting { ((unclipped / pixels).floor() - 1.0).max(0.0) } else { 0.0 };
-        let inner = if width.is_regular() { repeating } else { 0.0 };
+        let inner = if width.is_regular() || width.spacing > 1 && has_own_loop { repeating } else { 0.0 };
         (
             inner * vector(taps, term + 0.3) + (groups - inner) * (1.0 + vector(taps, edge_term)),
             (groups - repeating + 1.0) * (1.0 + pixels / 8.0),
@@ -136,15 +138,15 @@ unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane
                     }
                     // SAFETY: each tap says which of its lanes are real, and the column how many may be written.
                     unsafe {
-                        if column.is_whole {
-                            block.write(Whole, block.uniform(inlined!(|at, _| accumulator.read(Whole, at))));
-                        } else if column.is_uniform {
-                            block.write(
-                                First(column.lanes.min(lanes)),
-                                block.uniform(inlined!(|at, tap| read_real(pass, at, tap))),
-                            );
-                        } else {
-                            block.write(First(column.lanes), block.lane_by_lane(pass));
+                        let results = match (column.is_whole, column.is_uniform) {
+                            (true, true) => block.uniform(inlined!(|at, _| accumulator.read(Whole, at))),
+                            (false, true) => block.uniform(inlined!(|at, tap| read_real(pass, at, tap))),
+                            (_, false) => block.lane_by_lane(pass),
+                        };
+                        // A masked store is slow to miss the cache, even if its mask is full.
+                        match column.has_room {
+                            true => block.write(Whole, results),
+                            false => block.write(First(column.lanes), results),
                         }
                     }
                     if lane == last_lane {
