@@ -38,7 +38,7 @@ impl Level {
             Level::Portable => true,
             Level::Neon => cfg!(target_arch = "aarch64"),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => has!("avx2") && has!("fma") && has!("f16c") && has!("bmi2"),
+            Level::Avx2 => has!("avx2") && has!("fma") && has!("f16c") && has!("bmi2") && has!("popcnt"),
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => {
                 Level::Avx2.is_present() && has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl")

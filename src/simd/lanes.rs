@@ -112,6 +112,21 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     fn zip_blocks<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> [Self::Register<T>; 2];
     fn unzip<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> [Self::Register<T>; 2];
 
+    #[inline(always)]
+    fn compress<T: Lane<Bits = i32>>(
+        self,
+        mask: Self::Mask<i32>,
+        mut a: Self::Register<T>,
+    ) -> (Self::Register<T>, usize) {
+        let (mut chosen, mut count) = (self.select::<i32>(mask, self.splat(1), self.splat(0)), 0);
+        let lanes = lanes_of::<Self, T>(&mut a);
+        for (lane, &mut is_chosen) in lanes_of::<Self, i32>(&mut chosen).iter_mut().enumerate() {
+            lanes[count] = lanes[lane];
+            count += is_chosen as usize;
+        }
+        (a, count)
+    }
+
     /// A register of one block needs no more than this.
     #[inline(always)]
     fn permute_blocks(self, a: Self::Register<u8>, sources: Self::Register<u8>) -> Self::Register<u8> {

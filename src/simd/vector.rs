@@ -279,6 +279,15 @@ impl<S: Lanes, B: Lane<Bits = B>> Mask<S, B> {
     }
 }
 
+impl<S: Lanes> Mask<S, i32> {
+    /// A vector that starts with the chosen lanes, in their order, and the count of those.
+    #[inline(always)]
+    pub fn compress<T: Lane<Bits = i32>>(self, vector: Vector<S, T>) -> (Vector<S, T>, usize) {
+        let (register, count) = self.simd.compress::<T>(self.register, vector.register);
+        (vector.with(register), count)
+    }
+}
+
 impl<S: Lanes, B: Lane> BitAnd for Mask<S, B> {
     type Output = Self;
 

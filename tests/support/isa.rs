@@ -10,7 +10,7 @@ fn is_present(name: &str) -> bool {
     match name {
         "neon" => cfg!(target_arch = "aarch64"),
         #[cfg(target_arch = "x86_64")]
-        "avx2" => has!("avx2") && has!("fma") && has!("f16c") && has!("bmi2"),
+        "avx2" => has!("avx2") && has!("fma") && has!("f16c") && has!("bmi2") && has!("popcnt"),
         #[cfg(target_arch = "x86_64")]
         "avx512" => has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl"),
         _ => name == "portable",

@@ -10,6 +10,7 @@ mod elements;
 mod indices;
 mod integers;
 mod norm;
+mod runs;
 mod scaled_norm;
 mod scatter;
 mod windows;
@@ -22,6 +23,7 @@ pub use elements::{COPY, FILL_EMPTY};
 pub use indices::*;
 pub use integers::*;
 pub use norm::*;
+pub use runs::RUNS_WORKSPACE;
 pub use scaled_norm::*;
 pub use scatter::*;
 pub use windows::{Memo, PassShape, Workspace};
@@ -43,7 +45,7 @@ pub static KERNELS: &[&Kernel] = &[
     &RETRY_NON_FINITE, &REJECT_ABNORMAL, &SCALE_DOWN, &MEND_OVERFLOW,
     &COMPLEX_KEYS, &COMPLEX_WINNERS, &COMPLEX_RANKS, &RANKED_WINNERS,
     &OFFSETS, &LOCATE, &LOCATE_OFFSETS, &CHECK_TAPS, &CHECK_OFFSETS, &CHECK_PLANES,
-    &SCATTER_ADD, &SCATTER_ASSIGN, &TAKE,
+    &SCATTER_ADD, &SCATTER_RUNS, &SCATTER_ASSIGN, &TAKE,
     &POWERS, &ROOTS, &WEIGHTS, &SLOPES, &SCALED_POWERS, &SCALED_ROOTS, &SCALED_WEIGHTS, &SCALED_SLOPES,
 ];
 
@@ -167,6 +169,8 @@ pub struct Settings {
     pub pixel_strides: [usize; 3],
     /// Whether places count through the whole tile, and not through each plane.
     pub is_one_plane: bool,
+    /// The pooled axis along which neighbouring windows are likely to have one winner.
+    pub run_axis: usize,
 }
 
 impl Default for Settings {
@@ -185,6 +189,7 @@ impl Default for Settings {
             index_unit: 1,
             pixel_strides: [0; 3],
             is_one_plane: false,
+            run_axis: 0,
         }
     }
 }

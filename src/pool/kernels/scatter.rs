@@ -5,9 +5,10 @@ use std::ops::AddAssign;
 use num_complex::{Complex32, Complex64};
 
 use super::elements::{elements, elements_mut, sizes_of, vectorised};
+use super::runs::Runs;
 use super::{Call, Kernel, Verdict};
 use crate::element::{Dtype, Element, with_element};
-use crate::simd::{Isa, Lane, prefetch};
+use crate::simd::{Isa, Lane, dispatch, prefetch};
 
 /// Clears the output, and adds each value at its place.
 pub static SCATTER_ADD: Kernel = Kernel::fixed("scatter-add", |call| {
@@ -19,6 +20,24 @@ pub static SCATTER_ADD: Kernel = Kernel::fixed("scatter-add", |call| {
         Dtype::Float64 => with_places::<f64>(call),
         Dtype::Complex32 => with_places::<Complex32>(call),
         _ => with_places::<Complex64>(call),
+    }
+    Verdict::Done
+});
+
+/// The same for float32 and 32-bit places. It first sums the runs of windows with one winner, along `settings.run_axis`.
+pub static SCATTER_RUNS: Kernel = Kernel::fixed("scatter-runs", |call| {
+    let (planes, Call { isa, settings, outputs, inputs, workspace, .. }) = (planes(&call), call);
+    let (totals, values, places) = (elements_mut::<f32>(&mut outputs[0]), elements(inputs[0]), elements(inputs[1]));
+    let (length, count) = (totals.len() / planes, values.len() / planes);
+    let period = sizes_of(inputs[0])[settings.run_axis + 2..].iter().product::<usize>();
+    for plane in 0..planes {
+        let (mut totals, windows) =
+            (Totals::new(&mut totals[plane * length..][..length]), plane * count..(plane + 1) * count);
+        if count > 0 {
+            let add = &mut |values: &[f32], places: &[i32]| totals.add(isa, Order::Forward, values, places);
+            dispatch(isa, Runs { values: &values[windows.clone()], places: &places[windows], period, workspace, add });
+        }
+        totals.finish();
     }
     Verdict::Done
 });
@@ -69,7 +88,11 @@ fn add<T: Element + AddAssign, P: Element + Lane>(call: Call) {
             (&mut totals[plane * length..][..together * length], plane * count..(plane + together) * count);
         let (values, places) = (&values[windows.clone()], &places[windows]);
         if length * size_of::<T>() >= LARGE_PLANE_BYTES[P::BYTES / 8] {
-            add_in_batches(isa, order, totals, values, places);
+            let mut totals = Totals::new(totals);
+            for (values, places) in values.chunks(BATCH).zip(places.chunks(BATCH)) {
+                totals.add(isa, order, values, places);
+            }
+            totals.finish();
         } else {
             bytemuck::fill_zeroes(totals);
             add_to_planes::<T, P, false>(order, together == 4, totals, values, places);
@@ -78,15 +101,18 @@ fn add<T: Element + AddAssign, P: Element + Lane>(call: Call) {
     }
 }
 
-fn add_in_batches<T: Element + AddAssign, P: Lane>(
-    isa: Isa,
-    order: Order,
-    totals: &mut [T],
-    values: &[T],
-    places: &[P],
-) {
-    let (length, mut cleared) = (totals.len(), 0);
-    for (values, places) in values.chunks(BATCH).zip(places.chunks(BATCH)) {
+/// A plane that is cleared just ahead of the additions to it.
+struct Totals<'a, T> {
+    plane: &'a mut [T],
+    cleared: usize,
+}
+
+impl<'a, T: Element + AddAssign> Totals<'a, T> {
+    fn new(plane: &'a mut [T]) -> Self {
+        Totals { plane, cleared: 0 }
+    }
+
+    fn add<P: Lane>(&mut self, isa: Isa, order: Order, values: &[T], places: &[P]) {
         let [least, most] = vectorised(
             isa,
             inlined!(move || {
@@ -98,17 +124,21 @@ fn add_in_batches<T: Element + AddAssign, P: Lane>(
                 [least.to_raw(), most.to_raw()]
             }),
         );
-        if most >= cleared as i64 {
-            let end = (most as usize + 1).max(cleared + CLEARED_BYTES / size_of::<T>()).min(length);
-            bytemuck::fill_zeroes(&mut totals[std::mem::replace(&mut cleared, end)..end]);
+        let length = self.plane.len();
+        if most >= self.cleared as i64 {
+            let end = (most as usize + 1).max(self.cleared + CLEARED_BYTES / size_of::<T>()).min(length);
+            bytemuck::fill_zeroes(&mut self.plane[std::mem::replace(&mut self.cleared, end)..end]);
         }
         if least < 0 || most >= length as i64 {
-            add_to_planes::<T, P, true>(order, false, totals, values, places)
+            add_to_planes::<T, P, true>(order, false, self.plane, values, places)
         } else {
-            add_to_planes::<T, P, false>(order, false, totals, values, places)
+            add_to_planes::<T, P, false>(order, false, self.plane, values, places)
         }
     }
-    bytemuck::fill_zeroes(&mut totals[cleared..]);
+
+    fn finish(self) {
+        bytemuck::fill_zeroes(&mut self.plane[self.cleared..]);
+    }
 }
 
 /// For one plane, or four. At the ends of a tile `MANY_OUTSIDE` places lie in its neighbours, too many to predict.

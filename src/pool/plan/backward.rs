@@ -17,10 +17,15 @@ use crate::reduce::{Epilogue, Extremum, Reduction};
 /// The cycles that a scatter takes for each window, and to clear a vector of inputs.
 const SCATTERING_CYCLES: f64 = 2.0;
 const CLEARING_CYCLES: f64 = 1.3;
+/// Those that it takes for each window if it first sums their runs.
+const RUN_SUMMING_CYCLES: f64 = 1.2;
 /// Those that it takes to convert float32 totals to a vector of halves.
 const NARROWING_CYCLES: f64 = 3.0;
 /// Above this, a scatter's tiles are made shorter, though they then repeat more windows.
 const SCATTER_TILE_BYTES: usize = 4 << 20;
+/// From so many windows on an input along one axis, and so many elements between them, a scatter first sums their runs.
+const RUN_OVERLAP: i64 = 5;
+const LEAST_RUN_PERIOD: usize = 16;
 
 pub fn plan(request: &Request, space: Space, stages: &mut Vec<Stage>) {
     let operation = request.operation;
@@ -122,7 +127,9 @@ impl Builder<'_> {
         let target = self.operand(0);
         let each_vector =
             if target.dtype.is_half() { 2.0 * CLEARING_CYCLES + NARROWING_CYCLES } else { CLEARING_CYCLES };
-        400.0 + SCATTERING_CYCLES * windows + each_vector * self.vectors(target)
+        let sums_runs = target.dtype.widened_half() == Dtype::Float32 && self.run_axis().is_some();
+        let each_window = if sums_runs { RUN_SUMMING_CYCLES } else { SCATTERING_CYCLES };
+        400.0 + each_window * windows + each_vector * self.vectors(target)
     }
 
     fn gather_job(&self, target: Buffer, source: Buffer, tap_indices: Buffer) -> Job {
@@ -254,10 +261,25 @@ impl Builder<'_> {
         self.scatter(places, order);
     }
 
+    /// The innermost axis along which most windows have the winner of the one before, and whose steps fill a vector.
+    fn run_axis(&self) -> Option<usize> {
+        let sizes = self.space.sizes(Region::Outputs);
+        let has_runs = |&axis: &usize| {
+            let (window, period) =
+                (self.space.axes[axis].window, sizes[axis + 2..].iter().fold(1, |all, &size| size.saturating_mul(all)));
+            // Each plane has a cost of its own, which planes of few channels notice.
+            let least = if self.space.channels >= LEAST_RUN_PERIOD { RUN_OVERLAP } else { RUN_OVERLAP + 1 };
+            let overlap = window.kernel.min(window.input) / window.stride.max(1);
+            window.dilation == 1 && overlap.min(window.output) >= least && period >= LEAST_RUN_PERIOD
+        };
+        // Only AVX2 and AVX-512 can move the chosen lanes of a vector together.
+        (0..3).rfind(has_runs).filter(|_| self.isa.vector_bytes() >= 32)
+    }
+
     /// Moves values between the windows and their `places`, which count the inputs in this `order` of the axes.
     fn scatter(&mut self, places: Buffer, order: [u8; 5]) {
         let (operation, target, source) = (self.request.operation, self.operand(0), self.operand(1));
-        let (kernel, dtype) = match operation {
+        let (mut kernel, dtype) = match operation {
             Operation::Unpool => (&kernels::SCATTER_ASSIGN, target.dtype),
             Operation::UnpoolBackward => (&kernels::TAKE, target.dtype),
             _ => (&kernels::SCATTER_ADD, target.dtype.widened_half()),
@@ -274,7 +296,13 @@ impl Builder<'_> {
         });
         self.write_back(source_in_order, source);
         self.add_cycles(self.scatter_cycles());
-        let settings = Settings { is_one_plane: self.request.is_general, ..Settings::default() };
+        let mut settings = Settings { is_one_plane: self.request.is_general, ..Settings::default() };
+        let may_sum_runs =
+            std::ptr::eq(kernel, &kernels::SCATTER_ADD) && [dtype, places.dtype] == [Dtype::Float32, Dtype::Int32];
+        if let Some(axis) = self.run_axis().filter(|_| may_sum_runs) {
+            (kernel, settings.run_axis) = (&kernels::SCATTER_RUNS, axis);
+            self.reserve(kernels::RUNS_WORKSPACE, places.regions, false);
+        }
         if operation == Operation::UnpoolBackward {
             self.step(kernel, settings, &[target_in_order, source_in_order], &[places]);
         } else {

@@ -187,6 +187,21 @@ fn a_maximum_that_starts_with_the_height_keeps_the_sign_of_a_zero() {
     }
 }
 
+#[test]
+fn a_scatter_of_runs_agrees_with_the_reference() {
+    let draw = |rng: &mut Rng| {
+        let (op, dtype) = (one_of(rng, &[Op::Max, Op::Min]), one_of(rng, &[Dtype::F32, Dtype::F32, Dtype::Bf16]));
+        let mut case = Case { op, ..draw_of(dtype, &("", false, &[1, 2, 2], &[6, 7, 11], &[1]), rng) };
+        case.channels = one_of(rng, &[1, 3, 16, 19, 40]);
+        case.lengths.iter_mut().for_each(|length| *length += rng.usize(6..20));
+        case
+    };
+    for isa in instruction_sets().filter(|isa| isa.vector_bytes() >= 32) {
+        let run = checked(Overrides { isa, preferred: "", has_exception_flags: true }, 60, draw, check_both_ways);
+        assert!(run.contains("scatter-runs") || !has_all_cases());
+    }
+}
+
 /// Clean data takes its norms from a forward pass. Norms that are subnormal or overflow send the call to the general plan.
 #[test]
 fn the_gradient_of_a_huge_window_is_that_of_its_norm() {
@@ -253,7 +268,7 @@ fn each_other_kernel_agrees_with_the_reference() {
         }));
         let is_expected = |name: &&str| {
             WINDOW_KERNELS.iter().all(|target| target.0 != *name)
-                && *name != "retry-mixed-zeros"
+                && !["retry-mixed-zeros", "scatter-runs"].contains(name)
                 && (*name != "retry-non-finite" || !has_exception_flags)
         };
         let missed: Vec<_> =

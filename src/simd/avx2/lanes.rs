@@ -9,7 +9,7 @@ use crate::simd::{Float, Lane, Lanes};
 trait Entry<R>: FnOnce() -> R + Sized {
     /// # Safety
     /// The processor has these features.
-    #[target_feature(enable = "avx2,fma,f16c,bmi2")]
+    #[target_feature(enable = "avx2,fma,f16c,bmi2,popcnt")]
     unsafe fn with_avx2(self) -> R {
         self()
     }
@@ -227,6 +227,29 @@ impl Lanes for Avx2 {
         let signs: i32 = by_lane!(B::BYTES, (a), 8 => _mm256_movemask_pd, 4 => _mm256_movemask_ps,
             _ => _mm256_movemask_epi8);
         signs != 0
+    }
+
+    #[inline(always)]
+    fn compress<T: Lane<Bits = i32>>(self, mask: __m256i, a: __m256i) -> (__m256i, usize) {
+        /// For each mask, the numbers of its lanes, a byte each.
+        static CHOSEN: [i64; 256] = {
+            let (mut table, mut mask) = ([0; 256], 255_usize);
+            while mask > 0 {
+                let mut lane = 8;
+                while lane > 0 {
+                    lane -= 1;
+                    if mask >> lane & 1 == 1 {
+                        table[mask] = table[mask] << 8 | lane;
+                    }
+                }
+                mask -= 1;
+            }
+            table
+        };
+        let signs: i32 = on_registers!(_mm256_movemask_ps, (mask));
+        let bytes: __m128i = on_registers!(_mm_cvtsi64_si128, (CHOSEN[usize::from(signs as u8)]));
+        let sources: __m256i = on_registers!(_mm256_cvtepu8_epi32, (bytes));
+        (on_registers!(_mm256_permutevar8x32_epi32, (a, sources)), signs.count_ones() as usize)
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ fn first(_: Avx512, count: usize) -> u64 {
 trait Entry<R>: FnOnce() -> R + Sized {
     /// # Safety
     /// The processor has these features.
-    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c,bmi2")]
+    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c,bmi2,popcnt")]
     unsafe fn with_avx512(self) -> R {
         self()
     }
@@ -236,6 +236,11 @@ impl Lanes for Avx512 {
     #[inline(always)]
     fn mask_any<B: Lane>(self, a: u64) -> bool {
         a != 0
+    }
+
+    #[inline(always)]
+    fn compress<T: Lane<Bits = i32>>(self, mask: u64, a: __m512i) -> (__m512i, usize) {
+        (on_registers!(_mm512_mask_compress_epi32, (a, mask as u16, a)), (mask as u16).count_ones() as usize)
     }
 
     #[inline(always)]

@@ -94,6 +94,23 @@ fn lanewise_results_are_the_portable_ones() {
 }
 
 #[test]
+fn compressing_keeps_the_chosen_lanes_in_order() {
+    fn check<S: Lanes, T: Lane<Bits = i32>>(simd: S) {
+        let lanes = Vector::<S, T>::LANES;
+        let values: Vec<_> = (0..lanes).map(|lane| T::from_raw(lane as i64 + 1)).collect();
+        for bits in (0..1 << lanes).step_by(1 + lanes / 16 * 16) {
+            let flags: Vec<i32> = (0..lanes).map(|lane| bits >> lane & 1).collect();
+            let mask = Vector::splat(simd, 0).less(Vector::from_slice(simd, &flags));
+            let (compressed, count) = mask.compress(Vector::from_slice(simd, &values));
+            let chosen: Vec<_> =
+                values.iter().zip(flags).filter(|&(_, flag)| flag == 1).map(|(&value, _)| value).collect();
+            assert_eq!(super::bits(&lanes_of(compressed)[..count]), super::bits(&chosen), "{}", label::<S, T>());
+        }
+    }
+    on_each_set!(check: f32, i32);
+}
+
+#[test]
 fn any_and_all_see_each_lane() {
     fn check<S: Lanes, T: Lane>(simd: S) {
         let (lanes, zero) = (Vector::<S, T>::LANES, Vector::splat(simd, T::default()));

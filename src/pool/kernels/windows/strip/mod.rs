@@ -68,7 +68,7 @@ const fn takes<S: Simd, R: Reducer, K: Shape>() -> bool {
         && is_common
         && (K::SIDE > 2 || R::IS_FLOAT32)
         && (K::STRIDE == 1 || R::KEEPS_LANES)
-        && (!R::MATCHES || K::STRIDE == 1)
+        && (!R::MATCHES || K::STRIDE == 1 && K::SIDE == 3)
         && (R::IS_FLOAT32 || K::DEPTH == 1 && K::SIDE <= 3)
 }
 
