@@ -5,7 +5,7 @@
 //! to its winner, one element at a time, whatever the overlap.
 
 use super::builder::Builder;
-use super::passes::{Indexed, Job};
+use super::passes::{Indexed, Job, SECOND_LEVEL_BYTES};
 use super::space::{ROW_MAJOR, Space, WIDTH, dense_strides, volume};
 use super::tiling::Tiled;
 use super::{Buffer, Location, Operation, Region, Request, Stage, StepWindows};
@@ -17,8 +17,9 @@ use crate::reduce::{Epilogue, Extremum, Reduction};
 /// The cycles that a scatter takes for each window, and to clear a vector of inputs.
 const SCATTERING_CYCLES: f64 = 2.0;
 const CLEARING_CYCLES: f64 = 1.3;
-/// Those that it takes for each window if it first sums their runs.
+/// Those that it takes for each window if it first sums their runs, and if its totals outgrow the cache.
 const RUN_SUMMING_CYCLES: f64 = 1.2;
+const UNCACHED_SCATTERING_CYCLES: f64 = 6.0;
 /// Those that it takes to convert float32 totals to a vector of halves.
 const NARROWING_CYCLES: f64 = 3.0;
 /// Above this, a scatter's tiles are made shorter, though they then repeat more windows.
@@ -128,7 +129,14 @@ impl Builder<'_> {
         let each_vector =
             if target.dtype.is_half() { 2.0 * CLEARING_CYCLES + NARROWING_CYCLES } else { CLEARING_CYCLES };
         let sums_runs = target.dtype.widened_half() == Dtype::Float32 && self.run_axis().is_some();
-        let each_window = if sums_runs { RUN_SUMMING_CYCLES } else { SCATTERING_CYCLES };
+        // The windows of a volume add to several slices at once.
+        let ([_, _, height, width, channels], depth) = (self.space.sizes(Region::Inputs), self.space.axes[0].window);
+        let reach = volume([1, depth.kernel.min(depth.input) as usize, height, width, channels]);
+        let each_window = match sums_runs {
+            true => RUN_SUMMING_CYCLES,
+            false if depth.kernel > depth.stride && reach > SECOND_LEVEL_BYTES / 4 => UNCACHED_SCATTERING_CYCLES,
+            false => SCATTERING_CYCLES,
+        };
         400.0 + each_window * windows + each_vector * self.vectors(target)
     }
 
@@ -264,11 +272,12 @@ impl Builder<'_> {
     /// The innermost axis along which most windows have the winner of the one before, and whose steps fill a vector.
     fn run_axis(&self) -> Option<usize> {
         let sizes = self.space.sizes(Region::Outputs);
+        // Each plane has a cost of its own, which small ones notice.
+        let is_small = volume([1, sizes[1], sizes[2], sizes[3], sizes[4]]) < 1 << 10;
+        let least = RUN_OVERLAP + i64::from(is_small);
         let has_runs = |&axis: &usize| {
             let (window, period) =
                 (self.space.axes[axis].window, sizes[axis + 2..].iter().fold(1, |all, &size| size.saturating_mul(all)));
-            // Each plane has a cost of its own, which planes of few channels notice.
-            let least = if self.space.channels >= LEAST_RUN_PERIOD { RUN_OVERLAP } else { RUN_OVERLAP + 1 };
             let overlap = window.kernel.min(window.input) / window.stride.max(1);
             window.dilation == 1 && overlap.min(window.output) >= least && period >= LEAST_RUN_PERIOD
         };

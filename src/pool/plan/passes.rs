@@ -23,7 +23,7 @@ const SEARCHING_CYCLES: [f64; 2] = [1.5, 0.6];
 /// The passes of a sum share these among them. Each is half an epsilon, and the manual promises 16 epsilons.
 const MOST_ROUNDINGS: usize = 30;
 /// About what the second-level cache holds.
-const SECOND_LEVEL_BYTES: usize = 1 << 20;
+pub const SECOND_LEVEL_BYTES: usize = 1 << 20;
 
 /// Values, and perhaps an index for each.
 #[derive(Clone, Copy)]

@@ -100,7 +100,9 @@ fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
     };
     let is_matched = shape.accumulation.input_indices.is_some();
     let terms = K::DEPTH * K::SIDE * if is_matched { K::SIDE * K::OUTPUTS } else { K::INPUTS };
-    let strip = 2.0 + K::OUTPUTS as f64 + terms as f64 * shape.term_cycles() * if is_matched { 0.55 } else { 0.8 };
+    // With 16 registers, the indices that a volume must match do not fit.
+    let matching = if K::DEPTH > 1 && !shape.has_quick_masks { 1.1 } else { 0.55 };
+    let strip = 2.0 + K::OUTPUTS as f64 + terms as f64 * shape.term_cycles() * if is_matched { matching } else { 0.8 };
     // Pixels that are taken in parts are no longer read in order.
     let loads = K::DEPTH * K::INPUTS * K::SIDE;
     let is_parted =
