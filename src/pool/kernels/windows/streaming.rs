@@ -18,10 +18,12 @@ const MOST_VECTORS: usize = 128;
 fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (taps, outputs) = (shape.taps(2), shape.width().outputs() as f64);
     let groups = (taps / TAPS as f64).ceil();
+    // The taps that fill no group go through a loop, but for their first.
+    let looped = (taps % TAPS as f64 - 1.0).max(0.0);
     let window = 20.0
         + groups * (4.0 + shape.vectors() * 1.5)
         + 3.0 * shape.vectors()
-        + shape.vectors() * (taps * shape.term_cycles() + 0.5 * (taps % TAPS as f64));
+        + shape.vectors() * (taps * shape.term_cycles() + 0.5 * looped);
     let workspace = Workspace { bytes: (3 * MOST_VECTORS + 4) * MAX_VECTOR_BYTES, ..Workspace::SPANS };
     let applies = shape.pools_width_alone() && !shape.width().may_have_empty_windows() && !shape.is_transposed;
     applies.then_some(Estimate { cycles: shape.rows() * (10.0 + outputs * window), workspace, tiles: TileNeed::Any })

@@ -44,8 +44,8 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         (width.outputs() as f64, width.unclipped_outputs().len() as f64, width.window.stride as usize);
     let (rows, term) = (shape.taps(0) * shape.taps(1), shape.term_cycles());
     let has_own_loop = shape.is_float32() && most_taps <= if width.is_regular() { FEW_TAPS } else { 1 };
-    let starting = if has_own_loop { 1.6 } else { 2.0 };
-    let vector = |taps: f64, term: f64| starting + rows * taps * (0.25 + term);
+    let spared = if has_own_loop { 0.4 } else { 0.0 };
+    let vector = |taps: f64, term: f64| 2.0 + rows * taps * (0.25 + term);
     let (row, columns) = if fitting > 1 {
         // A gradient's group moves each tap to its lanes.
         let term = term + if width.spacing > 1 { 1.0 } else { 0.0 };
@@ -67,7 +67,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
             if width.spacing as usize <= fitting { ((unclipped / pixels).floor() - 1.0).max(0.0) } else { 0.0 };
         let inner = if width.is_regular() || width.spacing > 1 && has_own_loop { repeating } else { 0.0 };
         (
-            inner * vector(taps, term + 0.3) + (groups - inner) * (1.0 + vector(taps, edge_term)),
+            inner * (vector(taps, term + 0.3) - spared) + (groups - inner) * (1.0 + vector(taps, edge_term)),
             (groups - repeating + 1.0) * (1.0 + pixels / 8.0),
         )
     } else {
@@ -75,7 +75,8 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         let vectors = if is_flat { (shape.channels as f64 / shape.lanes as f64).max(0.5) } else { shape.vectors() };
         // Each phase of a gradient is a sweep of its own, so short pixels are written out of order.
         let disorder = if width.spacing > 1 && shape.vectors() <= 8.0 { 2.5 } else { 0.0 };
-        (outputs * vectors * (vector(shape.taps(2), term + shape.straddling_cycles()) + disorder), shape.runs(2))
+        let vector = vector(shape.taps(2), term + shape.straddling_cycles()) + disorder - spared;
+        (outputs * vectors * vector, shape.runs(2))
     };
     let tiles = 1.0 + shape.rows() * outputs * shape.channels as f64 / f64::from(1 << 16);
     let boxes = columns * shape.runs(0) * shape.runs(1);
@@ -118,7 +119,7 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
 unsafe fn reduce<S: Simd, R: Reducer>(pass: &Pass<S, R>, sweep: Sweep<S, R::Lane>) {
     // Copies, which the compiler knows that no store changes.
     let (column, nest) = (&{ *sweep.column }, &{ *sweep.nest });
-    let ([outer, middle, inner], lanes) = (nest.loops, Pass::<S, R>::LANES);
+    let [outer, middle, inner] = nest.loops;
     let (accumulator, last_lane) =
         (pass.dividing_lanes_by(column.counts, nest.count), column.lanes.saturating_sub(nest.lane_step));
     for first in 0..outer.count {
