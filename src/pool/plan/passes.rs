@@ -284,7 +284,7 @@ impl Builder<'_> {
         // is a whole cache line.
         let is_cheap = self.isa.vector_bytes() == ALIGNMENT;
         let is_hidden = shape.is_narrow() && height.kernel > height.stride && !is_gradient;
-        let quick_bytes = if is_cheap && is_hidden { SECOND_LEVEL_BYTES } else { self.request.caches.quick_bytes };
+        let quick_bytes = if is_cheap && is_hidden { 2 * SECOND_LEVEL_BYTES } else { self.request.caches.quick_bytes };
         let bytes = |buffer: Buffer, sizes: [usize; 5]| volume(sizes).saturating_mul(buffer.dtype.size());
         let exceeds_cache = |buffer: Buffer| {
             let bytes = bytes(buffer, buffer.sizes(&self.everything)).saturating_mul(self.space.items);

@@ -182,6 +182,9 @@ unsafe fn run<S: Simd, R: Reducer, K: Shape>(mut pass: Pass<S, R>) {
 
 /// How the loads in a row become its taps.
 trait Taps<S: Simd, T: Lane>: Copy {
+    /// The lanes of the input for each of the output, within one repeat of a run.
+    const LANE_STEP: usize;
+
     /// `read` takes a load's distance from the first tap, and its number.
     fn load<K: Shape>(&self, read: impl Fn(Offset, usize) -> Partial<S, T>) -> [Partial<S, T>; 5];
     /// Its distance from the first tap. None is further.
@@ -194,6 +197,8 @@ trait Taps<S: Simd, T: Lane>: Copy {
 struct Apart(Offset);
 
 impl<S: Simd, T: Lane> Taps<S, T> for Apart {
+    const LANE_STEP: usize = 1;
+
     #[inline(always)]
     fn load<K: Shape>(&self, read: impl Fn(Offset, usize) -> Partial<S, T>) -> [Partial<S, T>; 5] {
         let mut taps = [read(Offset::default(), 0); 5];
@@ -220,6 +225,8 @@ struct Paired<S: Simd, T: Lane> {
 }
 
 impl<S: Simd, T: Lane> Taps<S, T> for Paired<S, T> {
+    const LANE_STEP: usize = 2;
+
     #[inline(always)]
     fn load<K: Shape>(&self, read: impl Fn(Offset, usize) -> Partial<S, T>) -> [Partial<S, T>; 5] {
         let pair = named_inlined!(|pixel: usize| {
@@ -315,7 +322,7 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
                         let block = Block { row_groups, planes, slices, depth_count, starts };
                         for run in self.runs {
                             // SAFETY: the contracts are the same.
-                            unsafe { self.reduce_run::<K>(taps, run, block) };
+                            unsafe { self.reduce_run::<K, T>(taps, run, block) };
                         }
                         channel += self.part;
                     }
@@ -328,9 +335,9 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
     /// # Safety
     /// As for [`Self::reduce`].
     #[inline(always)]
-    unsafe fn reduce_run<K: Shape>(
+    unsafe fn reduce_run<K: Shape, T: Taps<S, R::Lane>>(
         &self,
-        taps: impl Taps<S, R::Lane>,
+        taps: T,
         run: &StripRun<S, R::Lane>,
         Block { row_groups, planes, slices, depth_count, starts }: Block<R::Lane>,
     ) {
@@ -348,7 +355,7 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
                 for row_group in row_groups {
                     // Likewise, so that its offsets and divisors stay in registers along the row.
                     let strip = Strip { pass, slices, accumulator, row_group: &{ *row_group }, run };
-                    self.for_each_strip(
+                    self.for_each_strip::<T>(
                         run,
                         starts,
                         inlined!(|input, output| {
@@ -375,18 +382,23 @@ impl<S: Simd, R: Reducer> StripLoop<'_, S, R> {
                 unsafe { strip.write::<K>(&taps, strip.at_edge::<K>(&taps, input), access, output) }
             }
         });
-        self.for_each_strip(run, starts, at_edge)
+        self.for_each_strip::<T>(run, starts, at_edge)
     }
 
     /// Visits the input and the output of each. The last in a repeat backs up, so that it is a whole vector too.
     #[inline(always)]
-    fn for_each_strip(&self, run: &StripRun<S, R::Lane>, [input, output]: [Offset; 2], visit: impl Fn(Offset, Offset)) {
+    fn for_each_strip<T: Taps<S, R::Lane>>(
+        &self,
+        run: &StripRun<S, R::Lane>,
+        [input, output]: [Offset; 2],
+        visit: impl Fn(Offset, Offset),
+    ) {
         let (mut input, mut output, last) =
             (input + run.input, output + run.output, run.lanes.saturating_sub(Pass::<S, R>::LANES));
         for _ in 0..run.repeats {
             let mut lane = 0;
             loop {
-                visit(input + lane, output + lane);
+                visit(input + lane * T::LANE_STEP, output + lane);
                 if lane == last {
                     break;
                 }

@@ -152,6 +152,12 @@ impl Columns {
         }
     }
 
+    /// Whether the outputs of a row are one run of lanes, of which each strip takes a whole vector.
+    #[inline(always)]
+    fn fills_vectors(&self, lanes: usize) -> bool {
+        self.packing == Packing::Flat || self.paired_lanes == lanes
+    }
+
     /// The runs of a row, at the start of `room`.
     #[inline(never)]
     pub fn runs<'a, S: Simd, T: Lane>(
@@ -163,8 +169,17 @@ impl Columns {
         const { assert!(size_of::<StripRun<S, T>>() <= RUN_BYTES) };
         let (mut count, mut done) = (0, 0);
         simd.enter(inlined!(|| while let Some(run) = self.run(simd, windows, &mut done) {
-            room[count].write(run);
-            count += 1;
+            // SAFETY: so many have been written.
+            match unsafe { room[..count].assume_init_mut() }.last_mut() {
+                // The run before can back up by itself, and so go through the row in order.
+                Some(last) if last.is_whole && run.is_whole && self.fills_vectors(Vector::<S, T>::LANES) => {
+                    last.lanes = run.output.value + run.lanes - last.output.value
+                }
+                _ => {
+                    room[count].write(run);
+                    count += 1;
+                }
+            }
         }));
         // SAFETY: so many have just been written.
         unsafe { std::slice::from_raw_parts(room.as_ptr().cast(), count) }
@@ -187,8 +202,8 @@ impl Columns {
             return None;
         }
         // A last strip that is short backs up, since it may then be whole.
-        let can_back_up = self.packing != Packing::ByPixel && output_step == lanes && *done > 0;
-        let back = if can_back_up { (lanes - room).max(0) } else { 0 };
+        let fills_vectors = self.fills_vectors(lanes as usize);
+        let back = if fills_vectors && *done > 0 { (lanes - room).max(0) } else { 0 };
         let (room, input_back) = (room + back, back * stride);
         let start = *done as isize * input_step - input_back - width.window.pad as isize * channels;
         let counted = if self.with_counts { width.counted_positions() } else { 0..width.window.input };
@@ -234,7 +249,7 @@ impl Columns {
         let input = input + self.pixels[0] * (width.window.pad as usize).wrapping_neg() + -input_back as usize;
         let (output, counts) = (output + -back as usize, counts[0].max(one));
         *done += repeats;
-        let (repeats, lanes) = if self.packing == Packing::Flat && room >= lanes {
+        let (repeats, lanes) = if fills_vectors && room >= lanes {
             (1, repeats * lanes as usize)
         } else {
             (repeats, room.min(covered) as usize)
