@@ -133,9 +133,10 @@ impl Builder<'_> {
         let ([_, _, height, width, channels], depth) = (self.space.sizes(Region::Inputs), self.space.axes[0].window);
         let reach = volume([1, depth.kernel.min(depth.input) as usize, height, width, channels]);
         let each_window = match sums_runs {
-            true => RUN_SUMMING_CYCLES,
-            false if depth.kernel > depth.stride && reach > SECOND_LEVEL_BYTES / 4 => UNCACHED_SCATTERING_CYCLES,
-            false => SCATTERING_CYCLES,
+            // That gain is no reason to transpose the planes.
+            true if !self.space.is_transposed => RUN_SUMMING_CYCLES,
+            _ if depth.kernel > depth.stride && reach > SECOND_LEVEL_BYTES / 4 => UNCACHED_SCATTERING_CYCLES,
+            _ => SCATTERING_CYCLES,
         };
         400.0 + each_window * windows + each_vector * self.vectors(target)
     }

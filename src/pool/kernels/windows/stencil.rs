@@ -67,7 +67,9 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         } else {
             0.6
         };
-        let vector = 0.7 + taps as f64 * (masking + shape.term_cycles() * if is_matched { 0.85 } else { 1.1 });
+        let straddling = if shape.is_narrow() { 0.0 } else { 2.0 * shape.straddling_cycles() };
+        let vector =
+            0.7 + taps as f64 * (masking + straddling + shape.term_cycles() * if is_matched { 0.85 } else { 1.1 });
         // Each tile makes its own tables.
         let tables = period as f64 / 4.0
             + if shape.divides_by_counts {
