@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::elements::{elements, for_each_part, sizes_of, vectorised};
+use super::elements::{elements, for_each_part, sizes_of};
 use super::indices::{Divider, pixel_finder};
 use super::{Call, Kernel, Verdict, Windows};
 use crate::pool::shape::{Axis, NO_TAP, Run};
+use crate::simd::vectorised;
 
 /// Only windows at the ends of an axis need a close look. If their indices lie in shorter slabs than this, and are not
 /// rare, it is quicker to look at all.
@@ -140,7 +141,16 @@ pub static CHECK_OFFSETS: Kernel = Kernel::fixed("check-offsets", |Call { isa, s
     let (offsets, last) = (elements::<i64>(inputs[0]), settings.index_count as i64 - 1);
     // One or the other difference is negative for a bad index, unless the index itself is.
     let signs = named_inlined!(|offset: i64| offset.wrapping_add(1) | last.wrapping_sub(offset));
-    if vectorised(isa, inlined!(move || offsets.iter().fold(0, inlined!(|all, &offset| all | signs(offset))))) >= 0 {
+    // Four streams keep more loads in flight than one.
+    let all_signs = named_inlined!(move || {
+        let (quarter, mut all) = (offsets.len() / 4, 0);
+        let [a, b, c, d] = [0, 1, 2, 3].map(|part| &offsets[part * quarter..][..quarter]);
+        for at in 0..quarter {
+            all |= (signs(a[at]) | signs(b[at])) | (signs(c[at]) | signs(d[at]));
+        }
+        offsets[4 * quarter..].iter().fold(all, inlined!(|all, &offset| all | signs(offset)))
+    });
+    if vectorised(isa, all_signs) >= 0 {
         return Verdict::Done;
     }
     offsets.iter().find(|offset| !(-1..=last).contains(offset)).map_or(Verdict::Done, |&offset| Verdict::Reject(offset))

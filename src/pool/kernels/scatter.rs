@@ -4,11 +4,11 @@ use std::ops::AddAssign;
 
 use num_complex::{Complex32, Complex64};
 
-use super::elements::{elements, elements_mut, sizes_of, vectorised};
+use super::elements::{elements, elements_mut, sizes_of};
 use super::runs::Runs;
 use super::{Call, Kernel, Verdict};
 use crate::element::{Dtype, Element, with_element};
-use crate::simd::{Isa, Lane, dispatch, prefetch};
+use crate::simd::{Isa, Lane, dispatch, prefetch, vectorised};
 
 /// Clears the output, and adds each value at its place.
 pub static SCATTER_ADD: Kernel = Kernel::fixed("scatter-add", |call| {
@@ -46,6 +46,8 @@ pub static SCATTER_RUNS: Kernel = Kernel::fixed("scatter-runs", |call| {
 const MUCH_OVERLAP: i64 = 16;
 /// So many keep apart the additions to one place.
 const MANY_CHANNELS: usize = 8;
+/// Under so many windows on a plane, the order of their additions does not matter.
+const FEW_WINDOWS: usize = 8;
 /// Several planes of this size stay in the first-level cache together.
 const SMALL_PLANE_BYTES: usize = 4 << 10;
 /// A plane of this size is taken in batches of windows, and cleared just ahead of them so that it stays in cache.
@@ -81,6 +83,9 @@ fn add<T: Element + AddAssign, P: Element + Lane>(call: Call) {
     let (totals, values, places) =
         (elements_mut::<T>(&mut outputs[0]), elements::<T>(inputs[0]), elements::<P>(inputs[1]));
     let (length, count, mut plane) = (totals.len() / planes, values.len() / planes, 0);
+    if (1..FEW_WINDOWS).contains(&count) && (1..=SMALL_PLANE_BYTES).contains(&(length * size_of::<T>())) {
+        return add_few(length, count, totals, values, places);
+    }
     while plane < planes {
         let is_small = length * size_of::<T>() <= SMALL_PLANE_BYTES;
         let together = if order != Order::Forward && is_small && plane + 4 <= planes { 4 } else { 1 };
@@ -98,6 +103,23 @@ fn add<T: Element + AddAssign, P: Element + Lane>(call: Call) {
             add_to_planes::<T, P, false>(order, together == 4, totals, values, places);
         }
         plane += together;
+    }
+}
+
+/// For planes of `length` inputs and `count` windows, as in global pooling. Clearing them is most of the work, and
+/// takes less time for many at once.
+fn add_few<T: Element + AddAssign, P: Lane>(length: usize, count: usize, totals: &mut [T], values: &[T], places: &[P]) {
+    let planes = CLEARED_BYTES / (length * size_of::<T>());
+    let mut windows = values.chunks(count).zip(places.chunks(count));
+    for totals in totals.chunks_mut(planes * length) {
+        bytemuck::fill_zeroes(totals);
+        for (totals, (values, places)) in totals.chunks_mut(length).zip(&mut windows) {
+            for (&value, place) in values.iter().zip(places) {
+                if let Some(total) = totals.get_mut(place.to_raw() as usize) {
+                    *total += value;
+                }
+            }
+        }
     }
 }
 
@@ -192,6 +214,8 @@ fn add_to_planes<T: Element + AddAssign, P: Lane, const MANY_OUTSIDE: bool>(
     });
     let done = match order {
         _ if are_four => in_quarters(1),
+        // The other orders take much code, and are for the common types alone.
+        _ if const { T::DTYPE.is_complex() } => 0,
         Order::Quarters => in_quarters(0),
         Order::Strided => in_eights(8),
         Order::Forward => in_eights(1),
