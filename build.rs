@@ -8,6 +8,8 @@ mod flat;
 mod header;
 #[path = "build/math.rs"]
 mod math;
+#[path = "build/reduce.rs"]
+mod reduce;
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -17,7 +19,12 @@ const ABI_VERSION: u32 = 0;
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let generated = [("flat.rs", flat::exports()), ("math.rs", math::exports()), ("expr.rs", expr::exports())];
+    let generated = [
+        ("flat.rs", flat::exports()),
+        ("math.rs", math::exports()),
+        ("reduce.rs", reduce::exports()),
+        ("expr.rs", expr::exports()),
+    ];
     let sources = generated.map(|(name, code)| {
         fs::write(out.join(name), code).expect("OUT_DIR is writable");
         out.join(name)

@@ -40,6 +40,30 @@ struct DLManagedTensorVersioned;
 // The flat functions' padding that pads nothing in front.
 #define NDPOOL_VALID 1
 
+// A window's flag: round the count of outputs up, but drop a last window that starts past the input.
+#define NDPOOL_CEIL_MODE 1
+
+// A window's flag: an average counts taps on the pads, though never the overhang of ceil mode.
+#define NDPOOL_COUNT_PADDING 2
+
+// A window's flag: int64 indices count within the whole input, not within one channel's plane.
+#define NDPOOL_INDEX_WHOLE_TENSOR 4
+
+// A window's flag: int64 indices count with the pooled axes reversed.
+#define NDPOOL_INDEX_COLUMN_MAJOR 8
+
+// A flag for reductions: NaN is a missing value, and is not counted. Infinities are values.
+#define NDPOOL_SKIP_NAN 16
+
+// A flag for variances and deviations: divide by the count less 1. With a count of 1 that gives NaN.
+#define NDPOOL_UNBIASED 32
+
+// A flag for reductions: the reduced axes stay, with size 1.
+#define NDPOOL_KEEP_AXES 64
+
+// A flag for averages: an integer one rounds halves away from zero, and not to even.
+#define NDPOOL_ROUND_HALF_AWAY 128
+
 // A window's layout: the axes are (batch,) pooled axes, channels.
 #define NDPOOL_CHANNELS_LAST 0
 
@@ -57,21 +81,6 @@ struct DLManagedTensorVersioned;
 
 // A window's mode: `output` windows share each axis evenly.
 #define NDPOOL_ADAPTIVE 3
-
-// A window's flag: round the count of outputs up, but drop a last window that starts past the input.
-#define NDPOOL_CEIL_MODE 1
-
-// A window's flag: an average counts taps on the pads, though never the overhang of ceil mode.
-#define NDPOOL_COUNT_PADDING 2
-
-// A window's flag: int64 indices count within the whole input, not within one channel's plane.
-#define NDPOOL_INDEX_WHOLE_TENSOR 4
-
-// A window's flag: int64 indices count with the pooled axes reversed.
-#define NDPOOL_INDEX_COLUMN_MAJOR 8
-
-// A flag for averages: an integer one rounds halves away from zero, and not to even.
-#define NDPOOL_ROUND_HALF_AWAY 128
 
 // A counted computation that runs when it is asked for. It never changes, and many threads may use it at once.
 //
@@ -645,11 +654,51 @@ int64_t ndpool_nchw_patch_bytes(size_t element_size, unsigned int patch_rows, un
 // The bytes that `fill_patch_array_generic_kernel` may write to its patch. -1 on error.
 int64_t ndpool_generic_kernel_patch_bytes(size_t element_size, unsigned int output_rows, unsigned int output_cols, unsigned int kernel_rows, unsigned int kernel_cols);
 
+// The int64 index of the first largest value along `axis`, or of the first NaN. With NDPOOL_SKIP_NAN it is -1 if all
+// are NaN. It takes NDPOOL_KEEP_AXES too.
+ndpool_status tensor_argmax(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int axis, uint32_t flags);
+
+// The int64 index of the first smallest value along `axis`, or of the first NaN. With NDPOOL_SKIP_NAN it is -1 if all
+// are NaN. It takes NDPOOL_KEEP_AXES too.
+ndpool_status tensor_argmin(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int axis, uint32_t flags);
+
+// The `k` largest values along `axis`, the largest first, and their int64 `indices`, which may be NULL. NaN comes before
+// all numbers, and equals come by index.
+ndpool_status tensor_topk(struct ndpool_state *state, ndpool_tensor *values, ndpool_tensor *indices, const ndpool_tensor *x, int axis, int64_t k);
+
+// `exp(x) / sum(exp(x))` along `axis`, of a floating type, without overflow on the way.
+ndpool_status tensor_softmax(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int axis);
+
+// The expression for tensor_softmax.
+struct ndpool_expr *ndpool_expr_softmax(struct ndpool_state *state, const struct ndpool_expr *x, int axis);
+
+// The logarithm of tensor_softmax, which stays finite where that vanishes.
+ndpool_status tensor_log_softmax(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int axis);
+
+// The expression for tensor_log_softmax.
+struct ndpool_expr *ndpool_expr_log_softmax(struct ndpool_state *state, const struct ndpool_expr *x, int axis);
+
+// `(x - mean) / sqrt(variance + epsilon) * weight + bias`, over the last `naxes` axes. `weight` and `bias` have the
+// sizes of those axes and the dtype of `x`, and each may be NULL.
+ndpool_status tensor_layer_norm(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const ndpool_tensor *weight, const ndpool_tensor *bias, double epsilon);
+
+// The expression for tensor_layer_norm.
+struct ndpool_expr *ndpool_expr_layer_norm(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const struct ndpool_expr *weight, const struct ndpool_expr *bias, double epsilon);
+
+// `x / sqrt(mean(x * x) + epsilon) * weight`, over the last `naxes` axes. `weight` is as for tensor_layer_norm.
+ndpool_status tensor_rms_norm(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const ndpool_tensor *weight, double epsilon);
+
+// The expression for tensor_rms_norm.
+struct ndpool_expr *ndpool_expr_rms_norm(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const struct ndpool_expr *weight, double epsilon);
+
 // A leaf that retains `tensor`. Its values are read at each evaluation, when it must still have its present sizes.
 struct ndpool_expr *ndpool_expr_of_tensor(struct ndpool_state *state, const ndpool_tensor *tensor);
 
 // The expression for tensor_max_pool. The window is copied.
 struct ndpool_expr *ndpool_expr_max_pool(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_window *window);
+
+// The expression for tensor_min_pool. The window is copied.
+struct ndpool_expr *ndpool_expr_min_pool(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_window *window);
 
 // The expression for tensor_avg_pool. The window is copied.
 struct ndpool_expr *ndpool_expr_avg_pool(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_window *window);
@@ -877,10 +926,10 @@ ndpool_status tensor_erf(struct ndpool_state *state, ndpool_tensor *out, const n
 // `1 - erf(x)`, accurate where that is small.
 ndpool_status tensor_erfc(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
 
-// The magnitude of `x`.
+// The magnitude of `x`. Integers saturate.
 ndpool_status tensor_abs(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
 
-// `-x`.
+// `-x`. Integers saturate.
 ndpool_status tensor_neg(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
 
 // `x * x`.
@@ -994,22 +1043,31 @@ ndpool_status tensor_softplus(struct ndpool_state *state, ndpool_tensor *out, co
 // `x / (1 + abs(x))`, which is 1 or -1 at the infinities.
 ndpool_status tensor_softsign(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
 
-// `x + y`. `x` and `y` broadcast.
+// `x` times the standard normal distribution function of `x`, by erf and not by an approximation with tanh.
+ndpool_status tensor_gelu(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `x / (1 + exp(-x))`.
+ndpool_status tensor_silu(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// 1 where `x` is NaN, else 0.
+ndpool_status tensor_isnan(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x);
+
+// `x + y`. `x` and `y` broadcast. Integers saturate.
 ndpool_status tensor_add(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_add with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
+// tensor_add with `a` for every `y`. For an integer `x`, `a` must be whole. For any other but float64, it is rounded to float32.
 ndpool_status tensor_add_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
-// `x - y`. `x` and `y` broadcast.
+// `x - y`. `x` and `y` broadcast. Integers saturate.
 ndpool_status tensor_sub(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_sub with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
+// tensor_sub with `a` for every `y`. For an integer `x`, `a` must be whole. For any other but float64, it is rounded to float32.
 ndpool_status tensor_sub_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
-// `x * y`. `x` and `y` broadcast.
+// `x * y`. `x` and `y` broadcast. Integers saturate.
 ndpool_status tensor_mul(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// tensor_mul with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
+// tensor_mul with `a` for every `y`. For an integer `x`, `a` must be whole. For any other but float64, it is rounded to float32.
 ndpool_status tensor_mul_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
 // `x / y`. `x` and `y` broadcast.
@@ -1024,10 +1082,10 @@ ndpool_status tensor_pow(struct ndpool_state *state, ndpool_tensor *out, const n
 // tensor_pow with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_pow_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
 
-// The smaller of `x` and `y`. A NaN loses to a number, and -0 is smaller than 0. `x` and `y` broadcast.
+// The smaller of `x` and `y`. A NaN loses to a number, and -0 is smaller than 0. `x` and `y` broadcast. It takes integers too.
 ndpool_status tensor_min2(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
-// The larger of `x` and `y`. A NaN loses to a number, and 0 is larger than -0. `x` and `y` broadcast.
+// The larger of `x` and `y`. A NaN loses to a number, and 0 is larger than -0. `x` and `y` broadcast. It takes integers too.
 ndpool_status tensor_max2(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
 
 // The exact remainder of `x / y`, with the sign of `x`. `x` and `y` broadcast.
@@ -1050,6 +1108,99 @@ ndpool_status tensor_atan2pi(struct ndpool_state *state, ndpool_tensor *out, con
 
 // tensor_atan2pi with `a` for every `y`. Unless `x` is float64, `a` is rounded to float32.
 ndpool_status tensor_atan2pi_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// 1 where `x < y`, else 0. `x` and `y` broadcast. It takes integers too.
+ndpool_status tensor_lt(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_lt with `a` for every `y`. For a floating `x` other than float64, `a` is rounded to float32.
+ndpool_status tensor_lt_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// 1 where `x <= y`, else 0. `x` and `y` broadcast. It takes integers too.
+ndpool_status tensor_le(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_le with `a` for every `y`. For a floating `x` other than float64, `a` is rounded to float32.
+ndpool_status tensor_le_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// 1 where `x > y`, else 0. `x` and `y` broadcast. It takes integers too.
+ndpool_status tensor_gt(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_gt with `a` for every `y`. For a floating `x` other than float64, `a` is rounded to float32.
+ndpool_status tensor_gt_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// 1 where `x >= y`, else 0. `x` and `y` broadcast. It takes integers too.
+ndpool_status tensor_ge(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_ge with `a` for every `y`. For a floating `x` other than float64, `a` is rounded to float32.
+ndpool_status tensor_ge_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// 1 where `x == y`, else 0. `x` and `y` broadcast. It takes integers too.
+ndpool_status tensor_eq(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_eq with `a` for every `y`. For a floating `x` other than float64, `a` is rounded to float32.
+ndpool_status tensor_eq_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// 1 where `x != y`, which includes any NaN, else 0. `x` and `y` broadcast. It takes integers too.
+ndpool_status tensor_ne(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// tensor_ne with `a` for every `y`. For a floating `x` other than float64, `a` is rounded to float32.
+ndpool_status tensor_ne_scalar(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double a);
+
+// `x` where `mask` is not 0, else `y`. All three broadcast. `mask` is uint8 or has the dtype of `x`. It takes integers too.
+ndpool_status tensor_where(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *mask, const ndpool_tensor *x, const ndpool_tensor *y);
+
+// `x`, raised to `low` or lowered to `high`. NaN stays. For an integer `x` the bounds move inwards to whole numbers.
+ndpool_status tensor_clamp(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, double low, double high);
+
+// The sum along `naxes` `axes`, or along all if `naxes` is 0. A negative axis counts from the end. A sum of integers
+// is int64, and saturates. A result with no axis left has the sizes [1].
+//
+// This and the next seven take the flags NDPOOL_SKIP_NAN and NDPOOL_KEEP_AXES.
+ndpool_status tensor_sum(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const int *axes, uint32_t flags);
+
+// The expression for tensor_sum.
+struct ndpool_expr *ndpool_expr_sum(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const int *axes, uint32_t flags);
+
+// The mean. That of integers rounds halves to even, unless there is NDPOOL_ROUND_HALF_AWAY.
+ndpool_status tensor_mean(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const int *axes, uint32_t flags);
+
+// The expression for tensor_mean.
+struct ndpool_expr *ndpool_expr_mean(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const int *axes, uint32_t flags);
+
+// The largest value. NaN wins, and the first of equals. No axis may be empty.
+ndpool_status tensor_max(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const int *axes, uint32_t flags);
+
+// The expression for tensor_max.
+struct ndpool_expr *ndpool_expr_max(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const int *axes, uint32_t flags);
+
+// The smallest value. NaN wins, and the first of equals. No axis may be empty.
+ndpool_status tensor_min(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const int *axes, uint32_t flags);
+
+// The expression for tensor_min.
+struct ndpool_expr *ndpool_expr_min(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const int *axes, uint32_t flags);
+
+// The mean squared deviation from the mean, of a floating type. It takes NDPOOL_UNBIASED too.
+ndpool_status tensor_var(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const int *axes, uint32_t flags);
+
+// The expression for tensor_var.
+struct ndpool_expr *ndpool_expr_var(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const int *axes, uint32_t flags);
+
+// The square root of tensor_var.
+ndpool_status tensor_std(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const int *axes, uint32_t flags);
+
+// The expression for tensor_std.
+struct ndpool_expr *ndpool_expr_std(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const int *axes, uint32_t flags);
+
+// `log(sum(exp(x)))` of a floating type, without overflow on the way.
+ndpool_status tensor_logsumexp(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const int *axes, uint32_t flags);
+
+// The expression for tensor_logsumexp.
+struct ndpool_expr *ndpool_expr_logsumexp(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const int *axes, uint32_t flags);
+
+// `sum(abs(x)^p)^(1/p)` of a floating type, without overflow on the way. `p` is above 0, or infinity.
+ndpool_status tensor_norm(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const int *axes, uint32_t flags, double p);
+
+// The expression for tensor_norm.
+struct ndpool_expr *ndpool_expr_norm(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const int *axes, uint32_t flags, double p);
 
 // The expression for tensor_erf.
 struct ndpool_expr *ndpool_expr_erf(struct ndpool_state *state, const struct ndpool_expr *x);
@@ -1174,6 +1325,15 @@ struct ndpool_expr *ndpool_expr_softplus(struct ndpool_state *state, const struc
 // The expression for tensor_softsign.
 struct ndpool_expr *ndpool_expr_softsign(struct ndpool_state *state, const struct ndpool_expr *x);
 
+// The expression for tensor_gelu.
+struct ndpool_expr *ndpool_expr_gelu(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_silu.
+struct ndpool_expr *ndpool_expr_silu(struct ndpool_state *state, const struct ndpool_expr *x);
+
+// The expression for tensor_isnan.
+struct ndpool_expr *ndpool_expr_isnan(struct ndpool_state *state, const struct ndpool_expr *x);
+
 // The expression for tensor_add.
 struct ndpool_expr *ndpool_expr_add(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
 
@@ -1230,6 +1390,48 @@ struct ndpool_expr *ndpool_expr_atan2pi(struct ndpool_state *state, const struct
 
 // The expression for tensor_atan2pi_scalar.
 struct ndpool_expr *ndpool_expr_atan2pi_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_lt.
+struct ndpool_expr *ndpool_expr_lt(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_lt_scalar.
+struct ndpool_expr *ndpool_expr_lt_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_le.
+struct ndpool_expr *ndpool_expr_le(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_le_scalar.
+struct ndpool_expr *ndpool_expr_le_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_gt.
+struct ndpool_expr *ndpool_expr_gt(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_gt_scalar.
+struct ndpool_expr *ndpool_expr_gt_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_ge.
+struct ndpool_expr *ndpool_expr_ge(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_ge_scalar.
+struct ndpool_expr *ndpool_expr_ge_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_eq.
+struct ndpool_expr *ndpool_expr_eq(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_eq_scalar.
+struct ndpool_expr *ndpool_expr_eq_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_ne.
+struct ndpool_expr *ndpool_expr_ne(struct ndpool_state *state, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_ne_scalar.
+struct ndpool_expr *ndpool_expr_ne_scalar(struct ndpool_state *state, const struct ndpool_expr *x, double a);
+
+// The expression for tensor_where.
+struct ndpool_expr *ndpool_expr_where(struct ndpool_state *state, const struct ndpool_expr *mask, const struct ndpool_expr *x, const struct ndpool_expr *y);
+
+// The expression for tensor_clamp.
+struct ndpool_expr *ndpool_expr_clamp(struct ndpool_state *state, const struct ndpool_expr *x, double low, double high);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -3,7 +3,7 @@
 //! The code that does the work leaves notes on what it ran. The C boundary then prints them, between the function's
 //! name and the time that it took.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::Write;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,6 +19,7 @@ static SETTING: AtomicU8 = AtomicU8::new(UNREAD);
 thread_local! {
     /// The notes of the call that this thread is in.
     static NOTES: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    static IS_MUTED: Cell<bool> = const { Cell::new(false) };
 }
 
 #[inline(always)]
@@ -40,12 +41,22 @@ pub fn note(text: impl FnOnce() -> String) {
     #[cold]
     #[inline(never)]
     fn push(text: impl FnOnce() -> String) {
-        let text = text();
-        _ = NOTES.try_with(|notes| notes.borrow_mut().push(text));
+        if !IS_MUTED.get() {
+            let text = text();
+            _ = NOTES.try_with(|notes| notes.borrow_mut().push(text));
+        }
     }
     if is_on() {
         push(text);
     }
+}
+
+/// Runs `body`, which is a small part of some work and may be on any thread, and drops its notes.
+pub fn muted<R>(body: impl FnOnce() -> R) -> R {
+    let outer = IS_MUTED.replace(true);
+    let result = body();
+    IS_MUTED.set(outer);
+    result
 }
 
 /// Prints the notes that were left during its life, if there are any.

@@ -71,6 +71,21 @@ impl Dtype {
         matches!(self, Dtype::Float16 | Dtype::Bfloat16)
     }
 
+    /// Float32 for float16 and bfloat16, and any other type as it is.
+    #[inline]
+    pub fn widened_half(self) -> Dtype {
+        if self.is_half() { Dtype::Float32 } else { self }
+    }
+
+    /// The type of a complex number's parts, and any other type as it is.
+    pub fn real(self) -> Dtype {
+        match self {
+            Dtype::Complex32 => Dtype::Float32,
+            Dtype::Complex64 => Dtype::Float64,
+            real => real,
+        }
+    }
+
     /// The least and the greatest value of an integer type.
     pub const fn limits(self) -> [i64; 2] {
         let spare_bits = 64 - 8 * self.size() as u32;

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Evaluator, Expr, Operation, PoolingKind, Schedule, Stage, list, listed};
-use crate::element::{Dtype, with_element};
+use super::{Evaluator, Expr, Operation, PoolingKind, Schedule, Stage, fused, listed};
+use crate::element::Dtype;
 use crate::error::Result;
 use crate::layout::Layout;
-use crate::math::{Step, run_chain};
+use crate::math::run_chain;
 use crate::parallel::Execution;
 use crate::pool;
-use crate::reduce::Extremum;
+use crate::reduce::axes::Input;
 use crate::storage::Scratch;
 use crate::tensor::{InputView, Tensor, View, ViewMut, copy_in_parallel};
 
@@ -18,7 +18,7 @@ pub struct Cpu;
 
 impl Evaluator for Cpu {
     fn keep(&self, execution: Execution, schedule: &Schedule, leaves: &[View]) -> Result<Expr> {
-        let (root, leaves) = (schedule.root().expr, listed(leaves.iter().copied().map(InputView::Apart))?);
+        let (root, leaves) = (&schedule.root().expr, listed(leaves.iter().copied().map(InputView::Apart))?);
         let tensor = Tensor::computed(root.dtype(), root.sizes(), |out| self.write(execution, schedule, out, &leaves))?;
         Expr::of_tensor(&Arc::new(tensor))
     }
@@ -30,7 +30,7 @@ impl Evaluator for Cpu {
 
 struct Evaluation<'a> {
     execution: Execution,
-    schedule: &'a Schedule<'a>,
+    schedule: &'a Schedule,
     leaves: &'a [InputView<'a>],
     /// By node, from the stage that makes one to the last that reads it.
     temporaries: HashMap<usize, Temporary>,
@@ -51,12 +51,12 @@ impl Temporary {
 
     fn view(&self) -> View<'_> {
         let Temporary { memory, dtype, layout } = self;
-        with_element!(dtype, T => View::from_slice(memory.slice::<T>(), layout.sizes(), layout.strides()))
+        View::from_bytes(memory.slice(), *dtype, layout.sizes(), layout.strides())
     }
 
     fn view_mut(&mut self) -> ViewMut<'_> {
         let Temporary { memory, dtype, layout } = self;
-        with_element!(dtype, T => ViewMut::from_slice(memory.slice_mut::<T>(), layout.sizes(), layout.strides()))
+        ViewMut::from_bytes(memory.slice_mut(), *dtype, layout.sizes(), layout.strides())
     }
 }
 
@@ -71,21 +71,26 @@ impl Evaluation<'_> {
             return Ok(());
         }
         let nodes = &self.schedule.nodes;
-        for stage in self.schedule.stages() {
-            let (last, inputs) = (stage.end - 1, self.schedule.inputs(&stage)?);
-            let expr = nodes[last].expr;
-            // A pooling does not convert its result.
-            let can_write_out = expr.dtype() == out.dtype() || !matches!(expr.operation(), Operation::Pool(_));
-            if stage.end == nodes.len() && can_write_out {
-                return self.run_stage(&stage, out, &inputs, |node| self.input(node));
+        for stage in &self.schedule.stages {
+            let (last, end) = (stage.nodes.end - 1, stage.nodes.end);
+            let expr = &nodes[last].expr;
+            let can_write_out = match expr.operation() {
+                Operation::Pool(_) => expr.dtype() == out.dtype(),
+                // The strides of `out` would change the order of the sums. A chain may run out of memory half way.
+                Operation::Reduce(_) | Operation::Normalise(_) => {
+                    expr.dtype() == out.dtype() && out.as_view().contiguous_count().is_some() && stage.steps.is_empty()
+                }
+                _ => true,
+            };
+            if end == nodes.len() && can_write_out {
+                return self.run_stage(stage, out, &|node| self.input(node));
             }
             let mut result = Temporary::for_result_of(expr)?;
             if expr.count() > 0 {
                 // Until the last stage writes `out`, a leaf that is in place is read from it like any other.
-                let input = |node| InputView::Apart(self.input(node).or(out.as_view()));
-                self.run_stage(&stage, result.view_mut(), &inputs, input)?;
+                self.run_stage(stage, result.view_mut(), &|node| InputView::Apart(self.input(node).or(out.as_view())))?;
             }
-            for spent in inputs.iter().filter(|&&input| nodes[input].last_reader < stage.end) {
+            for spent in stage.inputs.iter().filter(|&&input| nodes[input].last_reader < end) {
                 self.temporaries.remove(spent);
             }
             self.temporaries.try_reserve(1)?;
@@ -97,54 +102,37 @@ impl Evaluation<'_> {
         Ok(())
     }
 
-    /// `inputs` are the nodes that the stage reads, and `view` gives the values of each.
-    fn run_stage<'a>(
-        &self,
-        stage: &Stage,
-        mut out: ViewMut,
-        inputs: &[usize],
-        view: impl Fn(usize) -> InputView<'a>,
-    ) -> Result<()> {
-        let execution = self.execution;
-        match self.schedule.nodes[stage.end - 1].expr.operation() {
-            Operation::Function(..) => {
-                run_chain(execution, &self.steps(stage, inputs)?, out, &listed(inputs.iter().copied().map(view))?)
+    /// `view` gives the values of each node that the stage reads.
+    fn run_stage<'a>(&self, stage: &Stage, mut out: ViewMut, view: &dyn Fn(usize) -> InputView<'a>) -> Result<()> {
+        let (execution, last) = (self.execution, &self.schedule.nodes[stage.nodes.end - 1]);
+        let views = |nodes: &[usize]| listed(nodes.iter().copied().map(view));
+        match last.expr.operation() {
+            Operation::Function(_) => {
+                run_chain(execution, last.expr.dtype(), &stage.steps, out, &views(&stage.inputs)?)
             }
             Operation::Pool(pooling) => {
-                let InputView::Apart(input) = view(inputs[0]) else { unreachable!("only a chain works in place") };
+                let InputView::Apart(input) = view(last.operands[0]) else {
+                    unreachable!("only a chain works in place")
+                };
                 let operation = match pooling.kind {
-                    PoolingKind::Maximum => pool::Operation::Extreme(Extremum::Max),
+                    PoolingKind::Extreme(extremum) => pool::Operation::Extreme(extremum),
                     PoolingKind::Average => pool::Operation::Average,
                 };
                 pool::forward(execution, &pooling.geometry, operation, out, input)
             }
+            Operation::Reduce(reduction) if stage.steps.is_empty() => {
+                reduction.run(execution, out, Input::Stored(view(last.operands[0])))
+            }
+            Operation::Reduce(reduction) => {
+                let x = &self.schedule.nodes[last.operands[0]].expr;
+                fused::reduce(execution, reduction, out, x, &stage.steps, &views(&stage.inputs)?)
+            }
+            Operation::Normalise(normalisation) => normalisation.run(execution, out, &views(&last.operands)?),
             Operation::Resident(values) => values.lend(&mut |values| {
                 copy_in_parallel(execution, out.reborrow(), values);
                 Ok(())
             }),
             Operation::Tensor(_) => unreachable!("a tensor is in no stage"),
         }
-    }
-
-    /// Gives each node of a chain a slot. One whose value has been read for the last time serves again.
-    fn steps(&self, chain: &Stage, inputs: &[usize]) -> Result<Vec<Step>> {
-        let (nodes, mut slots) = (&self.schedule.nodes, 1 + inputs.len());
-        let (mut steps, mut free_slots) = (list::<Step>(chain.len())?, list(chain.len())?);
-        for number in chain.clone() {
-            let node = &nodes[number];
-            let (function, scalar) = node.function().expect("a chain has only functions");
-            let slot = |operand: usize| match operand.checked_sub(chain.start) {
-                Some(step) => steps[step].out,
-                None => 1 + inputs.partition_point(|&input| input < operand),
-            };
-            let (x, y) = (node.operands[0], node.operands[node.operands.len() - 1]);
-            let distinct = [x, y].into_iter().take(if x == y { 1 } else { 2 });
-            let spent = distinct.filter(|&operand| operand >= chain.start && nodes[operand].last_reader == number);
-            free_slots.extend(spent.map(slot));
-            let out = if number + 1 == chain.end { 0 } else { free_slots.pop().unwrap_or(slots) };
-            steps.push(Step { function, out, x: slot(x), y: slot(y), scalar });
-            slots = slots.max(out + 1);
-        }
-        Ok(steps)
     }
 }

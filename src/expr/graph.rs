@@ -7,9 +7,11 @@ use smallvec::SmallVec;
 
 use crate::element::Dtype;
 use crate::error::Result;
-use crate::layout::Layout;
-use crate::math::{Function, check_operands};
+use crate::layout::{Layout, sort_few};
+use crate::math::{Application, Function, check_operands, with_numbers};
 use crate::pool::{Geometry, Window};
+use crate::reduce::Extremum;
+use crate::reduce::axes::{AxisReduction, Normalisation};
 use crate::storage::byte_size;
 use crate::tensor::{Tensor, View};
 
@@ -27,9 +29,11 @@ pub enum Operation {
     Tensor(Arc<Tensor>),
     /// A leaf that was computed on a device.
     Resident(Box<dyn Resident>),
-    /// With a number for `y`, if there is one. It is used as a float32, unless the dtype is float64.
-    Function(Function, Option<f64>),
+    Function(Application),
     Pool(Box<Pooling>),
+    Reduce(AxisReduction),
+    /// Its operands are `x` and the weights that it has.
+    Normalise(Normalisation),
 }
 
 /// Values in a device's memory.
@@ -46,7 +50,7 @@ pub struct Pooling {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PoolingKind {
-    Maximum,
+    Extreme(Extremum),
     Average,
 }
 
@@ -67,16 +71,31 @@ impl Expr {
         Self::new(self.dtype, &self.sizes, Operation::Resident(Box::new(values)), &[])
     }
 
-    pub fn unary(function: Function, x: &Arc<Expr>) -> Result<Expr> {
-        Self::new(x.dtype, &check_operands(x.shape(), None)?, Operation::Function(function, None), &[x])
+    /// Of the `operands`, in the order of its formula, and of the `numbers` that stand in for its others.
+    pub fn function(function: Function, operands: &[&Arc<Expr>], numbers: &[f64]) -> Result<Expr> {
+        let shapes: SmallVec<[_; 3]> = operands.iter().map(|operand| operand.shape()).collect();
+        let (dtype, sizes) = (operands[0].dtype, check_operands(function, &shapes)?);
+        let (first, second) = with_numbers(function, dtype, numbers)?;
+        let first = Self::new(dtype, &sizes, Operation::Function(first), operands)?;
+        match second {
+            Some(second) => Self::new(dtype, &sizes, Operation::Function(second), &[&Arc::new(first)]),
+            None => Ok(first),
+        }
     }
 
-    pub fn binary(function: Function, x: &Arc<Expr>, y: &Arc<Expr>) -> Result<Expr> {
-        Self::new(x.dtype, &check_operands(x.shape(), Some(y.shape()))?, Operation::Function(function, None), &[x, y])
+    /// The `reduction` was checked against `x`.
+    pub fn reduce(reduction: AxisReduction, x: &Arc<Expr>) -> Result<Expr> {
+        Self::new(
+            reduction.result_dtype(x.dtype),
+            &reduction.result_sizes(&x.sizes),
+            Operation::Reduce(reduction),
+            &[x],
+        )
     }
 
-    pub fn with_scalar(function: Function, x: &Arc<Expr>, y: f64) -> Result<Expr> {
-        Self::new(x.dtype, &check_operands(x.shape(), None)?, Operation::Function(function, Some(y)), &[x])
+    /// The `normalisation` was checked against the `operands`.
+    pub fn normalise(normalisation: Normalisation, operands: &[&Arc<Expr>]) -> Result<Expr> {
+        Self::new(operands[0].dtype, &operands[0].sizes, Operation::Normalise(normalisation), operands)
     }
 
     pub fn pool(kind: PoolingKind, x: &Arc<Expr>, window: &Window) -> Result<Expr> {
@@ -86,7 +105,7 @@ impl Expr {
         Self::new(x.dtype, &sizes, Operation::Pool(Box::new(pooling)), &[x])
     }
 
-    fn shape(&self) -> (Dtype, &[usize]) {
+    pub fn shape(&self) -> (Dtype, &[usize]) {
         (self.dtype, &self.sizes)
     }
 
@@ -111,9 +130,11 @@ impl Expr {
         &self.operands
     }
 
-    /// Whether `y` is to be visited before `x`. Finishing the deeper operand first keeps few results waiting.
-    pub(super) fn has_deeper_y(&self) -> bool {
-        matches!(&self.operands[..], [x, y] if y.depth > x.depth)
+    /// The order in which to visit its operands. Finishing the deepest first keeps few results waiting.
+    pub(super) fn deepest_first(&self) -> SmallVec<[usize; 3]> {
+        let mut order: SmallVec<[usize; 3]> = (0..self.operands.len()).collect();
+        sort_few(&mut order, |&side| !self.operands[side].depth);
+        order
     }
 }
 
@@ -124,7 +145,7 @@ impl Drop for Expr {
         while let Some(orphan) = orphans.pop() {
             if let Some(mut node) = Arc::into_inner(orphan) {
                 // The shallower operand goes on top, so that the list stays short.
-                node.operands.sort_unstable_by_key(|operand| operand.depth);
+                sort_few(&mut node.operands, |operand| operand.depth);
                 orphans.extend(node.operands.drain(..).rev());
             }
         }

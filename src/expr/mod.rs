@@ -1,6 +1,7 @@
 //! Lazy expressions: the graph, the schedule that cuts it into passes over memory, and the evaluator for the CPU.
 
 mod cpu;
+mod fused;
 mod graph;
 mod schedule;
 #[cfg(test)]
@@ -26,17 +27,19 @@ pub trait Evaluator {
     fn write(&self, execution: Execution, schedule: &Schedule, out: ViewMut, leaves: &[InputView]) -> Result<()>;
 }
 
-impl Expr {
-    /// The values as they are now, as a leaf that stays on `device`.
+impl Schedule {
+    /// The root's values as they are now, as a leaf that stays on `device`.
     pub fn evaluate(&self, device: &dyn Evaluator, execution: Execution) -> Result<Expr> {
-        let schedule = Schedule::of(self)?;
-        let mut leaves = list(schedule.tensors().len())?;
-        for tensor in schedule.tensors() {
+        self.check_leaves()?;
+        let mut leaves = list(self.tensors().len())?;
+        for tensor in self.tensors() {
             leaves.push(tensor.view(Schedule::LEAF)?);
         }
-        device.keep(execution, &schedule, &leaves)
+        device.keep(execution, self, &leaves)
     }
+}
 
+impl Expr {
     /// Refuses an `out` that a copy of these values would refuse.
     pub fn check_output(&self, out: &Tensor) -> Result<()> {
         if self.dtype().is_complex() && !out.dtype().is_complex() {

@@ -28,11 +28,15 @@ pub mod dlpack;
 
 pub mod flat;
 
+pub mod flags;
+
 pub mod pool;
 
 pub mod addressing;
 
 pub mod math;
+
+pub mod reduce;
 
 pub mod expr;
 

@@ -2,6 +2,7 @@
 
 use super::arguments::required;
 use super::boundary::boundary;
+use super::flags::*;
 use super::{ndpool_state, ndpool_status, ndpool_tensor};
 use crate::error::{Result, refuse};
 use crate::pool::general::{self, Gradients, Quantized};
@@ -21,17 +22,6 @@ pub const NDPOOL_SAME_UPPER: i32 = 1;
 pub const NDPOOL_SAME_LOWER: i32 = 2;
 /// A window's mode: `output` windows share each axis evenly.
 pub const NDPOOL_ADAPTIVE: i32 = 3;
-
-/// A window's flag: round the count of outputs up, but drop a last window that starts past the input.
-pub const NDPOOL_CEIL_MODE: u32 = 1;
-/// A window's flag: an average counts taps on the pads, though never the overhang of ceil mode.
-pub const NDPOOL_COUNT_PADDING: u32 = 2;
-/// A window's flag: int64 indices count within the whole input, not within one channel's plane.
-pub const NDPOOL_INDEX_WHOLE_TENSOR: u32 = 4;
-/// A window's flag: int64 indices count with the pooled axes reversed.
-pub const NDPOOL_INDEX_COLUMN_MAJOR: u32 = 8;
-/// A flag for averages: an integer one rounds halves away from zero, and not to even.
-pub const NDPOOL_ROUND_HALF_AWAY: u32 = 128;
 
 /// A pooling window. A field that is 0 has its default, and one that the mode or the function has no use for is ignored.
 #[repr(C)]
@@ -102,10 +92,7 @@ unsafe fn with_window<T>(
         );
     }
     if flags & !accepted != 0 {
-        if flags & !AVERAGE_FLAGS != 0 {
-            refuse!(Argument, "window flags is {flags}, but only the flags 1, 2, 4, 8 and 128 exist");
-        }
-        refuse!(Argument, "window flags has NDPOOL_ROUND_HALF_AWAY (128), but only a forward average rounds");
+        return Err(refusal("window flags", flags, accepted));
     }
     if let Some(index) = reserved.iter().position(|&field| field != 0) {
         refuse!(Argument, "window reserved[{index}] is {}, but must be 0", reserved[index]);

@@ -172,7 +172,7 @@ impl Layout {
             return false;
         }
         let mut axes: PerAxis<_> = self.strides().iter().zip(self.sizes()).filter(|&(_, &size)| size > 1).collect();
-        axes.sort_unstable();
+        sort_few(&mut axes, |&axis| axis);
         // The finer axes use the first `covered` elements. A wider stride skips the next, and so do all after it.
         let extend =
             |covered: usize, (&stride, &size)| (stride <= covered).then(|| covered + (size - 1_usize) * stride);
@@ -225,6 +225,14 @@ pub fn contiguous_count(sizes: &[usize], strides: &[usize]) -> Option<usize> {
         count = count.saturating_mul(size);
     }
     Some(count)
+}
+
+/// A stable sort by insertion, which for a few items is quicker than a library's sort, and a tenth of its code.
+pub fn sort_few<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
+    for next in 1..items.len() {
+        let place = items[..next].partition_point(|item| key(item) <= key(&items[next]));
+        (place..next).rev().for_each(|at| items.swap(at, at + 1));
+    }
 }
 
 fn check_rank(rank: usize) -> Result<()> {

@@ -37,7 +37,7 @@ impl Footprint<'_> {
         // Counting the other's indices from its last element makes every term positive.
         let last = other.address as i128 + reach(&all) - self.address as i128;
         all.extend(terms(self.sizes, self.strides, self.element_size));
-        all.sort_unstable_by_key(|term| Reverse(term.stride));
+        super::sort_few(&mut all, |term| Reverse(term.stride));
         all.dedup_by(|later, kept| {
             let equal = later.stride == kept.stride;
             kept.times += if equal { later.times } else { 0 };
@@ -64,7 +64,7 @@ pub fn overlaps_itself(sizes: &[usize], strides: &[usize]) -> bool {
     if axes().any(|(_, (_, &stride))| stride == 0) || count as i128 > reach(&all) + 1 {
         return true;
     }
-    all.sort_unstable_by_key(|term| Reverse(term.stride));
+    super::sort_few(&mut all, |term| Reverse(term.stride));
     let mut steps = count + SPARE_STEPS;
     // The first axis on which two indices differ steps forward at least once, and the finer ones go either way.
     (0..all.len()).any(|first| {

@@ -129,7 +129,7 @@ impl Layout {
     /// The same sizes and the same order in memory, from offset 0 and with no gaps. Repeated axes stay repeated.
     pub fn packed(&self) -> Result<Layout> {
         let mut order: PerAxis = (0..self.rank).filter(|&axis| self.strides[axis] != 0).collect();
-        order.sort_unstable_by_key(|&axis| (self.strides[axis], Reverse(axis)));
+        super::sort_few(&mut order, |&axis| (self.strides[axis], Reverse(axis)));
         let (mut strides, mut next) = (PerAxis::from_elem(0, self.rank), 1);
         for axis in order {
             strides[axis] = next;

@@ -8,9 +8,9 @@ use std::sync::Mutex;
 
 use smallvec::SmallVec;
 
-use super::Function;
-use super::kernels::{Kernel, Precision, Program, Slots, Values, apply_along_runs};
-use crate::element::{Dtype, Element};
+use super::kernels::{Program, Slots, apply_along_runs, apply_to_one_run};
+use super::{Function, Step};
+use crate::element::Dtype;
 use crate::error::Result;
 use crate::layout::{MAX_AXES, Sizes};
 use crate::parallel::{self, Execution};
@@ -18,7 +18,7 @@ use crate::simd::Isa;
 use crate::storage::Scratch;
 use crate::tensor::{Cursor, InputView, View, ViewMut, Zip, copy};
 use crate::trace;
-use crate::walk::{Shape, Walk};
+use crate::walk::Walk;
 
 /// Shorter runs cost more in calls and tails than a copy into a buffer does.
 const SHORT_RUN: usize = 96;
@@ -38,28 +38,24 @@ const BATCH: usize = 64;
 /// An operand of this size is unlikely to be in the second cache.
 const PREFETCHED_BYTES: usize = 1 << 20;
 
-/// One function of a chain, on numbered slots that each hold a value for every element.
-///
-/// Slot 0 is the output, which only the last step writes. The inputs follow, and then the intermediate results.
-#[derive(Clone, Copy, Debug)]
-pub struct Step {
-    pub function: Function,
-    pub out: usize,
-    pub x: usize,
-    /// A unary function has `x` here too.
-    pub y: usize,
-    /// Stands in for `y`. It is rounded to the type that kernels compute in, which for a half is float32.
-    pub scalar: Option<f64>,
-}
-
-/// Runs `steps` on the `inputs`, which have one real floating dtype and broadcast to `out`. Each step's results are
-/// rounded to that dtype, and the last are then converted to that of `out`.
+/// Runs `steps` on the `inputs`, which broadcast to `out` and have this real `dtype`, but for a mask that is uint8. Each
+/// step's results are rounded to the dtype, and the last are then converted to that of `out`.
 #[inline(always)]
-pub fn run_chain(execution: Execution, steps: &[Step], out: ViewMut, inputs: &[InputView]) -> Result<()> {
-    match inputs[0].or(out.as_view()).dtype() {
-        Dtype::Float64 => run::<f64>(execution, Dtype::Float64, steps, out, inputs),
-        dtype => run::<f32>(execution, dtype, steps, out, inputs),
+pub fn run_chain(
+    execution: Execution,
+    dtype: Dtype,
+    steps: &[Step],
+    mut out: ViewMut,
+    inputs: &[InputView],
+) -> Result<()> {
+    if let [step] = steps
+        && !dtype.is_half()
+        && out.dtype() == dtype
+        && run_unbuffered(execution, step, out.reborrow(), inputs)
+    {
+        return Ok(());
     }
+    run_in_blocks(execution, dtype, steps, out, inputs)
 }
 
 /// The start of a chain's note for the trace.
@@ -71,91 +67,31 @@ pub fn describe_chain(dtype: Dtype, sizes: &[usize], functions: impl ExactSizeIt
     format!("{} on {dtype} {}", names.join("+"), Sizes(sizes))
 }
 
-/// About how long one thread takes for functions of this total cost, on `count` values of `T`.
+/// About how long one thread takes for functions of this total cost, on `count` values in `lanes` of this type.
 #[inline]
-fn nanoseconds<T>(isa: Isa, count: usize, cost: usize) -> usize {
+fn nanoseconds(isa: Isa, lanes: Dtype, count: usize, cost: usize) -> usize {
     // A core retires about ten vector instructions in a nanosecond.
-    (count / 10).saturating_mul(cost * size_of::<T>()) / isa.vector_bytes()
-}
-
-/// Kernels compute in `T`, and the inputs have `dtype`.
-#[inline(always)]
-fn run<T: Precision + Element>(
-    execution: Execution,
-    dtype: Dtype,
-    steps: &[Step],
-    mut out: ViewMut,
-    inputs: &[InputView],
-) -> Result<()> {
-    if let &[step] = steps
-        && dtype == T::DTYPE
-        && out.dtype() == T::DTYPE
-        && run_unbuffered::<T>(execution, step, out.reborrow(), inputs)
-    {
-        return Ok(());
-    }
-    run_in_blocks::<T>(execution, dtype, steps, out, inputs)
+    (count / 10).saturating_mul(cost * lanes.size()) / isa.vector_bytes()
 }
 
 /// Runs one step on its operands where they lie and returns true, unless blocks would be faster.
 #[inline(always)]
-fn run_unbuffered<T: Precision + Element>(
-    execution: Execution,
-    step: Step,
-    mut out: ViewMut,
-    inputs: &[InputView],
-) -> bool {
-    let (kernel, count) = (T::kernel(step.function, execution.isa), out.count());
+fn run_unbuffered(execution: Execution, step: &Step, mut out: ViewMut, inputs: &[InputView]) -> bool {
+    let (isa, function, dtype, sizes, count) = (execution.isa, step.function, out.dtype(), out.sizes(), out.count());
     let workers = match count / LONG_RUN {
         0 | 1 => 1,
-        tasks => parallel::workers(execution, tasks, nanoseconds::<T>(execution.isa, count, step.function.cost())),
+        tasks => parallel::workers(execution, tasks, nanoseconds(isa, dtype, count, function.cost())),
     };
-    let (x, y, scalar) = (&inputs[step.x - 1], &inputs[step.y - 1], step.scalar.map(Element::convert::<T>));
-
     // Most small calls are one run, and making a walk would take longer than they do.
-    if workers == 1
-        && let Some(results) = out.as_mut_slice::<T>()
-        && let Some(x) = values(x, count)
-        && let Some(y) = match scalar {
-            Some(scalar) => Some(Values::Scalar(scalar)),
-            None if step.y == step.x => Some(x),
-            None => values(y, count),
-        }
-    {
-        kernel.apply(results, x, y);
-    } else if !run_along_runs(kernel, workers, out.reborrow(), [x, y], scalar) {
-        return false;
+    let is_done = workers == 1 && apply_to_one_run(isa, step, out.reborrow(), inputs)
+        || apply_along_runs(isa, step, out, inputs, &|walk| has_long_runs(walk).then_some(workers));
+    if is_done {
+        trace::note(move || {
+            let chain = describe_chain(dtype, sizes, [function].into_iter());
+            format!("{chain}, {} kernels, unbuffered, threads {workers}", isa.name())
+        });
     }
-    let (isa, function, sizes) = (execution.isa, step.function, out.sizes());
-    trace::note(move || {
-        let chain = describe_chain(T::DTYPE, sizes, [function].into_iter());
-        format!("{chain}, {} kernels, unbuffered, threads {workers}", isa.name())
-    });
-    true
-}
-
-/// An input as `count` values side by side, or as one value for them all.
-#[inline(always)]
-fn values<'a, T: Element>(input: &InputView<'a>, count: usize) -> Option<Values<'a, T>> {
-    let InputView::Apart(view) = input else { return Some(Values::InPlace) };
-    match view.as_slice()? {
-        all if all.len() == count => Some(Values::Slice(all)),
-        &[one] => Some(Values::Scalar(one)),
-        _ => None,
-    }
-}
-
-#[inline(never)]
-fn run_along_runs<T: Element>(
-    kernel: Kernel<T>,
-    workers: usize,
-    out: ViewMut,
-    [x, y]: [&InputView; 2],
-    scalar: Option<T>,
-) -> bool {
-    let Shape { sizes, strides } = Shape::SCALAR;
-    let y = if scalar.is_some() { InputView::Apart(View::from_slice(scalar.as_slice(), sizes, strides)) } else { *y };
-    apply_along_runs(kernel, out, [*x, y], |walk| has_long_runs(walk).then_some(workers))
+    is_done
 }
 
 /// Whether one kernel call for each run is faster than one for each block.
@@ -172,55 +108,50 @@ fn has_long_runs(walk: &Walk<[usize; 3]>) -> bool {
 
 /// What one thread needs. No two share a cache line.
 #[repr(align(64))]
-struct Worker<'a, T> {
-    slots: Slots<'a, T>,
+struct Worker<'a> {
+    slots: Slots<'a>,
     /// Each input that needs a buffer, and the offset of the block in it. A broadcast one is copied once for many.
     buffered: SmallVec<[(usize, Option<usize>); 4]>,
 }
 
 #[inline(never)]
-fn run_in_blocks<T: Precision + Element>(
-    execution: Execution,
-    dtype: Dtype,
-    steps: &[Step],
-    out: ViewMut,
-    inputs: &[InputView],
-) -> Result<()> {
+fn run_in_blocks(execution: Execution, dtype: Dtype, steps: &[Step], out: ViewMut, inputs: &[InputView]) -> Result<()> {
     let (isa, sizes, count, is_single) = (execution.isa, out.sizes(), out.count(), steps.len() == 1);
     if count == 0 {
         return Ok(());
     }
-    let mut program = Program::<T>::new(isa, steps, inputs.len(), dtype, out.dtype())?;
+    let lanes = dtype.widened_half();
+    let mut program = Program::new(isa, steps, inputs.len(), dtype, out.dtype())?;
     let bytes = if is_single { SINGLE_STEP_BLOCK_BYTES } else { BLOCK_BYTES.min(ALL_SLOTS_BYTES / program.slots()) };
-    Zip::with(out, inputs, 0, (bytes / size_of::<T>() / BATCH).max(1) * BATCH, |zip| {
+    Zip::with(out, inputs, 0, (bytes / lanes.size() / BATCH).max(1) * BATCH, |zip| {
         let (blocks, length) = (zip.blocks().count(), zip.blocks().capacity().next_multiple_of(BATCH));
         // The processor's own prefetcher keeps up with one step, but idles while several run on the same block.
-        if !is_single && count * size_of::<T>() >= PREFETCHED_BYTES {
-            for operand in (0..=inputs.len()).filter(|&operand| zip.has_slices::<T>(operand)) {
-                if zip.operand(operand).count() * size_of::<T>() >= PREFETCHED_BYTES {
+        if !is_single && count * lanes.size() >= PREFETCHED_BYTES {
+            for operand in (0..=inputs.len()).filter(|&operand| zip.has_slices(operand, lanes)) {
+                if zip.operand(operand).count() * lanes.size() >= PREFETCHED_BYTES {
                     program.prefetch(operand, length)?;
                 }
             }
         }
         // A single step is here for its copies, which take about as long again.
         let cost = steps.iter().map(|step| step.function.cost()).sum::<usize>() * if is_single { 2 } else { 1 };
-        let threads = parallel::workers(execution, blocks, nanoseconds::<T>(isa, count, cost));
+        let threads = parallel::workers(execution, blocks, nanoseconds(isa, lanes, count, cost));
 
-        let share = program.slots() * length;
-        let mut scratch = Scratch::take(threads * share * size_of::<T>())?;
-        let mut workers = SmallVec::<[Mutex<Worker<T>>; 1]>::new();
+        let share = program.slots() * length * lanes.size();
+        let mut scratch = Scratch::take(threads * share)?;
+        let mut workers = SmallVec::<[Mutex<Worker>; 1]>::new();
         workers.try_reserve_exact(threads)?;
         for buffers in scratch.slice_mut().chunks_exact_mut(share) {
             let mut buffered = SmallVec::new();
             buffered.try_reserve_exact(inputs.len())?;
             (1..=inputs.len())
-                .filter(|&input| !zip.has_slices::<T>(input))
+                .filter(|&input| !zip.has_slices(input, lanes))
                 .for_each(|input| buffered.push((input, None)));
-            workers.push(Mutex::new(Worker { slots: Slots::new(&program, buffers, length)?, buffered }));
+            workers.push(Mutex::new(Worker { slots: Slots::new(&program, buffers, length * lanes.size())?, buffered }));
         }
-        let is_out_buffered = !zip.has_slices::<T>(0);
+        let is_out_buffered = !zip.has_slices(0, lanes);
         zip.for_each_range(threads, 8 * threads, |worker, cursor| {
-            workers[worker].lock().expect("no task has panicked").run(isa, &program, is_out_buffered, cursor)
+            workers[worker].lock().expect("no task has panicked").run(isa, lanes, &program, is_out_buffered, cursor)
         });
         trace::note(|| {
             let chain = describe_chain(dtype, sizes, steps.iter().map(|step| step.function));
@@ -231,9 +162,9 @@ fn run_in_blocks<T: Precision + Element>(
     })
 }
 
-impl<T: Precision + Element> Worker<'_, T> {
+impl Worker<'_> {
     /// Computes every block from the cursor's on.
-    fn run(&mut self, isa: Isa, program: &Program<T>, is_out_buffered: bool, cursor: &mut Cursor) {
+    fn run(&mut self, isa: Isa, lanes: Dtype, program: &Program, is_out_buffered: bool, cursor: &mut Cursor) {
         let (Worker { slots, buffered }, mut is_reshaped) = (self, true);
         // Those of a buffer that holds the block.
         let (rank, mut sizes, mut strides) = (cursor.block().sizes().len(), [0; MAX_AXES], [0; MAX_AXES]);
@@ -249,12 +180,12 @@ impl<T: Precision + Element> Worker<'_, T> {
             for (input, held) in buffered.iter_mut() {
                 let offset = cursor.offset(*input);
                 if held.replace(offset) != Some(offset) {
-                    copy(isa, ViewMut::from_slice(slots.buffer(*input), sizes, strides), cursor.read(*input));
+                    copy(isa, ViewMut::from_bytes(slots.buffer(*input), lanes, sizes, strides), cursor.read(*input));
                 }
             }
             program.run(slots, cursor);
             if is_out_buffered {
-                copy(isa, cursor.write().0, View::from_slice(slots.buffer(0), sizes, strides));
+                copy(isa, cursor.write().0, View::from_bytes(slots.buffer(0), lanes, sizes, strides));
             }
             let Some(has_other_sizes) = cursor.advance() else { return };
             is_reshaped = has_other_sizes;

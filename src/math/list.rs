@@ -6,7 +6,7 @@
 /// - the comment of the export;
 /// - the variant of [`Function`], and the name, which is also that of its formula in `functions/`;
 /// - its [`Arity`], how many registers its loop interleaves, and its [`Function::cost`];
-/// - an OpenCL C expression in `x` and `y`, of the type `real`.
+/// - an OpenCL C expression in `x`, `y` and `z`, of the type `real`.
 macro_rules! with_functions {
     ($consumer:ident) => {
         $consumer! {
@@ -95,6 +95,12 @@ macro_rules! with_functions {
             Softplus softplus Unary 4 45 "(x > 0 ? x : (real)0) + log1p(exp(-fabs(x)))";
             /// `x / (1 + abs(x))`, which is 1 or -1 at the infinities.
             Softsign softsign Unary 2 10 "fabs(x) > 0x1p60f ? copysign((real)1, x) : x / (1 + fabs(x))";
+            /// `x` times the standard normal distribution function of `x`, by erf and not by an approximation with tanh.
+            Gelu gelu Unary 2 60 "gelu(x)";
+            /// `x / (1 + exp(-x))`.
+            Silu silu Unary 4 30 "silu(x)";
+            /// 1 where `x` is NaN, else 0.
+            Isnan isnan Unary 4 5 "x != x";
             /// `x + y`.
             Add add BinaryOrScalar 4 5 "x + y";
             /// `x - y`.
@@ -117,6 +123,22 @@ macro_rules! with_functions {
             Atan2 atan2 BinaryOrScalar 2 40 "atan2(x, y)";
             /// `atan2(x, y) / pi`.
             Atan2pi atan2pi BinaryOrScalar 2 40 "atan2pi(x, y)";
+            /// 1 where `x < y`, else 0.
+            Lt lt BinaryOrScalar 4 5 "x < y";
+            /// 1 where `x <= y`, else 0.
+            Le le BinaryOrScalar 4 5 "x <= y";
+            /// 1 where `x > y`, else 0.
+            Gt gt BinaryOrScalar 4 5 "x > y";
+            /// 1 where `x >= y`, else 0.
+            Ge ge BinaryOrScalar 4 5 "x >= y";
+            /// 1 where `x == y`, else 0.
+            Eq eq BinaryOrScalar 4 5 "x == y";
+            /// 1 where `x != y`, which includes any NaN, else 0.
+            Ne ne BinaryOrScalar 4 5 "x != y";
+            /// `x` where `mask` is not 0, else `y`.
+            Where r#where Masked 4 5 "z != 0 ? x : y";
+            /// `x`, raised to `low` or lowered to `high`. NaN stays.
+            Clamp clamp Bounded 4 5 "x < y ? y : x > z ? z : x";
         }
     };
 }
@@ -127,6 +149,47 @@ pub enum Arity {
     Binary,
     /// Binary, and also exported with a number for `y`, as `NAME_scalar`.
     BinaryOrScalar,
+    /// Binary, with a mask for `z`. An export takes that first.
+    Masked,
+    /// With two numbers: `low` for `y`, and `high` for `z`.
+    Bounded,
+}
+
+impl Arity {
+    /// How many of `x`, `y` and `z` the formula takes.
+    pub const fn operands(self) -> usize {
+        match self {
+            Arity::Unary => 1,
+            Arity::Binary | Arity::BinaryOrScalar => 2,
+            Arity::Masked | Arity::Bounded => 3,
+        }
+    }
+}
+
+impl Function {
+    /// As [`Self::opencl`], for the functions that take integers too. Arithmetic saturates.
+    pub fn opencl_for_integers(self) -> Option<&'static str> {
+        use Function::*;
+        Some(match self {
+            Abs => "x < 0 ? sub_sat((real)0, x) : x",
+            Neg => "sub_sat((real)0, x)",
+            Add => "add_sat(x, y)",
+            Sub => "sub_sat(x, y)",
+            Mul => "mad_sat(x, y, (real)0)",
+            Min2 => "min(x, y)",
+            Max2 => "max(x, y)",
+            Lt | Le | Gt | Ge | Eq | Ne | Where | Clamp => self.opencl(),
+            _ => return None,
+        })
+    }
+
+    pub fn takes_integers(self) -> bool {
+        self.opencl_for_integers().is_some()
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Function::Lt | Function::Le | Function::Gt | Function::Ge | Function::Eq | Function::Ne)
+    }
 }
 
 macro_rules! define_functions {
@@ -141,7 +204,7 @@ macro_rules! define_functions {
 
             pub fn name(self) -> &'static str {
                 match self {
-                    $(Function::$variant => stringify!($name),)+
+                    $(Function::$variant => stringify!($name).trim_start_matches("r#"),)+
                 }
             }
 
@@ -165,7 +228,7 @@ macro_rules! define_functions {
                 }
             }
 
-            /// An OpenCL C expression in the variables `x` and `y`, whose type is named `real`.
+            /// An OpenCL C expression in the variables `x`, `y` and `z`, whose type is named `real`.
             pub fn opencl(self) -> &'static str {
                 match self {
                     $(Function::$variant => $opencl,)+

@@ -17,15 +17,18 @@ mod format;
 mod functions;
 #[expect(unsafe_code, reason = "loops over raw memory")]
 mod kernels;
+mod scalars;
+mod step;
 #[rustfmt::skip]
 mod tables;
 #[cfg(test)]
 mod tests;
 
-pub use chain::{Step, describe_chain, run_chain};
+pub use chain::{describe_chain, run_chain};
 pub use eager::{apply, check_call, check_operands};
 use kernels::real;
-pub use kernels::{Precision, Values};
-#[cfg(test)]
-pub use list::Arity;
-pub use list::Function;
+pub use kernels::real::exp_of;
+pub use kernels::{Kernel, Source, apply_to_slice};
+pub use list::{Arity, Function};
+pub use scalars::with_numbers;
+pub use step::{Application, Operand, Scalar, Step};

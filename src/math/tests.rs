@@ -3,15 +3,15 @@
 use fastrand::Rng;
 use half::{bf16, f16};
 
-use super::kernels::tests::{is_same, mixed_value, results};
-use crate::element::Element;
-use crate::ffi::test_calls::eager;
+use super::kernels::tests::{Precision, is_same, mixed_value, results};
+use crate::element::{Dtype, Element};
+use crate::ffi::test_calls::{computed, eager};
 use crate::layout::Layout;
-use crate::math::{Arity, Function, Precision};
+use crate::math::{Arity, Function};
 use crate::parallel::Execution;
 use crate::simd::Isa;
 use crate::tensor::Tensor;
-use crate::tensor::testing::{of_bytes, read};
+use crate::tensor::testing::{converted, of_bytes, read};
 
 /// A view with its axes in any order in memory, and maybe with gaps.
 fn random_layout(rng: &mut Rng, sizes: &[usize]) -> Layout {
@@ -56,7 +56,7 @@ fn filled<E: Element>(rng: &mut Rng, layout: Layout, room: usize) -> Tensor {
 }
 
 /// One call on elements of `E`, which are computed in `T`.
-fn check_call<E: Element, T: Element + Precision>(rng: &mut Rng, function: Function, sizes: &[usize]) {
+fn check_call<E: Element, T: Precision>(rng: &mut Rng, function: Function, sizes: &[usize]) {
     let has_y = function.arity() != Arity::Unary;
     let (whole, part) = (sizes.to_vec(), shrunk(rng, sizes));
     let scalar = (has_y && rng.u8(..5) == 0).then(|| mixed_value::<f64>(rng));
@@ -112,4 +112,80 @@ fn views_of_many_blocks_and_threads() {
         rng.shuffle(&mut sizes);
         sizes
     });
+}
+
+/// What a function of integers gives before it saturates.
+fn exactly(function: Function, x: i128, y: i128) -> i128 {
+    use Function::*;
+    match function {
+        Abs => x.abs(),
+        Neg => -x,
+        Add => x.saturating_add(y),
+        Sub => x.saturating_sub(y),
+        Mul => x.saturating_mul(y),
+        Min2 => x.min(y),
+        Max2 => x.max(y),
+        Where => {
+            if y != 0 {
+                x
+            } else {
+                y
+            }
+        }
+        _ => [(Lt, x < y), (Le, x <= y), (Gt, x > y), (Ge, x >= y), (Eq, x == y), (Ne, x != y)]
+            .contains(&(function, true))
+            .into(),
+    }
+}
+
+#[test]
+fn integers_are_exact_and_then_saturate() {
+    let rng = &mut Rng::with_seed(3);
+    for (isa, dtype) in
+        Isa::available().flat_map(|isa| Dtype::ALL.map(|dtype| (isa, dtype))).filter(|case| case.1.is_integer())
+    {
+        let ([lowest, highest], execution, count) =
+            (dtype.limits(), Execution { isa, threads: 1 }, rng.usize(200..330));
+        let edges = [lowest, lowest + 1, -2, -1, 0, 1, 2, 3, highest / 2 + 1, highest - 1, highest]
+            .map(|edge| edge.max(lowest));
+        let [x, y] = [11, 1].map(|period| {
+            let values: Vec<_> = (0..count)
+                .map(|at| if at < 121 { edges[at / period % 11] } else { rng.i64(lowest..=highest) })
+                .collect();
+            converted(&of_bytes(Dtype::Int64, &[count], &values), dtype)
+        });
+        let [xs, ys] = [&x, &y].map(|tensor| read::<i64>(tensor, Dtype::Int64));
+        let check = |got: Tensor, case: String, wanted: &dyn Fn(i128, i128) -> i128| {
+            for ((got, &x), &y) in read::<i64>(&got, Dtype::Int64).into_iter().zip(&xs).zip(&ys) {
+                let wanted = wanted(x.into(), y.into()).clamp(lowest.into(), highest.into());
+                assert_eq!(i128::from(got), wanted, "{case} of {dtype} {x} and {y} on {}", isa.name());
+            }
+        };
+        for &function in Function::ALL.iter().filter(|function| function.takes_integers()) {
+            let got = match function.arity() {
+                Arity::Unary => computed(execution, function, [&*x], &[]),
+                Arity::Masked => computed(execution, function, [&*x, &y, &y], &[]),
+                Arity::Bounded => {
+                    check(computed(execution, function, [&*x], &[-1.5, 2.5]), "clamp".into(), &|x, _| x.clamp(-1, 2));
+                    continue;
+                }
+                _ => computed(execution, function, [&*x, &y], &[]),
+            };
+            check(got, format!("{function:?}"), &|x, y| exactly(function, x, y));
+            let range = highest as f64 - lowest as f64;
+            let sizes = [0.0, 1.0, 5.0, highest as f64, highest as f64 + 1.0, range - 1.0, range, range + 1.0, 1e300];
+            for a in
+                sizes.into_iter().flat_map(|size| [size, -size]).filter(|_| function.arity() == Arity::BinaryOrScalar)
+            {
+                let with = |a: f64| (computed(execution, function, [&*x], &[a]), format!("{function:?} with {a}"));
+                let (got, case) = with(a);
+                check(got, case, &|x, _| exactly(function, x, a as i128));
+                if function.is_comparison() && a.abs() < 1e15 {
+                    let ((got, case), (with_nan, _)) = (with(a + 0.5), with(f64::NAN));
+                    check(got, case, &|x, _| exactly(function, 2 * x, 2 * a as i128 + 1));
+                    check(with_nan, format!("{function:?} with NaN"), &|_, _| (function == Function::Ne).into());
+                }
+            }
+        }
+    }
 }

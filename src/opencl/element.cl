@@ -20,23 +20,30 @@ typedef scalar2 value;
 #elif defined(INT64)
 #define LOWEST_INTEGER LONG_MIN
 typedef long value;
+typedef long4 value4;
 #elif defined(INT32)
 #define LOWEST_INTEGER INT_MIN
 typedef int value;
+typedef int4 value4;
 #elif defined(INT16)
 #define LOWEST_INTEGER SHRT_MIN
 typedef short value;
+typedef short4 value4;
 #elif defined(UINT16)
 #define LOWEST_INTEGER 0
 typedef ushort value;
+typedef ushort4 value4;
 #elif defined(INT8)
 #define LOWEST_INTEGER SCHAR_MIN
 typedef char value;
+typedef char4 value4;
 #elif defined(UINT8)
 #define LOWEST_INTEGER 0
 typedef uchar value;
+typedef uchar4 value4;
 #else
 typedef scalar value;
+typedef scalar4 value4;
 #endif
 
 #if defined(FLOAT16)

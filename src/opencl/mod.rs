@@ -1,12 +1,13 @@
 //! The evaluator for OpenCL devices.
 //!
-//! `driver` makes every OpenCL call. `chain` and `pool` write kernels and their arguments, and `evaluation` runs a
+//! `driver` makes every OpenCL call. `chain`, `pool` and `reduce` write kernels and their arguments, and `evaluation` runs a
 //! schedule's stages through them.
 
 mod chain;
 mod driver;
 mod evaluation;
 mod pool;
+mod reduce;
 #[cfg(test)]
 mod tests;
 

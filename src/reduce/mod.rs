@@ -1,12 +1,14 @@
 //! What is accumulated, apart from which elements: the input, accumulator and output types, the operation that merges
-//! two partial results, and the epilogue. Pooling's kernels are loops around it.
+//! two partial results, and the epilogue. Pooling's kernels are loops around it, and so are those of the reductions
+//! along axes.
 
+pub mod axes;
 pub mod complex_order;
 #[expect(unsafe_code, reason = "loads and stores through pointers")]
 pub mod kernels;
 mod rounding;
 
-pub use rounding::{Bounds, LaneRounding, Quantization, Rounding};
+pub use rounding::{Bounds, LaneRounding, Quantization, Rounding, rounded_quotient};
 
 use crate::element::Dtype;
 
@@ -85,23 +87,9 @@ impl Epilogue {
 }
 
 impl Dtype {
-    /// Float32 for float16 and bfloat16, and any other type as it is.
-    pub fn widened_half(self) -> Dtype {
-        if self.is_half() { Dtype::Float32 } else { self }
-    }
-
     /// Of float16 or bfloat16. A greater magnitude is a NaN.
     pub fn infinity_bits(self) -> i16 {
         if self == Dtype::Float16 { 0x7c00 } else { 0x7f80 }
-    }
-
-    /// The type of a complex number's parts, and any other type as it is.
-    pub fn real(self) -> Dtype {
-        match self {
-            Dtype::Complex32 => Dtype::Float32,
-            Dtype::Complex64 => Dtype::Float64,
-            real => real,
-        }
     }
 
     /// The type of the indices that go with an accumulator of this one: an integer of the same width.

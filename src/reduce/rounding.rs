@@ -1,6 +1,20 @@
 //! How the mean of some integers becomes an integer, and which lanes can compute that exactly.
 
+use std::cmp::Ordering;
+
 use crate::element::Dtype;
+
+/// The nearest integer to a quotient. The divisor is positive.
+pub fn rounded_quotient(sum: i128, divisor: i128, halves_away: bool) -> i128 {
+    let below = sum.div_euclid(divisor);
+    let excess = sum - below * divisor;
+    match excess.cmp(&(divisor - excess)) {
+        Ordering::Less => below,
+        Ordering::Equal if halves_away => below + i128::from(below >= 0),
+        Ordering::Equal => below + (below & 1),
+        Ordering::Greater => below + 1,
+    }
+}
 
 /// The mean of integers that are each less `input_zero` is multiplied by `scale`, rounded, and has `output_zero` added.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -152,3 +152,22 @@ pub fn dispatch<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
 
     isa.select(Entering(kernel))
 }
+
+/// Runs `body`, an `inlined!` closure, compiled for `isa`: its plain loops are then vectorised for that. It should
+/// be a `move` closure, or the compiler must assume that each store changes what it has captured. So it must return
+/// what it finds: a captured flag would be a copy.
+#[inline(always)]
+pub fn vectorised<R>(isa: Isa, body: impl FnOnce() -> R) -> R {
+    struct Body<F>(F);
+
+    impl<R, F: FnOnce() -> R> Kernel for Body<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn run<S: Simd>(self, _: S) -> R {
+            self.0()
+        }
+    }
+
+    dispatch(isa, Body(body))
+}

@@ -127,6 +127,12 @@ pub trait Lanes: Copy + Send + Sync + 'static {
         (a, count)
     }
 
+    #[inline(always)]
+    fn mask_bits<B: Lane<Bits = B>>(self, mask: Self::Mask<B>) -> u32 {
+        let mut chosen = self.select::<B>(mask, self.splat(B::from_raw(1)), self.splat(B::default()));
+        lanes_of::<Self, B>(&mut chosen).iter().rfold(0, |bits, lane| bits << 1 | lane.to_raw() as u32)
+    }
+
     /// A register of one block needs no more than this.
     #[inline(always)]
     fn permute_blocks(self, a: Self::Register<u8>, sources: Self::Register<u8>) -> Self::Register<u8> {

@@ -26,7 +26,7 @@ mod vector;
 
 pub use conversions::Conversions;
 pub use floats::*;
-pub use isa::{Isa, Kernel, dispatch};
+pub use isa::{Isa, Kernel, dispatch, vectorised};
 pub use lane::{Float, Lane};
 pub use lanes::{Lanes, MAX_VECTOR_BYTES};
 use portable::Portable;
@@ -48,6 +48,16 @@ pub fn opaque(mut value: usize) -> usize {
     // SAFETY: the assembly is empty.
     unsafe { std::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags)) };
     value
+}
+
+/// Counts up to `end` in a way that the compiler cannot unroll. Where a turn has enough work, that only makes code.
+#[inline(always)]
+pub fn rolled(end: usize) -> impl Iterator<Item = usize> {
+    let mut next = 0;
+    std::iter::from_fn(inlined!(move || (next < end).then(inlined!(|| {
+        next = opaque(next + 1);
+        next - 1
+    }))))
 }
 
 /// A value of this type proves that the processor has its instruction set.

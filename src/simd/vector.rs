@@ -272,6 +272,13 @@ impl<S: Lanes, B: Lane<Bits = B>> Mask<S, B> {
         zero.less(zero)
     }
 
+    /// A bit for each lane, the first lowest. The lanes have 32 or 64 bits.
+    #[inline(always)]
+    pub fn bits(self) -> u32 {
+        const { assert!(B::BYTES >= 4) };
+        self.simd.mask_bits::<B>(self.register)
+    }
+
     /// The lanes from `first` up to `end`. Neither is more than the count of lanes.
     #[inline(always)]
     pub fn between(simd: S, first: usize, end: usize) -> Self {

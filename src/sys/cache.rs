@@ -12,6 +12,8 @@ pub struct Caches {
 }
 
 impl Caches {
+    /// About what a core of a server has.
+    pub const SECOND_LEVEL_BYTES: usize = 1 << 20;
     /// Its third level is too slow to count.
     const INTEL: Caches = Caches { quick_bytes: 2 << 20, followed_row_bytes: usize::MAX };
     /// As measured on AMD's.

@@ -80,17 +80,25 @@ impl<'a> View<'a> {
     /// Panics if an element lies outside `values`.
     #[inline]
     pub fn from_slice<T: Element>(values: &'a [T], sizes: &'a [usize], strides: &'a [usize]) -> Self {
-        Self::within(values, sizes, strides).0
+        Self::from_bytes(bytemuck::cast_slice(values), T::DTYPE, sizes, strides)
+    }
+
+    /// Panics if an element lies outside `bytes`, or is not aligned.
+    #[inline]
+    pub fn from_bytes(bytes: &'a [u8], dtype: Dtype, sizes: &'a [usize], strides: &'a [usize]) -> Self {
+        Self::within(bytes, dtype, sizes, strides).0
     }
 
     /// Also tells whether the view is contiguous.
     #[inline]
-    fn within<T: Element>(values: *const [T], sizes: &'a [usize], strides: &'a [usize]) -> (Self, bool) {
+    fn within(bytes: *const [u8], dtype: Dtype, sizes: &'a [usize], strides: &'a [usize]) -> (Self, bool) {
         assert!(sizes.len() == strides.len(), "each size needs a stride");
+        assert!(bytes.addr() & (dtype.alignment() - 1) == 0, "the bytes are not aligned");
         let count = layout::contiguous_count(sizes, strides);
-        assert!(count.unwrap_or_else(|| layout::span(sizes, strides)) <= values.len(), "the view is past the slice");
+        let span = count.unwrap_or_else(|| layout::span(sizes, strides));
+        assert!(span.saturating_mul(dtype.size()) <= bytes.len(), "the view is past the slice");
         // SAFETY: the elements are within the slice, which the caller borrows for `'a`, and the count is theirs.
-        (unsafe { View::from_raw_parts(values.cast(), T::DTYPE, sizes, strides).knowing(count) }, count.is_some())
+        (unsafe { View::from_raw_parts(bytes.cast(), dtype, sizes, strides).knowing(count) }, count.is_some())
     }
 
     #[inline]
@@ -151,14 +159,23 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     fn raw_slice<T: Element>(&self) -> Option<(*const T, usize)> {
-        if self.dtype != T::DTYPE {
-            return None;
-        }
-        if let Some(count) = self.known_contiguous_count() {
-            return Some((self.data.cast(), count));
-        }
-        let count = layout::contiguous_count(self.sizes, self.strides)?;
+        let count = self.contiguous_count().filter(|_| self.dtype == T::DTYPE)?;
         Some((if count == 0 { std::ptr::dangling() } else { self.data.cast() }, count))
+    }
+
+    /// The number of elements, if they lie in row-major order with no gaps.
+    #[inline(always)]
+    pub fn contiguous_count(&self) -> Option<usize> {
+        self.known_contiguous_count().or_else(|| layout::contiguous_count(self.sizes, self.strides))
+    }
+
+    /// The real parts of complex elements for a `part` of 0, or the imaginary ones for 1. `strides` holds their strides.
+    pub fn complex_part(self, part: usize, strides: &'a mut PerAxis) -> Self {
+        assert!(self.dtype.is_complex() && part < 2, "there is no such part");
+        // Only an axis that never steps can wrap.
+        *strides = self.strides.iter().map(|stride| stride.wrapping_mul(2)).collect();
+        let dtype = self.dtype.real();
+        View { data: self.data.wrapping_add(part * dtype.size()), dtype, strides, known_count: 0, ..self }
     }
 
     /// The box of `sizes` that starts at the indices `first`. Panics if it is not within the view.
@@ -239,7 +256,12 @@ impl<'a> ViewMut<'a> {
     /// Panics if an element lies outside `values`, or has two indices.
     #[inline]
     pub fn from_slice<T: Element>(values: &'a mut [T], sizes: &'a [usize], strides: &'a [usize]) -> Self {
-        let (view, is_contiguous) = View::within(std::ptr::from_mut(values), sizes, strides);
+        Self::from_bytes(bytemuck::cast_slice_mut(values), T::DTYPE, sizes, strides)
+    }
+
+    #[inline]
+    pub fn from_bytes(bytes: &'a mut [u8], dtype: Dtype, sizes: &'a [usize], strides: &'a [usize]) -> Self {
+        let (view, is_contiguous) = View::within(std::ptr::from_mut(bytes), dtype, sizes, strides);
         assert!(is_contiguous || !layout::overlaps_itself(sizes, strides), "the view overlaps itself");
         ViewMut(view)
     }
@@ -309,5 +331,9 @@ impl<'a> ViewMut<'a> {
 
     pub fn reshaped(self, sizes: &'a [usize], strides: &'a mut PerAxis) -> Option<Self> {
         self.0.reshaped(sizes, strides).map(ViewMut)
+    }
+
+    pub fn complex_part(self, part: usize, strides: &'a mut PerAxis) -> Self {
+        ViewMut(self.0.complex_part(part, strides))
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{InputView, View, ViewMut};
-use crate::element::Element;
+use crate::element::Dtype;
 use crate::error::Result;
 use crate::parallel;
 use crate::walk::{Block, Blocks, Shape, Walk};
@@ -26,8 +26,8 @@ struct Operand<'a> {
 
 impl Operand<'_> {
     #[inline]
-    fn has_slices<T: Element>(&self) -> bool {
-        self.is_contiguous && self.whole.dtype() == T::DTYPE
+    fn has_slices(&self, dtype: Dtype) -> bool {
+        self.is_contiguous && self.whole.dtype() == dtype
     }
 }
 
@@ -82,10 +82,10 @@ impl<'a> Zip<'a> {
         &self.blocks
     }
 
-    /// Whether each block of an operand is a slice of `T`s, in row-major order.
+    /// Whether each block of an operand is a slice of this `dtype`, in row-major order.
     #[inline]
-    pub fn has_slices<T: Element>(&self, operand: usize) -> bool {
-        self.operands[operand].has_slices::<T>()
+    pub fn has_slices(&self, operand: usize, dtype: Dtype) -> bool {
+        self.operands[operand].has_slices(dtype)
     }
 
     /// All of an operand.
@@ -137,9 +137,10 @@ impl Cursor<'_> {
     /// For each operand, the address of its block, if [`Zip::has_slices`]. The output's may be written while the cursor
     /// is borrowed exclusively.
     #[inline]
-    pub fn slice_addresses<T: Element>(&self) -> impl Iterator<Item = Option<*const T>> {
-        self.operands.iter().zip(self.blocks.offsets(&self.block)).map(|(operand, offset)| {
-            operand.has_slices::<T>().then(|| operand.whole.as_ptr().cast::<T>().wrapping_add(offset))
+    pub fn slice_addresses(&self, dtype: Dtype) -> impl Iterator<Item = Option<*const u8>> {
+        let size = dtype.size();
+        self.operands.iter().zip(self.blocks.offsets(&self.block)).map(move |(operand, offset)| {
+            operand.has_slices(dtype).then(|| operand.whole.as_ptr().wrapping_add(offset * size))
         })
     }
 

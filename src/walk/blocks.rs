@@ -32,6 +32,17 @@ impl Blocks {
     /// Each has at most `most` elements, or one row if the walk keeps rows whole and that is more.
     #[inline]
     pub fn cut<S: Strides>(&mut self, walk: &Walk<S>, most: usize) -> Result<()> {
+        self.cut_as(walk, most, true)
+    }
+
+    /// As [`Self::cut`], but the elements of each block follow those of the one before in the walk's order.
+    #[inline]
+    pub fn cut_in_order<S: Strides>(&mut self, walk: &Walk<S>, most: usize) -> Result<()> {
+        self.cut_as(walk, most, false)
+    }
+
+    #[inline(always)]
+    fn cut_as<S: Strides>(&mut self, walk: &Walk<S>, most: usize, may_cross: bool) -> Result<()> {
         let (axes, operands) = (walk.axes(), walk.inner().strides.operands());
         assert!(axes[0].size > 0 && self.sizes.is_empty(), "there is nothing to cut, or it was cut already");
         self.strides.try_reserve_exact(operands * axes.len())?;
@@ -43,13 +54,13 @@ impl Blocks {
             self.extents.push(size);
         }
         if walk.count() > most {
-            self.cut_to_fit(axes.len() - walk.row_axes, most);
+            self.cut_to_fit(axes.len() - walk.row_axes, most, may_cross);
         }
         Ok(())
     }
 
     /// Fills a block from the innermost axis outwards. Only the first `divisible` axes are cut.
-    fn cut_to_fit(&mut self, divisible: usize, most: usize) {
+    fn cut_to_fit(&mut self, divisible: usize, most: usize, may_cross: bool) {
         let (sizes, extents) = (&self.sizes[..], &mut self.extents[..]);
         extents[..divisible].fill(1);
         let mut inner: usize = extents.iter().product();
@@ -59,7 +70,7 @@ impl Blocks {
             let innermost = strides[strides.len() - 1];
             (0..divisible).filter(|&axis| (1..innermost).contains(&strides[axis])).min_by_key(|&axis| strides[axis])
         };
-        let crossing = self.strides.chunks_exact(sizes.len()).find_map(finest_axis);
+        let crossing = self.strides.chunks_exact(sizes.len()).find_map(finest_axis).filter(|_| may_cross);
         let mut reserved = crossing.map_or(1, |axis| sizes[axis].min(1 << ((most / inner).max(1).ilog2() / 2)));
         for axis in (0..divisible).rev() {
             if crossing == Some(axis) {
@@ -78,6 +89,9 @@ impl Blocks {
                 size.div_ceil(size.div_ceil(room / unit * unit)).next_multiple_of(unit)
             };
             inner *= extents[axis];
+            if !may_cross && extents[axis] < size {
+                break;
+            }
         }
     }
 
@@ -121,7 +135,7 @@ impl Blocks {
     }
 
     /// The block with a number under [`Self::count`]. They are numbered in row-major order.
-    #[inline]
+    #[inline(always)]
     pub fn block(&self, mut number: usize) -> Block {
         let zeros = PerAxis::from_elem(0, self.sizes.len());
         let mut block = Block { first: zeros, sizes: PerAxis::from_slice(&self.extents), count: 0 };

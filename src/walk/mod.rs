@@ -14,7 +14,7 @@ mod tests;
 pub use blocks::{Block, Blocks};
 pub use merge::{Axis, Strides, merge_axes};
 
-use crate::layout::PerAxis;
+use crate::layout::{PerAxis, sort_few};
 
 /// Where an operand's elements lie: a stride for each size. With no axes there are no elements.
 #[derive(Clone, Copy, Debug)]
@@ -91,6 +91,17 @@ impl<const N: usize> Walk<[usize; N]> {
         walk
     }
 
+    /// Walks these `axes`, the innermost first, in their own order.
+    #[inline(always)]
+    pub fn of_axes(axes: &[Axis<[usize; N]>]) -> Self {
+        let mut walk = Walk { axes: PerAxis::new(), row_axes: 0 };
+        merge_axes(axes.iter().copied(), &mut walk.axes);
+        if walk.axes.is_empty() {
+            walk.axes.push(Axis::SINGLE);
+        }
+        walk
+    }
+
     /// Takes an axis out for the caller to loop over. The walk then visits the elements at index 0 of it.
     #[inline]
     pub fn take_axis(&mut self, axis: usize) -> Axis<[usize; N]> {
@@ -146,7 +157,7 @@ impl<S: Strides> Walk<S> {
     /// Puts the axes outside a row in the memory order of the first operand, which may let more of them merge.
     fn sort(&mut self) {
         let axes = &mut self.axes[self.row_axes..];
-        axes.sort_unstable_by_key(|axis| axis.strides.of(0));
+        sort_few(axes, |axis| axis.strides.of(0));
         let mut last = 0;
         for next in 1..axes.len() {
             let outer = axes[next];

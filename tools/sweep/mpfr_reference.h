@@ -13,6 +13,14 @@ static bool apply_mpfr(const char *name, mpfr_t value, mpfr_t y) {
     UNARY(log1p) BINARY(add) BINARY(sub) BINARY(mul) BINARY(div) BINARY(pow) BINARY(hypot) BINARY(atan2) BINARY(atan2pi)
     if (!strcmp(name, "reci")) return mpfr_ui_div(value, 1, value, MPFR_RNDN), true;
     if (!strcmp(name, "softplus")) return mpfr_exp(y, value, MPFR_RNDN), mpfr_log1p(value, y, MPFR_RNDN), true;
+    if (!strcmp(name, "gelu")) {
+        mpfr_sqrt_ui(y, 2, MPFR_RNDN), mpfr_div(y, value, y, MPFR_RNDN), mpfr_neg(y, y, MPFR_RNDN);
+        return mpfr_erfc(y, y, MPFR_RNDN), mpfr_div_ui(y, y, 2, MPFR_RNDN), mpfr_mul(value, value, y, MPFR_RNDN), true;
+    }
+    if (!strcmp(name, "silu")) {
+        mpfr_neg(y, value, MPFR_RNDN), mpfr_exp(y, y, MPFR_RNDN), mpfr_add_ui(y, y, 1, MPFR_RNDN);
+        return mpfr_div(value, value, y, MPFR_RNDN), true;
+    }
     if (!strcmp(name, "sigmoid")) {
         mpfr_exp(value, value, MPFR_RNDN);
     } else if (strcmp(name, "softsign")) {

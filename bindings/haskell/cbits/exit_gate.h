@@ -51,6 +51,23 @@ void ndpool_hs_set_watched(void);
 #define gated_tensor_lp_pool_backward(...) GATED(tensor_lp_pool_backward(__VA_ARGS__))
 #define gated_tensor_max_unpool(...) GATED(tensor_max_unpool(__VA_ARGS__))
 #define gated_tensor_max_unpool_backward(...) GATED(tensor_max_unpool_backward(__VA_ARGS__))
+#define gated_tensor_sum(...) GATED(tensor_sum(__VA_ARGS__))
+#define gated_tensor_mean(...) GATED(tensor_mean(__VA_ARGS__))
+#define gated_tensor_max(...) GATED(tensor_max(__VA_ARGS__))
+#define gated_tensor_min(...) GATED(tensor_min(__VA_ARGS__))
+#define gated_tensor_var(...) GATED(tensor_var(__VA_ARGS__))
+#define gated_tensor_std(...) GATED(tensor_std(__VA_ARGS__))
+#define gated_tensor_logsumexp(...) GATED(tensor_logsumexp(__VA_ARGS__))
+#define gated_tensor_norm(...) GATED(tensor_norm(__VA_ARGS__))
+#define gated_tensor_argmax(...) GATED(tensor_argmax(__VA_ARGS__))
+#define gated_tensor_argmin(...) GATED(tensor_argmin(__VA_ARGS__))
+#define gated_tensor_topk(...) GATED(tensor_topk(__VA_ARGS__))
+#define gated_tensor_softmax(...) GATED(tensor_softmax(__VA_ARGS__))
+#define gated_tensor_log_softmax(...) GATED(tensor_log_softmax(__VA_ARGS__))
+#define gated_tensor_layer_norm(...) GATED(tensor_layer_norm(__VA_ARGS__))
+#define gated_tensor_rms_norm(...) GATED(tensor_rms_norm(__VA_ARGS__))
+#define gated_tensor_where(...) GATED(tensor_where(__VA_ARGS__))
+#define gated_tensor_clamp(...) GATED(tensor_clamp(__VA_ARGS__))
 
 // The elementwise functions come by their address.
 typedef ndpool_status ndpool_hs_unary(ndpool_state *, ndpool_tensor *, const ndpool_tensor *);

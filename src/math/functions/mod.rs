@@ -16,10 +16,11 @@ mod huge_angle;
 mod hypot;
 mod log;
 mod pow;
+mod selection;
 mod sin;
 mod sinh;
 
-pub use activation::{sigmoid, softplus, softsign};
+pub use activation::{gelu, sigmoid, silu, softplus, softsign};
 pub use asin::{acos, asin};
 pub use asinh::{acosh, asinh, atanh};
 pub use atan::{atan, atan2, atan2pi, atanpi};
@@ -31,6 +32,7 @@ pub use fmod::fmod;
 pub use hypot::hypot;
 pub use log::{log, log1p, log2, log10};
 pub use pow::pow;
+pub use selection::*;
 pub use sin::{cos, cospi, sin, sinpi, tan, tanpi};
 pub use sinh::{cosh, sinh, tanh};
 

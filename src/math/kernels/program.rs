@@ -5,17 +5,19 @@ use std::marker::PhantomData;
 use smallvec::SmallVec;
 
 use super::between_steps::{LINE_BYTES, prefetch, round_to_half};
-use super::{Kernel, Precision, Source};
-use crate::element::{Dtype, Element};
+use super::{Kernel, Source};
+use crate::element::Dtype;
 use crate::error::Result;
-use crate::math::Step;
+use crate::math::{Operand, Step};
 use crate::simd::Isa;
 use crate::tensor::Cursor;
 
 /// A chain's steps, with their kernels chosen. It writes no slot of an input.
-pub struct Program<T> {
+pub struct Program {
     isa: Isa,
-    calls: SmallVec<[Call<T>; 1]>,
+    /// The type that the kernels compute in.
+    lanes: Dtype,
+    calls: SmallVec<[Call; 1]>,
     /// The output and the inputs, which have the first slots.
     operands: usize,
     slots: usize,
@@ -25,47 +27,45 @@ pub struct Program<T> {
 }
 
 /// A [`Step`] that is ready to run.
-struct Call<T> {
-    kernel: Kernel<T>,
+struct Call {
+    kernel: Kernel,
     out: usize,
-    x: usize,
-    y: usize,
-    scalar: Option<T>,
+    operands: [Operand; 3],
     /// The half that the results are rounded to, as an eager call rounds them by storing them.
     rounding: Option<Dtype>,
 }
 
 /// One thread's memory for a program: a buffer for each slot, which holds a block of values.
-pub struct Slots<'a, T> {
+pub struct Slots<'a> {
     /// The buffers lie end to end from here.
-    start: *mut T,
-    /// The values in each buffer.
+    start: *mut u8,
+    /// The bytes in each buffer.
     length: usize,
     /// Where each slot is: in its buffer or, while a program runs, maybe in the operand itself.
-    addresses: SmallVec<[*mut T; 8]>,
+    addresses: SmallVec<[*mut u8; 8]>,
     /// How many of the first slots are operands. Each run sets those addresses anew, and no others.
     operands: usize,
-    buffers: PhantomData<&'a mut [T]>,
+    buffers: PhantomData<&'a mut [u8]>,
 }
 
 // SAFETY: it is an exclusive borrow of the buffers, and an address in an operand is used only by the run that set it.
-unsafe impl<T: Send> Send for Slots<'_, T> {}
+unsafe impl Send for Slots<'_> {}
 
-impl<T: Precision + Element> Program<T> {
+impl Program {
     /// `dtype` is that of the inputs, and `result` that of the output.
     #[inline]
     pub fn new(isa: Isa, steps: &[Step], inputs: usize, dtype: Dtype, result: Dtype) -> Result<Self> {
         let (mut calls, operands, mut slots) = (SmallVec::new(), 1 + inputs, 1 + inputs);
         calls.try_reserve_exact(steps.len())?;
-        for &Step { function, out, x, y, scalar } in steps {
+        let lanes = dtype.widened_half();
+        for &Step { function, out, operands: sources } in steps {
             assert!(out == 0 || out >= operands, "a step writes an input");
             // Storing the result in the same half rounds it anyway.
-            let rounding = (dtype != T::DTYPE && (out != 0 || result != dtype)).then_some(dtype);
-            let (kernel, scalar) = (T::kernel(function, isa), scalar.map(Element::convert));
-            calls.push(Call { kernel, out, x, y, scalar, rounding });
+            let rounding = (dtype != lanes && (out != 0 || result != dtype)).then_some(dtype);
+            calls.push(Call { kernel: Kernel::of(function, lanes, isa), out, operands: sources, rounding });
             slots = slots.max(out + 1);
         }
-        Ok(Program { isa, calls, operands, slots, prefetched: SmallVec::new(), lines_a_step: 0 })
+        Ok(Program { isa, lanes, calls, operands, slots, prefetched: SmallVec::new(), lines_a_step: 0 })
     }
 
     #[inline]
@@ -77,52 +77,54 @@ impl<T: Precision + Element> Program<T> {
     pub fn prefetch(&mut self, operand: usize, length: usize) -> Result<()> {
         self.prefetched.try_reserve(1)?;
         self.prefetched.push(operand);
-        self.lines_a_step = (length * size_of::<T>()).div_ceil(LINE_BYTES * self.calls.len());
+        self.lines_a_step = (length * self.lanes.size()).div_ceil(LINE_BYTES * self.calls.len());
         Ok(())
     }
 
-    /// Runs every step on the cursor's block. An operand whose blocks are slices of `T` is used where it lies. For any
+    /// Runs every step on the cursor's block. An operand whose blocks are slices of the lanes is used where it lies. For any
     /// other, the slot's buffer stands in: the caller fills it beforehand, or empties it afterwards.
     #[inline]
-    pub fn run(&self, slots: &mut Slots<T>, cursor: &mut Cursor) {
+    pub fn run(&self, slots: &mut Slots, cursor: &mut Cursor) {
         let (count, addresses, mut located) = (cursor.block().count(), &mut *slots.addresses, 0);
-        for (address, direct) in addresses[..slots.operands].iter_mut().zip(cursor.slice_addresses::<T>()) {
-            *address = direct.map_or(slots.start.wrapping_add(located * slots.length), <*const T>::cast_mut);
+        for (address, direct) in addresses[..slots.operands].iter_mut().zip(cursor.slice_addresses(self.lanes)) {
+            *address = direct.map_or(slots.start.wrapping_add(located * slots.length), <*const u8>::cast_mut);
             located += 1;
         }
-        assert!(count <= slots.length && [located, slots.operands] == [self.operands; 2], "the slots do not suit");
+        let bytes = count * self.lanes.size();
+        assert!(bytes <= slots.length && [located, slots.operands] == [self.operands; 2], "the slots do not suit");
         let (prefetched, mut fetched) = (&self.prefetched[..], 0);
-        let lines = if prefetched.is_empty() { 0 } else { (count * size_of::<T>()).div_ceil(LINE_BYTES) };
+        let lines = if prefetched.is_empty() { 0 } else { bytes.div_ceil(LINE_BYTES) };
         for call in &self.calls {
             if fetched < lines {
                 let share = self.lines_a_step.min(lines - fetched);
                 for &operand in prefetched {
-                    prefetch(
-                        addresses[operand].wrapping_add(2 * count).wrapping_byte_add(fetched * LINE_BYTES).cast(),
-                        share,
-                    );
+                    prefetch(addresses[operand].wrapping_add(2 * bytes + fetched * LINE_BYTES), share);
                 }
                 fetched += share;
             }
-            let (out, x) = (addresses[call.out], Source::Run(addresses[call.x]));
-            let y = call.scalar.map_or(Source::Run(addresses[call.y]), Source::Scalar);
+            let source = |number: usize| match call.operands[number] {
+                Operand::Slot(slot) => Source::Run(addresses[slot]),
+                Operand::Scalar(scalar) => Source::Scalar(scalar),
+            };
+            let (out, sources) = (addresses[call.out], [source(0), source(1), source(2)]);
             // SAFETY: each slot has `count` values. `out` is a buffer, or the block of the output, which the cursor
             // has alone. Any other slot is apart from it or, for an input that is in place, the same.
-            unsafe { call.kernel.call(out, x, y, count) };
+            unsafe { call.kernel.call(out, &sources, count) };
             if let Some(half) = call.rounding {
                 // SAFETY: as above, and no other slot is in use meanwhile.
-                let values = unsafe { std::slice::from_raw_parts_mut(out, count) };
+                let values = unsafe { std::slice::from_raw_parts_mut(out, bytes) };
                 round_to_half(self.isa, half, bytemuck::cast_slice_mut(values));
             }
         }
     }
 }
 
-impl<'a, T> Slots<'a, T> {
-    /// Cuts `buffers` into `length` values for each slot of `program`.
+impl<'a> Slots<'a> {
+    /// Cuts `buffers` into `length` bytes for each slot of `program`. They start on a cache line.
     #[inline]
-    pub fn new(program: &Program<T>, buffers: &'a mut [T], length: usize) -> Result<Self> {
+    pub fn new(program: &Program, buffers: &'a mut [u8], length: usize) -> Result<Self> {
         assert!(program.slots.saturating_mul(length) <= buffers.len(), "the slots do not fit");
+        assert!((buffers.as_ptr().addr() | length).is_multiple_of(LINE_BYTES), "the slots are not aligned");
         let (start, mut addresses) = (buffers.as_mut_ptr(), SmallVec::new());
         addresses.try_reserve_exact(program.slots)?;
         (0..program.slots).for_each(|slot| addresses.push(start.wrapping_add(slot * length)));
@@ -131,7 +133,7 @@ impl<'a, T> Slots<'a, T> {
 
     /// The buffer of the output or of an input.
     #[inline]
-    pub fn buffer(&mut self, operand: usize) -> &mut [T] {
+    pub fn buffer(&mut self, operand: usize) -> &mut [u8] {
         assert!(operand < self.operands, "there is no such operand");
         // SAFETY: there is a buffer for each operand, and the slice borrows them all.
         unsafe { std::slice::from_raw_parts_mut(self.start.add(operand * self.length), self.length) }

@@ -2,8 +2,9 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
-use crate::math::batch::Batch;
-use crate::simd::{ColumnPair, Floats, Lane, Lanes, Vector};
+use crate::math::batch::{Batch, Registers};
+use crate::math::functions;
+use crate::simd::{ColumnPair, Float, Floats, Lane, Lanes, Simd, Vector};
 
 type Bits<B> = <<B as Batch>::Lane as Lane>::Bits;
 type Register<B> = <<B as Batch>::Simd as Lanes>::Register<<B as Batch>::Lane>;
@@ -311,4 +312,16 @@ impl<B: Batch> Not for Where<B> {
     fn not(self) -> Self {
         Self { masks: B::map(self.masks, inlined!(|mask| self.simd.mask_not::<Bits<B>>(mask))), ..self }
     }
+}
+
+/// The exponentials of 1 or 4 vectors, for a kernel that has more to do with them.
+#[inline(always)]
+pub fn exp_of<S: Simd, T: Float, const COUNT: usize>(
+    simd: S,
+    vector: impl Fn(usize) -> Vector<S, T>,
+    visit: impl Fn(usize, Vector<S, T>),
+) where
+    Registers<S, T, COUNT>: Batch<Simd = S, Lane = T>,
+{
+    functions::exp(Real::<Registers<S, T, COUNT>>::from_vectors(simd, vector)).for_each_vector(visit);
 }

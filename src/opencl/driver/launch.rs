@@ -17,6 +17,7 @@ const MOST_KERNELS: usize = 256;
 /// GPUs of every make run well with groups of this size, where the device and the kernel allow it.
 const GROUP_ITEMS: usize = 256;
 
+#[derive(Clone, Copy)]
 pub enum Argument<'a> {
     Array(&'a Array),
     Float(f32),

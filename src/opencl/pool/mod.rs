@@ -9,7 +9,19 @@ use crate::error::{Result, refuse};
 use crate::expr::{Pooling, PoolingKind};
 use crate::layout::Sizes;
 use crate::pool::{Axis, Divisor};
+use crate::reduce::Extremum;
 use crate::trace;
+
+/// The source of a rule, whose `partial` is so many elements of a dtype.
+pub fn average_rule(dtype: Dtype, rounds_half_away: bool) -> (&'static str, Dtype, usize) {
+    match dtype.is_integer() {
+        true if rounds_half_away => {
+            (concat!("\n#define ROUND_HALF_AWAY\n", include_str!("integer_average.cl")), Dtype::Int64, 2)
+        }
+        true => (include_str!("integer_average.cl"), Dtype::Int64, 2),
+        false => (include_str!("average.cl"), dtype.widened_half(), 2),
+    }
+}
 
 /// Pools `input` into a new array of `sizes`, which have elements.
 #[expect(unsafe_code, reason = "it launches kernels")]
@@ -17,19 +29,14 @@ pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[u
     let (Pooling { kind, geometry, channels_first }, dtype) = (pooling, input.dtype());
     let inner = if *channels_first { 1 } else { geometry.channels };
     let planes = geometry.batch * geometry.channels;
-    // A rule's `partial` is `width` elements of this dtype.
     let (rule, partial_dtype, width) = match kind {
-        PoolingKind::Maximum => (include_str!("maximum.cl"), dtype, 1),
-        PoolingKind::Average if dtype.is_integer() && geometry.rounds_half_away => {
-            (concat!("\n#define ROUND_HALF_AWAY\n", include_str!("integer_average.cl")), Dtype::Int64, 2)
-        }
-        PoolingKind::Average if dtype.is_integer() => (include_str!("integer_average.cl"), Dtype::Int64, 2),
-        PoolingKind::Average if dtype.size() < Dtype::Float32.size() => (include_str!("average.cl"), Dtype::Float32, 2),
-        PoolingKind::Average => (include_str!("average.cl"), dtype, 2),
+        PoolingKind::Extreme(Extremum::Max) => (include_str!("extreme.cl"), dtype, 1),
+        PoolingKind::Extreme(Extremum::Min) => (concat!("\n#define MINIMUM\n", include_str!("extreme.cl")), dtype, 1),
+        PoolingKind::Average => average_rule(dtype, geometry.rounds_half_away),
     };
-    // For a maximum, the count of real taps tells an empty window.
+    // For an extreme, the count of real taps tells an empty window.
     let (divisor, whole) = match (kind, geometry.divisor) {
-        (PoolingKind::Maximum, _) => (0, geometry.axes.map(|axis| Axis { last_padded_count: None, ..axis })),
+        (PoolingKind::Extreme(_), _) => (0, geometry.axes.map(|axis| Axis { last_padded_count: None, ..axis })),
         (PoolingKind::Average, Divisor::Count) => (0, geometry.axes),
         (PoolingKind::Average, Divisor::Fixed(divisor)) => (divisor as usize, geometry.axes),
     };
@@ -55,8 +62,13 @@ pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[u
         unsafe { device.launch(&source, &arguments, count)? };
         trace::note(|| {
             let (sizes, passes) = (Sizes(input.shape().sizes), passes.len());
+            let kind = match kind {
+                PoolingKind::Extreme(Extremum::Max) => "Maximum",
+                PoolingKind::Extreme(Extremum::Min) => "Minimum",
+                PoolingKind::Average => "Average",
+            };
             format!(
-                "{kind:?} pooling on {dtype} {sizes}, kernel {} of {passes} on {device}, work-items {count}",
+                "{kind} pooling on {dtype} {sizes}, kernel {} of {passes} on {device}, work-items {count}",
                 number + 1
             )
         });

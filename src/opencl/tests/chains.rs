@@ -1,14 +1,13 @@
 //! Generated kernels: their values, their number, and what stays on the device.
 
-use std::sync::Arc;
 use std::thread;
 
 use fastrand::Rng;
 
 use super::on_each;
 use crate::element::Dtype;
+use crate::expr::Cpu;
 use crate::expr::testing::*;
-use crate::expr::{Cpu, Expr, PoolingKind};
 use crate::ffi::test_calls::fill;
 use crate::math::Function::{self, *};
 use crate::tensor::testing::*;
@@ -29,7 +28,7 @@ fn random_graphs_agree_with_the_eager_calls_and_the_fused_path() {
             let dtypes = FLOATS.into_iter().filter(|&dtype| dtype != Dtype::Float64 || device.limits().has_float64);
             for (seed, dtype) in (0..8).zip(dtypes.cycle()) {
                 let (rng, case) = (&mut Rng::with_seed(seed), &format!("seed {seed} on {device}"));
-                let graph = random_graph(rng, dtype, 12, EXACT, &[PoolingKind::Maximum]);
+                let graph = random_graph(rng, dtype, 12, EXACT, &[MAXIMUM]);
                 assert_each(&computed(&device, &graph.lazy), &graph.eager, case, is_same);
                 assert_each(&computed(&Cpu, &graph.lazy), &graph.eager, case, is_same);
                 let out = scattered(rng, Dtype::Int16, graph.eager.sizes(), false);
@@ -68,7 +67,7 @@ fn a_deep_chain_is_split_into_kernels_that_repeat() {
         |limits| limits,
         |device| {
             let x = leaf(&of_values(Dtype::Float32, &[2], &[0.0, 5.0]));
-            let deep = (0..100_000).fold(x, |x, _| Arc::new(Expr::with_scalar(Add, &x, 1.0).unwrap()));
+            let deep = (0..100_000).fold(x, |x, _| lazy(Add, &[&x], &[1.0]));
             assert_eq!(values(&computed(&device, &deep)), [100_000.0, 100_005.0]);
             assert!(device.kernel_count() <= 2);
         },
@@ -82,13 +81,12 @@ fn an_evaluated_leaf_keeps_its_values_and_serves_every_device() {
         |device| {
             let x = ramp(&[5, 7]);
             let (squared, wanted) = (x.unary(Sqr), x.unary(Sqr).unary(Sqr).eager);
-            let kept = Arc::new(squared.lazy.evaluate(&device, execution()).unwrap());
-            let (copied, before) =
-                (x.lazy.evaluate(&device, execution()).unwrap(), converted(&x.eager, Dtype::Float32));
+            let resident = kept(&device, execution(), &squared.lazy);
+            let (copied, before) = (kept(&device, execution(), &x.lazy), converted(&x.eager, Dtype::Float32));
             fill(&x.eager, 9.0);
 
             let (again, other) =
-                (Expr::unary(Sqr, &kept).unwrap(), &*Box::leak(Box::new(device.held_to(*device.limits()))));
+                (lazy(Sqr, &[&resident], &[]), &*Box::leak(Box::new(device.held_to(*device.limits()))));
             assert_same_bits(&computed(&device, &again), &wanted, "on its own device");
             assert_same_bits(&computed(&other, &again), &wanted, "on another");
             assert_same_bits(&computed(&Cpu, &again), &wanted, "on the CPU");

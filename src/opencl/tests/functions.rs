@@ -38,9 +38,14 @@ fn operands(dtype: Dtype) -> [Twin; 2] {
 /// and a maximum, and 1 replaces it with 1. The expression is the product of them all.
 fn check_every_function(device: &'static Device, dtype: Dtype) {
     let [x, y] = operands(dtype);
-    let binary = |function, x: &Arc<Expr>, y: &Arc<Expr>| Arc::new(Expr::binary(function, x, y).unwrap());
+    let binary = |function, x: &Arc<Expr>, y: &Arc<Expr>| lazy(function, &[x, y], &[]);
     let cases = Function::ALL.iter().map(|&function| {
-        let result = if function.arity() == Arity::Unary { x.unary(function) } else { x.binary(function, &y) };
+        let result = match function.arity() {
+            Arity::Unary => x.unary(function),
+            Arity::Masked => x.or_else(&y, &y),
+            Arity::Bounded => x.clamped([-0.5, 2.0]),
+            _ => x.binary(function, &y),
+        };
         (function, result, of_values(dtype, &[1], &[1.0]))
     });
     let cases: Vec<_> = cases.collect();

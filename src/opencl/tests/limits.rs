@@ -7,15 +7,15 @@ use fastrand::Rng;
 use super::on_each;
 use crate::element::Dtype;
 use crate::error::Status;
+use crate::expr::Expr;
 use crate::expr::testing::*;
-use crate::expr::{Expr, PoolingKind};
 use crate::layout::Layout;
 use crate::math::Function::{Add, Mul, Neg, Sub};
 use crate::opencl::{Device, Limits};
 use crate::tensor::testing::*;
 
 #[track_caller]
-fn assert_refused(device: &'static Device, expr: &Expr, words: &str) {
+fn assert_refused(device: &'static Device, expr: &Arc<Expr>, words: &str) {
     let out = of_values(Dtype::Float32, &[2], &[1.0, 2.0]);
     let error = write(&device, &out, expr).unwrap_err();
     assert!(error.status() == Status::Device && error.message().contains(words), "{error}");
@@ -56,7 +56,7 @@ fn few_arguments_small_launches_and_wide_indices_give_the_same() {
                 let next = newer.binary(Mul, &random(&[13])).binary(Sub, &older).binary(Add, &random(&[21, 13]));
                 (older, newer) = (newer, next);
             }
-            let graph = newer.pool(PoolingKind::Maximum, &window(&[2]));
+            let graph = newer.pool(MAXIMUM, &window(&[2]));
             assert_each(&computed(&device, &graph.lazy), &graph.eager, "the pooled recurrence", is_same);
             assert!(device.kernel_count() > 2);
         },

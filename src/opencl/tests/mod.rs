@@ -4,6 +4,7 @@ mod chains;
 mod functions;
 mod limits;
 mod pooling;
+mod reductions;
 
 use crate::opencl::{Device, Limits, devices};
 

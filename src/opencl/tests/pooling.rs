@@ -4,8 +4,9 @@ use fastrand::Rng;
 
 use super::on_each;
 use crate::element::Dtype;
-use crate::expr::PoolingKind::{self, Average, Maximum};
+use crate::expr::PoolingKind::{self, Average};
 use crate::expr::testing::*;
+use crate::ffi::flags::*;
 use crate::ffi::pool::*;
 use crate::ffi::test_calls::checked_window;
 use crate::opencl::Device;
@@ -62,7 +63,7 @@ fn check(device: &'static Device, kind: PoolingKind, input: &Twin, window: &ndpo
     let result = computed(&device, &graph.lazy);
     if dtype.is_integer() {
         assert_same_bits(&result, &graph.eager, &case);
-    } else if kind == Maximum {
+    } else if kind != Average {
         assert_each(&result, &graph.eager, &case, is_same);
     } else {
         let epsilon = match dtype {
@@ -78,12 +79,14 @@ fn check(device: &'static Device, kind: PoolingKind, input: &Twin, window: &ndpo
 #[test]
 fn random_windows_agree_with_the_cpu() {
     use Dtype::*;
-    let maxima = [Float32, Bfloat16, Complex32, Int8, Uint16].map(|dtype| (Maximum, dtype));
+    let maxima = [Float32, Bfloat16, Complex32, Int8, Uint16].map(|dtype| (MAXIMUM, dtype));
     let averages = [Float32, Float64, Float16, Complex32, Int64, Int8, Uint8, Uint16].map(|dtype| (Average, dtype));
     on_each(
         |limits| limits,
         |device| {
-            for (kind, dtype) in maxima.into_iter().chain(averages) {
+            for (kind, dtype) in
+                maxima.into_iter().chain([Float32, Complex32, Uint8].map(|dtype| (MINIMUM, dtype))).chain(averages)
+            {
                 let rng = &mut Rng::with_seed(dtype as u64);
                 for _ in 0..if dtype == Float64 && !device.limits().has_float64 { 0 } else { 150 } {
                     let (mut window, sizes) = random_window(rng);
@@ -118,7 +121,7 @@ fn huge_windows_sums_and_pads_keep_the_rules() {
             // One axis shrinks to 1 while the other grows.
             let crossed = ndpool_window { pad_begin: [0, 900, 0], stride: [1; 3], ..window(&[300, 2]) };
             for window in [far, crossed] {
-                check(device, Maximum, &input, &window);
+                check(device, MAXIMUM, &input, &window);
                 check(device, Average, &input, &window);
             }
         },

@@ -2,12 +2,12 @@
 
 use std::marker::PhantomData;
 
-use super::elements::{elements, for_each_run, vectorised, with_float};
+use super::elements::{elements, for_each_run, with_float};
 use super::{Call, Kernel, Verdict};
 use crate::element::Element;
 use crate::pool::shape::Divisor;
 use crate::reduce::kernels::Division;
-use crate::simd::{self, Float, Simd, Vector};
+use crate::simd::{self, Float, Simd, Vector, vectorised};
 
 /// No sum of terms that are scaled by this overflows: it would take more of them than memory holds.
 const SCALE: f64 = 1.0 / (1_u64 << 48) as f64;

@@ -9,11 +9,12 @@ use std::f64::consts::FRAC_PI_4;
 
 use num_complex::{Complex, Complex64};
 
-use super::elements::{elements, elements_mut, sizes_of, vectorised, with_float};
+use super::elements::{elements, elements_mut, sizes_of, with_float};
 use super::{Call, Kernel, Verdict, Windows};
 use crate::element::Element;
 use crate::reduce::Extremum;
 use crate::reduce::complex_order::beats;
+use crate::simd::vectorised;
 
 /// Squared moduli are clamped to where they are accurate, and tie beyond.
 const LEAST: f64 = 1e-290;

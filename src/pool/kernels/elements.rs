@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 use super::{Call, Kernel, Verdict};
 use crate::element::Element;
 use crate::layout;
-use crate::simd::{self, Isa, Simd};
 use crate::tensor::{self, View, ViewMut};
 use crate::walk::Walk;
 
@@ -36,25 +35,6 @@ pub static FILL_EMPTY: Kernel = Kernel::fixed("fill-empty", |Call { isa, setting
 
 pub(super) fn sizes_of(view: View) -> [usize; 5] {
     view.sizes().try_into().expect("a buffer has five axes")
-}
-
-/// Runs `body`, an `inlined!` closure, compiled for `isa`: its plain loops are then vectorised for that. It should
-/// be a `move` closure, or the compiler must assume that each store changes what it has captured. So it must return
-/// what it finds: a captured flag would be a copy.
-#[inline(always)]
-pub(super) fn vectorised<R>(isa: Isa, body: impl FnOnce() -> R) -> R {
-    struct Body<F>(F);
-
-    impl<R, F: FnOnce() -> R> simd::Kernel for Body<F> {
-        type Output = R;
-
-        #[inline(always)]
-        fn run<S: Simd>(self, _: S) -> R {
-            self.0()
-        }
-    }
-
-    simd::dispatch(isa, Body(body))
 }
 
 /// The start and the count of a view's elements. Panics unless they are `T`s with no gaps, in any order of the axes.

@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use super::elements::{elements, elements_mut, for_each_part, sizes_of, vectorised};
+use super::elements::{elements, elements_mut, for_each_part, sizes_of};
 use super::{Call, Kernel, Verdict, Windows};
 use crate::element::{Dtype, Element};
 use crate::pool::shape::NO_TAP;
-use crate::simd::Lane;
+use crate::simd::{Lane, vectorised};
 
 impl Windows {
     /// The offset of the tile's first plane, and the strides of the planes and the channels.

@@ -1,11 +1,11 @@
 //! What averages of integers need where integer lanes cannot do all: their sums are then float64s.
 
-use std::cmp::Ordering;
-
-use super::elements::{elements, elements_mut, for_each_part, sizes_of, vectorised};
+use super::elements::{elements, elements_mut, for_each_part, sizes_of};
 use super::{Call, Kernel, Verdict};
 use crate::pool::shape::Divisor;
+use crate::reduce::rounded_quotient;
 use crate::reduce::{Quantization, Rounding};
+use crate::simd::vectorised;
 
 /// Subtracts the input's zero point from int16s.
 pub static CENTER: Kernel = Kernel::fixed("center", |Call { isa, settings, outputs, .. }| {
@@ -98,7 +98,7 @@ pub static DIVIDE_INTEGERS: Kernel =
             let sums = sums[range.start * digits..].chunks(digits);
             for ((mean, sums), count) in means[range].iter_mut().zip(sums).zip(counts) {
                 let sum = sums.iter().rfold(0, |high, &digit| (high << (64 / digits)) + i128::from(digit as i64));
-                let exact = divide(sum, count.saturating_mul(factor), halves_away);
+                let exact = rounded_quotient(sum, count.saturating_mul(factor), halves_away);
                 *mean = exact.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
             }
         });
@@ -117,15 +117,4 @@ fn divide_in_floats([low, high]: [f64; 2], divisor: f64, halves_away: bool) -> i
     let rest = (high - small_to_float(high_quotient) * divisor) * BASE + low;
     let outwards = if halves_away { 1.0 / f64::from(1 << 17) } else { 0.0 };
     (high_quotient << 32).wrapping_add(nearest_small(rest / divisor + f64::copysign(outwards, high * BASE + low)))
-}
-
-fn divide(sum: i128, divisor: i128, halves_away: bool) -> i128 {
-    let below = sum.div_euclid(divisor);
-    let excess = sum - below * divisor;
-    match excess.cmp(&(divisor - excess)) {
-        Ordering::Less => below,
-        Ordering::Equal if halves_away => below + i128::from(below >= 0),
-        Ordering::Equal => below + (below & 1),
-        Ordering::Greater => below + 1,
-    }
 }

@@ -39,7 +39,7 @@ pub static KERNELS: &[&Kernel] = &[
     &windows::STRIP_2X2, &windows::STRIP_3X3_STRIDE_2, &windows::STRIP_3X3, &windows::STRIP_5X5,
     &windows::STRIP_3X3X3, &windows::STENCIL, &windows::UPSAMPLE_2X2, &windows::UPSAMPLE_3X3, &windows::PAIRWISE,
     &windows::HALVING, &windows::DIRECT, &windows::BLOCKED, &windows::DOUBLING, &windows::VAN_HERK,
-    &windows::STREAMING, &windows::HORIZONTAL, &windows::BROADCAST, &windows::SPREAD,
+    &windows::STREAMING, &windows::HORIZONTAL, &windows::GLOBAL, &windows::BROADCAST, &windows::SPREAD,
     &COPY, &FILL_EMPTY, &RETRY_MIXED_ZEROS, &RETRY_UNORDERED_HALVES,
     &DIVIDE, &CENTER, &ROUND, &SPLIT_INTEGERS, &DIVIDE_INTEGERS,
     &RETRY_NON_FINITE, &REJECT_ABNORMAL, &SCALE_DOWN, &MEND_OVERFLOW,

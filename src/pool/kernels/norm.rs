@@ -1,11 +1,11 @@
 //! The elementwise steps of Lp pooling and of its gradient, for powers that a float holds. `plan::norm` has the
 //! formulas.
 
-use super::elements::{elements, elements_mut, for_each_run, vectorised, with_float};
+use super::elements::{elements, elements_mut, for_each_run, with_float};
 use super::{Call, Kernel, Verdict};
-use crate::element::Dtype;
-use crate::math::{Function, Precision, Values};
-use crate::simd::Isa;
+use crate::element::{Dtype, Element};
+use crate::math::{Function, apply_to_slice};
+use crate::simd::{Float, Isa, vectorised};
 
 /// Elements that go through several loops do so in runs of this many, which stay in the first-level cache.
 pub(super) const RUN: usize = 256;
@@ -17,7 +17,7 @@ fn trusted_powers(dtype: Dtype) -> [f64; 2] {
 
 /// Writes the magnitudes of `values` to the power `exponent`.
 #[inline(always)]
-fn raise<T: Precision>(isa: Isa, results: &mut [T], values: &[T], exponent: f64) {
+fn raise<T: Float + Element>(isa: Isa, results: &mut [T], values: &[T], exponent: f64) {
     let functions: &[Function] = match exponent {
         1.0 => &[Function::Abs],
         2.0 => &[Function::Sqr],
@@ -26,8 +26,7 @@ fn raise<T: Precision>(isa: Isa, results: &mut [T], values: &[T], exponent: f64)
         _ => &[Function::Abs, Function::Pow],
     };
     for (number, &function) in functions.iter().enumerate() {
-        let source = if number == 0 { Values::Slice(values) } else { Values::InPlace };
-        T::kernel(function, isa).apply(results, source, Values::Scalar(<T as crate::simd::Lane>::from_f64(exponent)));
+        apply_to_slice(isa, function, results, (number == 0).then_some(values), exponent);
     }
 }
 
@@ -61,7 +60,7 @@ pub static POWERS: Kernel = Kernel::fixed("powers", |Call { isa, settings, outpu
 pub static ROOTS: Kernel = Kernel::fixed("roots", |Call { isa, settings, outputs, inputs, .. }| {
     let exponent = if settings.p.is_finite() { 1.0 / settings.p } else { 1.0 };
     with_float!(inputs[0].dtype(), T => for_each_run::<T>(&mut outputs[0], inputs[0], |norms, sums| match exponent {
-        0.5 => T::kernel(Function::Sqrt, isa).apply(norms, Values::Slice(sums), Values::InPlace),
+        0.5 => apply_to_slice(isa, Function::Sqrt, norms, Some(sums), 0.0),
         _ => raise(isa, norms, sums, exponent),
     }));
     Verdict::Done

@@ -4,12 +4,12 @@
 //! For a `p` so large that only the largest magnitude counts, the scale is made from the bits of `|x|`, and the float
 //! is 1: a window's sum then holds its largest magnitude, and how many taps have that.
 
-use super::elements::{elements, elements_mut, vectorised};
+use super::elements::{elements, elements_mut};
 use super::norm::RUN;
 use super::{Call, Kernel, Verdict};
-use crate::math::{Function, Precision, Values};
+use crate::math::{Function, apply_to_slice};
 use crate::reduce::SCALE_UNIT;
-use crate::simd::Isa;
+use crate::simd::{Isa, vectorised};
 
 /// Above this, the binary exponent of a power is no longer exact in float64.
 const LARGEST_P: f64 = (1_u64 << 41) as f64;
@@ -86,7 +86,7 @@ impl Powers {
                 (1.0, 0.0)
             };
         }
-        f64::kernel(Function::Log2, isa).apply(fractions, Values::InPlace, Values::InPlace);
+        apply_to_slice(isa, Function::Log2, fractions, None, 0.0);
         for (logarithm, exponent) in fractions.iter_mut().zip(exponents) {
             // Each product is split into an integer and a rest, and loses nothing to rounding.
             let product = named_inlined!(|factor: f64| {
@@ -98,7 +98,7 @@ impl Powers {
             (*logarithm, *exponent) =
                 (if first.abs() + second.abs() >= 1e300 { 0.0 } else { rest - carry }, first + second + carry);
         }
-        f64::kernel(Function::Exp2, isa).apply(fractions, Values::InPlace, Values::InPlace);
+        apply_to_slice(isa, Function::Exp2, fractions, None, 0.0);
         powers
     }
 }

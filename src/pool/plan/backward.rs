@@ -5,7 +5,7 @@
 //! to its winner, one element at a time, whatever the overlap.
 
 use super::builder::Builder;
-use super::passes::{Indexed, Job, SECOND_LEVEL_BYTES};
+use super::passes::{Indexed, Job};
 use super::space::{ROW_MAJOR, Space, WIDTH, dense_strides, volume};
 use super::tiling::Tiled;
 use super::{Buffer, Location, Operation, Region, Request, Stage, StepWindows};
@@ -13,6 +13,7 @@ use crate::element::Dtype;
 use crate::pool::kernels::{self, Settings};
 use crate::pool::shape::{Divisor, NO_TAP};
 use crate::reduce::{Epilogue, Extremum, Reduction};
+use crate::sys::Caches;
 
 /// The cycles that a scatter takes for each window, and to clear a vector of inputs.
 const SCATTERING_CYCLES: f64 = 2.0;
@@ -120,22 +121,22 @@ impl Builder<'_> {
         let has_tap_indices = self.space.axes.iter().all(|axis| axis.is_regular())
             && self.request.geometry.kernel_taps() <= NO_TAP.into();
         let job = self.gather_job(target, source, Buffer { dtype: Dtype::Uint8, ..source });
-        has_tap_indices && self.cheapest_passes(&job).is_some_and(|passes| passes.cycles < self.scatter_cycles())
+        let scatter_cycles = self.scatter_cycles(self.run_axis(self.place_type()).is_some());
+        has_tap_indices && self.cheapest_passes(&job).is_some_and(|passes| passes.cycles < scatter_cycles)
     }
 
-    fn scatter_cycles(&self) -> f64 {
+    fn scatter_cycles(&self, sums_runs: bool) -> f64 {
         let windows = volume(self.space.sizes(Region::Outputs)) as f64;
         let target = self.operand(0);
         let each_vector =
             if target.dtype.is_half() { 2.0 * CLEARING_CYCLES + NARROWING_CYCLES } else { CLEARING_CYCLES };
-        let sums_runs = target.dtype.widened_half() == Dtype::Float32 && self.run_axis().is_some();
         // The windows of a volume add to several slices at once.
         let ([_, _, height, width, channels], depth) = (self.space.sizes(Region::Inputs), self.space.axes[0].window);
         let reach = volume([1, depth.kernel.min(depth.input) as usize, height, width, channels]);
         let each_window = match sums_runs {
             // That gain is no reason to transpose the planes.
             true if !self.space.is_transposed => RUN_SUMMING_CYCLES,
-            _ if depth.kernel > depth.stride && reach > SECOND_LEVEL_BYTES / 4 => UNCACHED_SCATTERING_CYCLES,
+            _ if depth.kernel > depth.stride && reach > Caches::SECOND_LEVEL_BYTES / 4 => UNCACHED_SCATTERING_CYCLES,
             _ => SCATTERING_CYCLES,
         };
         400.0 + each_window * windows + each_vector * self.vectors(target)
@@ -271,7 +272,12 @@ impl Builder<'_> {
     }
 
     /// The innermost axis along which most windows have the winner of the one before, and whose steps fill a vector.
-    fn run_axis(&self) -> Option<usize> {
+    /// `None` unless a scatter with this type of places can sum such runs.
+    fn run_axis(&self, places: Dtype) -> Option<usize> {
+        let adds = !matches!(self.request.operation, Operation::Unpool | Operation::UnpoolBackward);
+        if !adds || [self.operand(0).dtype.widened_half(), places] != [Dtype::Float32, Dtype::Int32] {
+            return None;
+        }
         let sizes = self.space.sizes(Region::Outputs);
         // Each plane has a cost of its own, which small ones notice.
         let is_small = volume([1, sizes[1], sizes[2], sizes[3], sizes[4]]) < 1 << 10;
@@ -305,11 +311,10 @@ impl Builder<'_> {
             }
         });
         self.write_back(source_in_order, source);
-        self.add_cycles(self.scatter_cycles());
+        let run_axis = self.run_axis(places.dtype);
+        self.add_cycles(self.scatter_cycles(run_axis.is_some()));
         let mut settings = Settings { is_one_plane: self.request.is_general, ..Settings::default() };
-        let may_sum_runs =
-            std::ptr::eq(kernel, &kernels::SCATTER_ADD) && [dtype, places.dtype] == [Dtype::Float32, Dtype::Int32];
-        if let Some(axis) = self.run_axis().filter(|_| may_sum_runs) {
+        if let Some(axis) = run_axis {
             (kernel, settings.run_axis) = (&kernels::SCATTER_RUNS, axis);
             self.reserve(kernels::RUNS_WORKSPACE, places.regions, false);
         }

@@ -14,6 +14,7 @@ use crate::pool::kernels::{Estimate, KERNELS, Kernel, PassShape, RETRY_MIXED_ZER
 use crate::pool::shape::Divisor;
 use crate::reduce::{Accumulation, Epilogue, Nan, Reduction};
 use crate::storage::ALIGNMENT;
+use crate::sys::Caches;
 
 /// The cycles that a pass takes to start, and that a vector takes on its way through scratch.
 const STARTING_CYCLES: f64 = 400.0;
@@ -22,8 +23,6 @@ const SCRATCH_CYCLES: f64 = 4.0;
 const SEARCHING_CYCLES: [f64; 2] = [1.5, 0.6];
 /// The passes of a sum share these among them. Each is half an epsilon, and the manual promises 16 epsilons.
 const MOST_ROUNDINGS: usize = 30;
-/// About what the second-level cache holds.
-pub const SECOND_LEVEL_BYTES: usize = 1 << 20;
 
 /// Values, and perhaps an index for each.
 #[derive(Clone, Copy)]
@@ -284,7 +283,8 @@ impl Builder<'_> {
         // is a whole cache line.
         let is_cheap = self.isa.vector_bytes() == ALIGNMENT;
         let is_hidden = shape.is_narrow() && height.kernel > height.stride && !is_gradient;
-        let quick_bytes = if is_cheap && is_hidden { 2 * SECOND_LEVEL_BYTES } else { self.request.caches.quick_bytes };
+        let quick_bytes =
+            if is_cheap && is_hidden { 2 * Caches::SECOND_LEVEL_BYTES } else { self.request.caches.quick_bytes };
         let bytes = |buffer: Buffer, sizes: [usize; 5]| volume(sizes).saturating_mul(buffer.dtype.size());
         let exceeds_cache = |buffer: Buffer| {
             let bytes = bytes(buffer, buffer.sizes(&self.everything)).saturating_mul(self.space.items);

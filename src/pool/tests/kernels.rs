@@ -22,7 +22,7 @@ const SCALE: Scale = Scale { elements: (1, 6_000), taps: 100_000 };
 /// of 0 is the kernel. With no kernels, any window is drawn.
 type Target = (&'static str, bool, &'static [usize], &'static [i64], &'static [i64]);
 
-const WINDOW_KERNELS: [Target; 19] = [
+const WINDOW_KERNELS: [Target; 20] = [
     ("strip-2x2-s2", false, &[2], &[2], &[2]),
     ("strip-3x3-s2", false, &[2], &[3], &[2]),
     ("strip-3x3-s1", false, &[2, 2, 3], &[3], &[1]),
@@ -42,6 +42,7 @@ const WINDOW_KERNELS: [Target; 19] = [
     ("van-herk", true, &[], &[], &[]),
     ("streaming", false, &[], &[], &[]),
     ("horizontal", false, &[], &[], &[]),
+    ("global", true, &[], &[], &[]),
 ];
 
 const NARROW_TYPES: [Dtype; 6] = [Dtype::F16, Dtype::Bf16, Dtype::I16, Dtype::U16, Dtype::I8, Dtype::U8];
@@ -54,9 +55,14 @@ fn draw(target: &Target, rng: &mut Rng) -> Case {
 fn draw_of(dtype: Dtype, &(name, _, ranks, kernels, strides): &Target, rng: &mut Rng) -> Case {
     let (op, dtype) = match name {
         "halving" => (Op::Avg, one_of(rng, &BYTES)),
+        "global" => (Op::Avg, one_of(rng, &[Dtype::F32, Dtype::F64])),
         _ => (one_of(rng, &[Op::Max, Op::Max, Op::Min, Op::Avg, Op::Avg]), dtype),
     };
     let mut case = generate::case(rng, op, dtype, SCALE);
+    if name == "global" {
+        (case.window.mode, case.window.output) = (ADAPTIVE, [1; 3]);
+        case.lengths.iter_mut().for_each(|length| *length = (*length).max(1));
+    }
     if kernels.is_empty() {
         return case;
     }
@@ -142,10 +148,10 @@ fn each_window_kernel_agrees_with_the_reference() {
     }
 }
 
-/// The larger strips, and that of 2 x 2, are for wider types alone.
+/// The larger strips, that of 2 x 2 and the global kernel are for wider types alone.
 #[test]
 fn each_window_kernel_agrees_on_narrow_types() {
-    let is_for_wide = |name: &str| ["strip-2x2-s2", "strip-5x5-s1", "strip-3x3x3-s1"].contains(&name);
+    let is_for_wide = |name: &str| ["strip-2x2-s2", "strip-5x5-s1", "strip-3x3x3-s1", "global"].contains(&name);
     for isa in instruction_sets().filter(|&isa| isa != Isa::PORTABLE) {
         for target @ &(preferred, ..) in WINDOW_KERNELS.iter().filter(|target| !is_for_wide(target.0)) {
             let overrides = Overrides { isa, preferred, has_exception_flags: true };

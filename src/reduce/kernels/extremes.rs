@@ -26,6 +26,7 @@ impl<T: Lane + Element, const MAX: bool, const EITHER: bool> Reducer for Extreme
 
     const IDENTITY: T = if MAX { T::LOWEST } else { T::HIGHEST };
     const IS_COMMON: bool = T::IS_FLOAT || T::BYTES <= 2;
+    const IS_FLOAT32: bool = MAX && T::IS_FLOAT && T::BYTES == 4;
 
     #[inline(always)]
     fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {

@@ -5,6 +5,8 @@ mod access;
 mod accumulator;
 mod division;
 mod extremes;
+pub mod groups;
+pub mod matrix;
 mod reducer;
 mod rounding;
 mod sums;

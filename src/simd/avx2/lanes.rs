@@ -230,6 +230,12 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn mask_bits<B: Lane<Bits = B>>(self, a: __m256i) -> u32 {
+        let signs: i32 = by_lane!(B::BYTES, (a), 8 => _mm256_movemask_pd, _ => _mm256_movemask_ps);
+        signs as u32
+    }
+
+    #[inline(always)]
     fn compress<T: Lane<Bits = i32>>(self, mask: __m256i, a: __m256i) -> (__m256i, usize) {
         /// For each mask, the numbers of its lanes, a byte each.
         static CHOSEN: [i64; 256] = {

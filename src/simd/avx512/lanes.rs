@@ -239,6 +239,11 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    fn mask_bits<B: Lane<Bits = B>>(self, a: u64) -> u32 {
+        a as u32 & ((1 << (Self::BYTES / B::BYTES)) - 1)
+    }
+
+    #[inline(always)]
     fn compress<T: Lane<Bits = i32>>(self, mask: u64, a: __m512i) -> (__m512i, usize) {
         (on_registers!(_mm512_mask_compress_epi32, (a, mask as u16, a)), (mask as u16).count_ones() as usize)
     }

@@ -101,6 +101,7 @@ fn compressing_keeps_the_chosen_lanes_in_order() {
         for bits in (0..1 << lanes).step_by(1 + lanes / 16 * 16) {
             let flags: Vec<i32> = (0..lanes).map(|lane| bits >> lane & 1).collect();
             let mask = Vector::splat(simd, 0).less(Vector::from_slice(simd, &flags));
+            assert_eq!(mask.bits(), bits as u32, "{}", label::<S, T>());
             let (compressed, count) = mask.compress(Vector::from_slice(simd, &values));
             let chosen: Vec<_> =
                 values.iter().zip(flags).filter(|&(_, flag)| flag == 1).map(|(&value, _)| value).collect();

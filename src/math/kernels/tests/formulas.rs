@@ -2,9 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{is_same, mixed_values, results};
-use crate::math::kernels::Values;
-use crate::math::{Arity, Function, Precision};
+use super::{Precision, Values, apply, is_same, mixed_values, results};
+use crate::math::{Arity, Function};
 use crate::simd::Isa;
 
 /// The most values in a batch.
@@ -52,7 +51,7 @@ fn works_in_place_at_any_length<T: Precision>(rng: &mut Rng, function: Function,
     for count in (0..=BATCH + 1).chain([2 * BATCH + 1]) {
         let (mut values, mut want) = (x.clone(), x.clone());
         want[1..=count].copy_from_slice(&all[1..=count]);
-        T::kernel(function, isa).apply(&mut values[1..=count], Values::InPlace, Values::Slice(&y[1..]));
+        apply(function, isa, &mut values[1..=count], Values::InPlace, Values::Slice(&y[1..]));
         assert_same(&values, &want, |place| format!("{function:?} on {}, place {place} of {count}", isa.name()));
     }
 }
@@ -76,7 +75,7 @@ fn repeats_scalars<T: Precision>(rng: &mut Rng, function: Function, isa: Isa) {
             false => Values::Slice(&operands[side]),
         });
         let mut got = vec![T::default(); count];
-        T::kernel(function, isa).apply(&mut got, x, y);
+        apply(function, isa, &mut got, x, y);
         let want = results(function, isa, &operands[0], &operands[1]);
         assert_same(&got, &want, |place| format!("{function:?} on {}, {is_scalar:?}, place {place}", isa.name()));
     }

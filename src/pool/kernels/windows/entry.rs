@@ -8,6 +8,7 @@ use crate::layout::contiguous_count;
 use crate::pool::kernels::{Call, Settings, Verdict, Windows};
 use crate::reduce::kernels::{Memory, Offset};
 use crate::reduce::{Accumulation, Extremum, Reduction};
+use crate::simd::Isa;
 use crate::tensor;
 
 /// How far along its own row a kernel prefetches: enough for memory to answer.
@@ -17,6 +18,7 @@ pub const BYTES_AHEAD: usize = 2 << 10;
 pub type Types = ([usize; 2], Option<Dtype>, bool);
 
 pub struct Entry<'a> {
+    pub isa: Isa,
     pub layout: &'a Layout,
     pub memory: Memory,
     pub settings: &'a Settings,
@@ -37,7 +39,7 @@ pub fn enter(call: &mut Call, types: Types, kernel: fn(&mut Entry)) -> Verdict {
         fill_with_identity(call);
         return Verdict::Done;
     }
-    let Call { settings, windows, ref mut workspace, memo, inputs, ref mut outputs, .. } = *call;
+    let Call { isa, settings, windows, ref mut workspace, memo, inputs, ref mut outputs, .. } = *call;
     let memory = Memory {
         input: inputs[0].as_ptr(),
         input_indices: inputs[usize::from(types.1.is_some())].as_ptr(),
@@ -46,7 +48,7 @@ pub fn enter(call: &mut Call, types: Types, kernel: fn(&mut Entry)) -> Verdict {
         output_dtype: layout.accumulation.output,
         has_byte_indices: layout.has_byte_indices,
     };
-    kernel(&mut Entry { layout, memory, settings, windows, workspace, memo });
+    kernel(&mut Entry { isa, layout, memory, settings, windows, workspace, memo });
     // A table's padding is uninitialised, but scratch must stay initialised. To the compiler, this may write all of it.
     std::hint::black_box(workspace);
     Verdict::Done

@@ -3,7 +3,7 @@
 use super::spans::Span;
 use crate::element::Dtype;
 use crate::pool::shape::{Axes, Axis};
-use crate::reduce::{Accumulation, Nan, Reduction};
+use crate::reduce::{Accumulation, Extremum, Nan, Reduction};
 
 /// A pass over the whole call, as if it were one tile.
 pub struct PassShape<'a> {
@@ -58,7 +58,8 @@ impl PassShape<'_> {
 
     /// As `Reducer::IS_FLOAT32`.
     pub(super) fn is_float32(&self) -> bool {
-        [self.accumulation.input, self.accumulation.output] == [Dtype::Float32; 2]
+        let Accumulation { reduction, input, output, .. } = self.accumulation;
+        [input, output] == [Dtype::Float32; 2] && reduction != Reduction::Extreme(Extremum::Min, Nan::RaisesInvalid)
     }
 
     /// Whether a vector can hold several pixels of a row.

@@ -1,14 +1,31 @@
 
-// The rule for maxima: the first NaN wins, or else the first of the largest.
+// The rule for maxima, or minima: the first NaN wins, or else the first of the most extreme.
+
+// WORST is what a part with no taps stores. It loses to every other value.
+#if defined(MINIMUM)
+#define IS_BETTER(later, earlier) exceeds(earlier, later)
+#define WORST_INTEGER (~(value)LOWEST_INTEGER)
+#define WORST_FLOAT INFINITY
+#else
+#define IS_BETTER(later, earlier) exceeds(later, earlier)
+#define WORST_INTEGER LOWEST_INTEGER
+#define WORST_FLOAT (-INFINITY)
+#endif
 
 #if defined(LOWEST_INTEGER)
-#define LOWEST LOWEST_INTEGER
-#define OF_NO_TAPS LOWEST
-bool beats(value later, value earlier) { return later > earlier; }
+#define WORST WORST_INTEGER
+#define OF_NO_TAPS WORST
+bool is_nan(value x) { return false; }
+bool exceeds(value later, value earlier) { return later > earlier; }
 
 #elif defined(COMPLEX)
-#define LOWEST ((value)0)
-#define OF_NO_TAPS ((value)(-INFINITY, 0))
+#if defined(MINIMUM)
+#define WORST ((value)(-INFINITY, 0))
+#else
+#define WORST ((value)0)
+#endif
+#define OF_NO_TAPS ((value)(WORST_FLOAT, 0))
+bool is_nan(value z) { return any(isnan(z)); }
 
 // The magnitudes of the two parts, the larger first.
 scalar2 sides(value z) { return (scalar2)(fmax(fabs(z.x), fabs(z.y)), fmin(fabs(z.x), fabs(z.y))); }
@@ -21,8 +38,7 @@ scalar2 norm(scalar2 sides) {
 }
 
 // By modulus, then by argument. -0 is 0.
-bool beats(value later, value earlier) {
-    if (any(isnan(earlier)) || any(isnan(later))) return !any(isnan(earlier));
+bool exceeds(value later, value earlier) {
     scalar2 ours = sides(later), theirs = sides(earlier);
     if (isinf(ours.x) != isinf(theirs.x)) return isinf(ours.x);
     if (isinf(ours.x)) return atan2(later.y + 0, later.x) > atan2(earlier.y + 0, earlier.x);
@@ -38,10 +54,13 @@ bool beats(value later, value earlier) {
 }
 
 #else
-#define LOWEST (-INFINITY)
-#define OF_NO_TAPS LOWEST
-bool beats(value later, value earlier) { return !(later <= earlier) && !isnan(earlier); }
+#define WORST WORST_FLOAT
+#define OF_NO_TAPS WORST
+bool is_nan(value x) { return isnan(x); }
+bool exceeds(value later, value earlier) { return later > earlier; }
 #endif
+
+bool beats(value later, value earlier) { return !is_nan(earlier) && (is_nan(later) || IS_BETTER(later, earlier)); }
 
 typedef value partial;
 typedef struct {
@@ -54,7 +73,7 @@ partial load_partial(global const uchar *from, place at) { return load((global c
 void store_partial(global uchar *to, place at, total all) { store((global stored *)to, at, all.best); }
 
 total nothing(void) {
-    const total none = {LOWEST, true};
+    const total none = {WORST, true};
     return none;
 }
 

@@ -1,0 +1,241 @@
+//! A group's part of each operand: where it lies, and its copies to and from a thread's buffers.
+
+use super::{Group, Input, Job, Kept, Region, Team, lock, totals};
+use crate::element::Dtype;
+use crate::layout::{PerAxis, sort_few};
+use crate::reduce::axes::plan::{EXTRA, OUT, X};
+use crate::reduce::kernels::matrix::{Form, Matrix};
+use crate::tensor::{View, ViewMut, copy, fill};
+use crate::walk::{Block, Shape};
+
+/// One thread's. No two share a cache line.
+#[repr(align(64))]
+pub struct Buffers<'a> {
+    /// A block of `x` as it was computed.
+    source: &'a mut [u8],
+    /// A block of `x` as a dense matrix of lanes.
+    staged: &'a mut [u8],
+    /// The group and the block whose matrix is in one of those two, and its stride.
+    held: Option<([usize; 2], usize)>,
+    weights: [&'a mut [u8]; 2],
+    /// The block whose weights they are.
+    held_weights: Option<usize>,
+    /// A block on its way through the steps of a pass.
+    pub work: &'a mut [u8],
+    /// A kernel's totals for a block, and the same widened.
+    pub partials: [&'a mut [u8]; 2],
+    pub totals: &'a mut [f64],
+}
+
+impl<'a> Buffers<'a> {
+    pub fn sizes(job: &Job) -> [usize; 8] {
+        let (plan, size) = (&job.plan, job.lanes.size());
+        let (elements, width) = (plan.groups.capacity() * plan.blocks.capacity(), job.plan.width);
+        let only = |is_used: bool, elements: usize| if is_used { elements.saturating_mul(size) } else { 0 };
+        let has_steps = plan.has_steps;
+        let weights = only(has_steps && job.is_elementwise, plan.blocks.capacity());
+        let (source, staged) = (only(!matches!(job.x, Input::Stored(_)), elements), only(!plan.is_matrix(X), elements));
+        [source, staged, weights, weights, only(has_steps, elements), width * size, width * size, totals::bytes(width)]
+    }
+
+    pub fn new([source, staged, weight, bias, work, partial, second, totals]: [&'a mut [u8]; 8]) -> Self {
+        let (weights, partials, totals) = ([weight, bias], [partial, second], bytemuck::cast_slice_mut(totals));
+        Buffers { source, staged, held: None, weights, held_weights: None, work, partials, totals }
+    }
+}
+
+/// Row-major, with no gaps.
+fn dense_strides(sizes: &[usize]) -> PerAxis {
+    let (mut strides, mut inner) = (PerAxis::from_slice(sizes), 1);
+    strides.iter_mut().rev().for_each(|stride| inner *= std::mem::replace(stride, inner));
+    strides
+}
+
+/// One block of one group.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub kept: &'a Kept<'a>,
+    pub reduced: &'a Block,
+    pub number: usize,
+}
+
+impl Job<'_> {
+    #[inline]
+    fn offset(&self, operand: usize, place: Place) -> usize {
+        place.kept.offsets[operand]
+            + if place.number == 0 { 0 } else { place.reduced.offset(self.plan.blocks.strides(operand)) }
+    }
+
+    /// One list for the axes of a block, in the order of its matrix.
+    fn joined(&self, kept: &[usize], reduced: &[usize]) -> PerAxis {
+        let (outer, inner) = if self.plan.form == Form::Rows { (kept, reduced) } else { (reduced, kept) };
+        let mut list = PerAxis::from_slice(outer);
+        list.extend_from_slice(inner);
+        list
+    }
+
+    fn strides(&self, operand: usize) -> PerAxis {
+        self.joined(self.plan.groups.strides(operand), self.plan.blocks.strides(operand))
+    }
+
+    fn address(view: View, offset: usize) -> *mut u8 {
+        view.as_ptr().wrapping_add(offset * view.dtype().size()).cast_mut()
+    }
+
+    /// An operand's block where it lies. Panics unless the plan says that it is a matrix.
+    #[inline]
+    pub fn matrix_of(&self, operand: usize, place: Place) -> Matrix {
+        let (view, stride) = self.views[operand].zip(self.plan.matrix_strides[operand]).expect("it is a matrix");
+        let data = Self::address(view, self.offset(operand, place));
+        Matrix { data, outputs: place.kept.count(), terms: place.reduced.count(), stride, ahead: 0 }
+    }
+
+    /// A block of `x` as a matrix of lanes. It is readable until the next call with these buffers.
+    #[inline]
+    pub fn read(&self, buffers: &mut Buffers, place: Place) -> Matrix {
+        if self.plan.is_matrix(X) && self.views[X].is_some() {
+            return self.matrix_of(X, place);
+        }
+        let stride = match buffers.held {
+            Some((numbers, stride)) if numbers == [place.kept.number, place.number] => stride,
+            _ => self.stage(buffers, place),
+        };
+        buffers.held = Some(([place.kept.number, place.number], stride));
+        let buffer = if self.plan.is_matrix(X) { &mut buffers.source } else { &mut buffers.staged };
+        Matrix {
+            data: buffer.as_mut_ptr(),
+            outputs: place.kept.count(),
+            terms: place.reduced.count(),
+            stride,
+            ahead: 0,
+        }
+    }
+
+    /// Puts a block of `x` into a buffer, and gives the stride of its matrix there.
+    #[inline(never)]
+    fn stage(&self, buffers: &mut Buffers, place: Place) -> usize {
+        let (plan, offset) = (&self.plan, self.offset(X, place));
+        let (sizes, strides) = (self.joined(place.kept.sizes(), place.reduced.sizes()), self.strides(X));
+        // SAFETY: the plan was made from the strides of these views, so the block lies within each.
+        let block =
+            |view: View| unsafe { View::from_raw_parts(Self::address(view, offset), view.dtype(), &sizes, &strides) };
+        let (dense, mut packed) = (dense_strides(&sizes), PerAxis::new());
+        let from = match self.x {
+            Input::Computed(dtype, _, producer) => {
+                // It is computed in the order of memory, in which its operands are likely to lie too.
+                let mut order: PerAxis = (0..sizes.len()).collect();
+                sort_few(&mut order, |&axis| strides[axis]);
+                packed.extend_from_slice(&sizes);
+                order.iter().fold(1, |inner, &axis| inner * std::mem::replace(&mut packed[axis], inner));
+                if let Err(error) = producer(
+                    &Region { offset, shape: Shape { sizes: &sizes, strides: &strides }, packed: &packed },
+                    buffers.source,
+                ) {
+                    *lock(&self.failure) = Some(error);
+                }
+                if plan.is_matrix(X) {
+                    let outer = if plan.form == Form::Rows { place.kept.block } else { place.reduced };
+                    return packed[outer.sizes().len() - 1];
+                }
+                View::from_bytes(buffers.source, dtype, &sizes, &packed)
+            }
+            _ => block(self.views[X].expect("x is stored")),
+        };
+        copy(plan.isa, ViewMut::from_bytes(buffers.staged, self.lanes, &sizes, &dense), from);
+        if let Input::Paired(_, other) = self.x {
+            copy(plan.isa, ViewMut::from_bytes(buffers.source, self.lanes, &sizes, &dense), block(other));
+            let spread = if self.lanes == Dtype::Float32 { spread_nans::<f32> } else { spread_nans::<f64> };
+            spread(buffers.staged, buffers.source);
+        }
+        if plan.form == Form::Rows { place.reduced.count() } else { place.kept.count() }
+    }
+
+    /// The weights and the biases of a block, as lanes. They are readable until the next call with these buffers.
+    pub fn weights(&self, buffers: &mut Buffers, place: Place) -> [*const u8; 2] {
+        assert!(self.is_elementwise && !self.has_indices, "there are no weights");
+        let is_held = buffers.held_weights.replace(place.number) == Some(place.number);
+        [0, 1].map(|number| {
+            let (operand, blocks, buffer) = (EXTRA[number], &self.plan.blocks, &mut *buffers.weights[number]);
+            let from = self.views[operand].map(|view| (Self::address(view, self.offset(operand, place)), view.dtype()));
+            if let Some((data, _)) = from.filter(|&(_, dtype)| dtype == self.lanes && blocks.is_contiguous(operand)) {
+                return data.cast_const();
+            }
+            if !is_held {
+                let (sizes, strides) = (place.reduced.sizes(), dense_strides(place.reduced.sizes()));
+                let to = ViewMut::from_bytes(buffer, self.lanes, sizes, &strides);
+                match from {
+                    // SAFETY: the block lies within the operand.
+                    Some((data, dtype)) => copy(self.plan.isa, to, unsafe {
+                        View::from_raw_parts(data, dtype, sizes, blocks.strides(operand))
+                    }),
+                    None => fill(self.plan.isa, to, [1.0, -0.0][number]),
+                }
+            }
+            buffer.as_ptr()
+        })
+    }
+
+    /// Copies a dense matrix of lanes to its block of `out`.
+    pub fn write_block(&self, place: Place, lanes: &[u8]) {
+        let (sizes, out) =
+            (self.joined(place.kept.sizes(), place.reduced.sizes()), self.views[OUT].filter(|_| self.is_elementwise));
+        let (out, strides) = (out.expect("out has an element for each term"), self.strides(OUT));
+        // SAFETY: the block lies within `out`, and no other thread has it.
+        let to = unsafe {
+            ViewMut::from_raw_parts(Self::address(out, self.offset(OUT, place)), out.dtype(), &sizes, &strides)
+        };
+        copy(self.plan.isa, to, View::from_bytes(lanes, self.lanes, &sizes, &dense_strides(&sizes)));
+    }
+
+    /// Copies a group's `results` to an output. Each has as many as that has along the last reduced axis.
+    pub fn write(&self, operand: usize, kept: &Kept, results: &[u8], dtype: Dtype) {
+        let Some(out) = self.views[operand].filter(|_| operand == OUT || self.has_indices) else { return };
+        let data = Self::address(out, kept.offsets[operand]);
+        if out.sizes()[self.axis] == 1 && self.plan.groups.strides(operand) == [1] {
+            // SAFETY: these are the group's elements of an output, which no other thread has.
+            let bytes = unsafe { std::slice::from_raw_parts_mut(data, kept.count() * out.dtype().size()) };
+            let to = ViewMut::from_bytes(bytes, out.dtype(), kept.sizes(), &[1]);
+            return copy(self.plan.isa, to, View::from_bytes(results, dtype, kept.sizes(), &[1]));
+        }
+        let (mut sizes, mut strides) =
+            (PerAxis::from_slice(kept.sizes()), PerAxis::from_slice(self.plan.groups.strides(operand)));
+
+        if out.sizes()[self.axis] != 1 {
+            sizes.push(out.sizes()[self.axis]);
+            strides.push(out.strides()[self.axis]);
+        }
+        // SAFETY: these are the group's elements of an output, which no other thread has.
+        let to = unsafe { ViewMut::from_raw_parts(data, out.dtype(), &sizes, &strides) };
+        copy(self.plan.isa, to, View::from_bytes(results, dtype, &sizes, &dense_strides(&sizes)));
+    }
+}
+
+fn spread_nans<T: bytemuck::Pod + PartialOrd>(values: &mut [u8], others: &[u8]) {
+    for (value, other) in bytemuck::cast_slice_mut::<_, T>(values).iter_mut().zip(bytemuck::cast_slice::<_, T>(others))
+    {
+        *value = if other.partial_cmp(other).is_none() { *other } else { *value };
+    }
+}
+
+impl Group<'_, '_> {
+    /// Calls `body` on the number and the lanes of each output's terms. Panics unless the plan has whole rows.
+    pub fn for_each_row(&mut self, body: &mut dyn FnMut(usize, &[u8])) {
+        let (job, size) = (self.job, self.job.lanes.size());
+        let (false, Team::Alone(buffers)) = (job.plan.has_steps, &mut self.team) else {
+            panic!("the rows are not whole")
+        };
+        let matrix = job.read(buffers, Place { kept: self.kept, reduced: job.first_block, number: 0 });
+        for row in 0..matrix.outputs {
+            // SAFETY: it is a row of the matrix, which nothing writes meanwhile.
+            body(row, unsafe {
+                std::slice::from_raw_parts(matrix.data.add(row * matrix.stride * size), matrix.terms * size)
+            });
+        }
+    }
+
+    /// Writes some lanes for each output to `out`, and as many int64s to the indices, if there are any.
+    pub fn write_rows(&mut self, values: &[u8], indices: &[i64]) {
+        self.job.write(OUT, self.kept, values, self.job.lanes);
+        self.job.write(EXTRA[0], self.kept, bytemuck::cast_slice(indices), Dtype::Int64);
+    }
+}
