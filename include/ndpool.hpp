@@ -14,6 +14,7 @@
 #include <initializer_list>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -399,6 +400,7 @@ NDPOOL_HPP_EAGER(avg_pool_backward, (const Tensor &grad_output, const Tensor &x,
 NDPOOL_HPP_EAGER(lp_pool_backward, (const Tensor &grad_output, const Tensor &x, const Window &window, double p),
                  grad_output.get(), x.get(), window.get(), p)
 NDPOOL_HPP_LAZY(max_pool, (const Expr &x, const Window &window), x.get(), window.get())
+NDPOOL_HPP_LAZY(min_pool, (const Expr &x, const Window &window), x.get(), window.get())
 NDPOOL_HPP_LAZY(avg_pool, (const Expr &x, const Window &window), x.get(), window.get())
 
 // `out` is sized by the caller.
@@ -439,10 +441,117 @@ NDPOOL_HPP_UNARY(atanpi) NDPOOL_HPP_UNARY(sinpi) NDPOOL_HPP_UNARY(cospi) NDPOOL_
 NDPOOL_HPP_UNARY(ceil) NDPOOL_HPP_UNARY(round) NDPOOL_HPP_UNARY(exp) NDPOOL_HPP_UNARY(exp2) NDPOOL_HPP_UNARY(exp10)
 NDPOOL_HPP_UNARY(expm1) NDPOOL_HPP_UNARY(log) NDPOOL_HPP_UNARY(log2) NDPOOL_HPP_UNARY(log10) NDPOOL_HPP_UNARY(log1p)
 NDPOOL_HPP_UNARY(logb) NDPOOL_HPP_UNARY(relu) NDPOOL_HPP_UNARY(signum) NDPOOL_HPP_UNARY(sigmoid)
-NDPOOL_HPP_UNARY(softplus) NDPOOL_HPP_UNARY(softsign)
+NDPOOL_HPP_UNARY(softplus) NDPOOL_HPP_UNARY(softsign) NDPOOL_HPP_UNARY(gelu) NDPOOL_HPP_UNARY(silu)
+NDPOOL_HPP_UNARY(isnan)
 NDPOOL_HPP_BINARY(min2) NDPOOL_HPP_BINARY(max2) NDPOOL_HPP_BINARY(hypot)
 NDPOOL_HPP_SCALAR(add) NDPOOL_HPP_SCALAR(sub) NDPOOL_HPP_SCALAR(mul) NDPOOL_HPP_SCALAR(div)
 NDPOOL_HPP_SCALAR(pow) NDPOOL_HPP_SCALAR(fmod) NDPOOL_HPP_SCALAR(atan2) NDPOOL_HPP_SCALAR(atan2pi)
+NDPOOL_HPP_SCALAR(lt) NDPOOL_HPP_SCALAR(le) NDPOOL_HPP_SCALAR(gt) NDPOOL_HPP_SCALAR(ge)
+NDPOOL_HPP_SCALAR(eq) NDPOOL_HPP_SCALAR(ne)
+NDPOOL_HPP_EAGER(where, (const Tensor &mask, const Tensor &x, const Tensor &y), mask.get(), x.get(), y.get())
+NDPOOL_HPP_LAZY(where, (const Expr &mask, const Expr &x, const Expr &y), mask.get(), x.get(), y.get())
+NDPOOL_HPP_EAGER(clamp, (const Tensor &x, double low, double high), x.get(), low, high)
+NDPOOL_HPP_LAZY(clamp, (const Expr &x, double low, double high), x.get(), low, high)
+
+// The axes of a reduction. None means all, and a negative one counts from the end.
+using Axes = std::vector<int>;
+
+namespace detail {
+
+inline int count(const Axes &axes) { return static_cast<int>(axes.size()); }
+
+inline bool is_integer(ndpool_dtype dtype) {
+    return (dtype >= NDPOOL_INT64 && dtype <= NDPOOL_UINT8) || dtype == NDPOOL_UINT16;
+}
+
+}  // namespace detail
+
+// Each has a form with `out`, one that returns a new tensor, and a lazy one. `name` may be in parentheses, which keeps it
+// from the macros of windows.h.
+#define NDPOOL_HPP_STATISTIC(name, function, result_dtype)                                                            \
+    inline void name(const Tensor &out, const Tensor &x, const Axes &axes, uint32_t flags = 0,                        \
+                     ndpool_state *s = nullptr) {                                                                     \
+        check(tensor_##function(s, out.get(), x.get(), detail::count(axes), axes.data(), flags), s);                  \
+    }                                                                                                                 \
+    [[nodiscard]] inline Tensor name(const Tensor &x, const Axes &axes = {}, uint32_t flags = 0,                      \
+                                     ndpool_state *s = nullptr) {                                                     \
+        Tensor out(result_dtype);                                                                                     \
+        name(out, x, axes, flags, s);                                                                                 \
+        return out;                                                                                                   \
+    }                                                                                                                 \
+    [[nodiscard]] inline Expr name(const Expr &x, const Axes &axes = {}, uint32_t flags = 0) {                        \
+        return Expr(ndpool_expr_##function(nullptr, x.get(), detail::count(axes), axes.data(), flags));               \
+    }
+NDPOOL_HPP_STATISTIC(sum, sum, detail::is_integer(x.dtype()) ? NDPOOL_INT64 : x.dtype())
+NDPOOL_HPP_STATISTIC(mean, mean, x.dtype())
+NDPOOL_HPP_STATISTIC((max), max, x.dtype())
+NDPOOL_HPP_STATISTIC((min), min, x.dtype())
+NDPOOL_HPP_STATISTIC(var, var, x.dtype())
+NDPOOL_HPP_STATISTIC(stddev, std, x.dtype())
+NDPOOL_HPP_STATISTIC(logsumexp, logsumexp, x.dtype())
+
+inline void norm(const Tensor &out, const Tensor &x, const Axes &axes, uint32_t flags = 0, double p = 2,
+                 ndpool_state *s = nullptr) {
+    check(tensor_norm(s, out.get(), x.get(), detail::count(axes), axes.data(), flags, p), s);
+}
+[[nodiscard]] inline Tensor norm(const Tensor &x, const Axes &axes = {}, uint32_t flags = 0, double p = 2,
+                                 ndpool_state *s = nullptr) {
+    Tensor out(x.dtype());
+    norm(out, x, axes, flags, p, s);
+    return out;
+}
+NDPOOL_HPP_LAZY(norm, (const Expr &x, const Axes &axes = {}, uint32_t flags = 0, double p = 2), x.get(),
+                detail::count(axes), axes.data(), flags, p)
+
+#define NDPOOL_HPP_POSITION(name)                                                                                    \
+    inline void name(const Tensor &out, const Tensor &x, int axis, uint32_t flags = 0, ndpool_state *s = nullptr) {  \
+        check(tensor_##name(s, out.get(), x.get(), axis, flags), s);                                                 \
+    }                                                                                                                \
+    [[nodiscard]] inline Tensor name(const Tensor &x, int axis, uint32_t flags = 0, ndpool_state *s = nullptr) {     \
+        Tensor out(NDPOOL_INT64);                                                                                    \
+        name(out, x, axis, flags, s);                                                                                \
+        return out;                                                                                                  \
+    }
+NDPOOL_HPP_POSITION(argmax)
+NDPOOL_HPP_POSITION(argmin)
+
+struct TopK {
+    Tensor values, indices;
+};
+
+inline void topk(const Tensor &values, const Tensor &indices, const Tensor &x, int axis, int64_t k,
+                 ndpool_state *s = nullptr) {
+    check(tensor_topk(s, values.get(), indices.get(), x.get(), axis, k), s);
+}
+[[nodiscard]] inline TopK topk(const Tensor &x, int axis, int64_t k, ndpool_state *s = nullptr) {
+    TopK top{Tensor(x.dtype()), Tensor(NDPOOL_INT64)};
+    topk(top.values, top.indices, x, axis, k, s);
+    return top;
+}
+
+NDPOOL_HPP_EAGER(softmax, (const Tensor &x, int axis), x.get(), axis)
+NDPOOL_HPP_LAZY(softmax, (const Expr &x, int axis), x.get(), axis)
+NDPOOL_HPP_EAGER(log_softmax, (const Tensor &x, int axis), x.get(), axis)
+NDPOOL_HPP_LAZY(log_softmax, (const Expr &x, int axis), x.get(), axis)
+
+// A weight or a bias, or `{}` for none.
+template <typename T> struct Weight : std::optional<T> {
+    Weight() = default;
+    template <typename U, std::enable_if_t<std::is_convertible_v<const U &, T>, int> = 0>
+    Weight(const U &given) : std::optional<T>(std::in_place, given) {}
+    auto get() const { return *this ? (*this)->get() : nullptr; }
+};
+
+NDPOOL_HPP_EAGER(layer_norm,
+                 (const Tensor &x, int naxes, const Weight<Tensor> &weight, const Weight<Tensor> &bias, double epsilon),
+                 x.get(), naxes, weight.get(), bias.get(), epsilon)
+NDPOOL_HPP_LAZY(layer_norm,
+                (const Expr &x, int naxes, const Weight<Expr> &weight, const Weight<Expr> &bias, double epsilon),
+                x.get(), naxes, weight.get(), bias.get(), epsilon)
+NDPOOL_HPP_EAGER(rms_norm, (const Tensor &x, int naxes, const Weight<Tensor> &weight, double epsilon), x.get(), naxes,
+                 weight.get(), epsilon)
+NDPOOL_HPP_LAZY(rms_norm, (const Expr &x, int naxes, const Weight<Expr> &weight, double epsilon), x.get(), naxes,
+                weight.get(), epsilon)
 
 // Operators are lazy, even on tensors.
 #define NDPOOL_HPP_OPERATOR(symbol, name)                                            \
@@ -453,7 +562,13 @@ inline Expr operator-(const Expr &x) { return neg(x); }
 
 // A number on the left goes in as a scalar where it can, since an element of a half type would round it.
 inline Expr operator+(double a, const Expr &y) { return y + a; }
-inline Expr operator-(double a, const Expr &y) { return -y + a; }
+inline Expr operator-(double a, const Expr &y) {
+    if (!detail::is_integer(y.dtype())) return -y + a;
+    // Negating an integer would saturate. The type must hold `a`.
+    const Tensor minuend(y.dtype(), {1});
+    check(tensor_set1d(nullptr, minuend.get(), 0, a));
+    return minuend - y;
+}
 inline Expr operator*(double a, const Expr &y) { return y * a; }
 inline Expr operator/(double a, const Expr &y) {
     const Tensor dividend(y.dtype(), {1});
@@ -474,6 +589,8 @@ inline Expr operator/(double a, const Expr &y) {
 #undef NDPOOL_HPP_UNARY
 #undef NDPOOL_HPP_BINARY
 #undef NDPOOL_HPP_SCALAR
+#undef NDPOOL_HPP_STATISTIC
+#undef NDPOOL_HPP_POSITION
 #undef NDPOOL_HPP_OPERATOR
 
 // The typed forms of the four fill_ functions, with the arguments of Arm Compute Library's templates.

@@ -310,6 +310,32 @@ static void churn(int rounds) {
     for (std::thread &thread : threads) thread.join();
 }
 
+static void reductions_and_selection() {
+    const Tensor x = Tensor::of(Floats{1, 7, 4, 3, 3, 0}, {2, 3}), out(NDPOOL_FLOAT32);
+    CHECK(values(sum(x)) == Floats{18} && values(mean(x, {-1})) == Floats{4, 2} && values(var(x, {1})) == Floats{6, 2});
+    CHECK(max(x, {0}, NDPOOL_KEEP_AXES).sizes() == Sizes{1, 3} && values(min(x, {0, 1})) == Floats{0});
+    CHECK(values(stddev(x.select(0, 0), {}, NDPOOL_UNBIASED)) == Floats{3});
+    CHECK(values(norm(x, {1}, 0, 1)) == Floats{12, 6} && values(logsumexp(x.narrow(0, 0, 1), {0})) == Floats{1, 7, 4});
+    sum(out, x, {0});
+    CHECK(values(out) == Floats{4, 10, 4} && values(sum(x * x - 1, {1}).to_tensor()) == Floats{63, 15});
+    CHECK(values<int64_t>(argmax(x, 1)) == Sizes{1, 0} && values<int64_t>(argmin(x, 0)) == Sizes{0, 1, 1});
+    const auto [best, places] = topk(x, 1, 2);
+    CHECK(values(best) == Floats{7, 4, 3, 3} && values<int64_t>(places) == Sizes{1, 2, 0, 1});
+
+    const Tensor pair = Tensor::of(Floats{3, -3}, {2}), weight = Tensor::of(Floats{2, 5}, {2});
+    CHECK(values(softmax(abs(pair), 0)) == Floats{0.5, 0.5} && values(log_softmax(pair * 100, 0).to_tensor())[1] == -600);
+    CHECK(values(layer_norm(pair, 1, weight, pair, 0)) == Floats{5, -8});
+    CHECK(values(layer_norm(pair + 1, 1, {}, weight, 0).to_tensor()) == Floats{3, 4});
+    CHECK(values(rms_norm(pair, 1, {}, 0)) == Floats{1, -1});
+    CHECK(values(where(gt_scalar(pair, 0), pair, weight)) == Floats{3, 5} && values(clamp(pair, -1, 2)) == Floats{2, -1});
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "axes[1]", sum(x, {1, -1}));
+
+    using Bytes = std::vector<uint8_t>;
+    const Tensor bytes = Tensor::of(Bytes{10, 250}, {2});
+    CHECK(values<int64_t>(sum(bytes)) == Sizes{260} && values<uint8_t>((bytes + 10).to_tensor()) == Bytes{20, 255});
+    CHECK(values<uint8_t>((255 - bytes).to_tensor()) == Bytes{245, 5});
+}
+
 int main() {
     ownership();
     views_and_elements();
@@ -320,6 +346,7 @@ int main() {
     pooling();
     narrow_types();
     math_and_expressions();
+    reductions_and_selection();
     numbers_beside_halves();
     addressing_templates();
     churn(1000);

@@ -6,6 +6,7 @@
 #include <complex>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>

@@ -14,7 +14,9 @@ import Numeric (expm1, log1mexp, log1p, log1pexp)
 import Check
 import Ndpool
 import qualified Ndpool.Expr as Expr
+import qualified Ndpool.Expr.Reduce as LazyR
 import qualified Ndpool.Math as Math
+import qualified Ndpool.Reduce as R
 
 floats :: [Int] -> [Float] -> IO (Tensor Float)
 floats = fromList
@@ -161,7 +163,35 @@ literals = do
   value pi `gives` [pi :: Float]
   value (recip (-0)) `gives` [-1 / 0 :: Double]
 
+reductions :: IO ()
+reductions = do
+  x <- floats [2, 3] [1, 7, 4, 3, 3, 0]
+  pair <- floats [2] [3, -3]
+  bytes <- fromList [2] [200, 100 :: Word8]
+  let rows = R.over [-1]
+      lazily expression = Expr.toTensor expression >>= toList
+  mapM (\f -> f rows x >>= toList) [R.sum, R.mean, R.max, R.min, R.var, R.norm 1]
+    `gives` [[12, 6], [4, 2], [7, 3], [1, 0], [6, 2], [12, 6]]
+  (R.std rows {R.unbiased = True} x >>= (`readElement` [0])) `gives` 3
+  (shape <$> R.logsumexp rows {R.keepAxes = True} x) `gives` [2, 1]
+  (R.sumIntegers (R.over []) bytes >>= toList) `gives` [300]
+  mapM (\f -> f rows x >>= toList) [R.argmax, R.argmin] `gives` [[1, 0], [0, 2]]
+  (R.topk 1 2 x >>= \(best, places) -> (,) <$> toList best <*> toList places) `gives` ([7, 4, 3, 3], [1, 2, 0, 1])
+  (Math.abs pair >>= R.softmax 0 >>= toList) `gives` [0.5, 0.5]
+  (R.layerNorm 1 (Just pair) (Just pair) 0 pair >>= toList) `gives` [6, 0]
+  (R.rmsNorm 1 Nothing 0 pair >>= toList) `gives` [1, -1]
+  (Math.clamp (-1, 2) pair >>= Math.where_ bytes pair >>= toList) `gives` [3, -3]
+  refused "axes[1]" (R.sum (R.over [0, 0]) x)
+  refused "needs one" (R.argmax (R.over []) x)
+
+  let (lazyX, lazyPair) = (Expr.fromTensor x, Expr.fromTensor pair)
+  lazily (LazyR.sum rows (Expr.where_ (Expr.gtScalar lazyX 2) lazyX 0)) `gives` [11, 6]
+  lazily (LazyR.logSoftmax 0 (100 * Expr.clamp (-1, 1) lazyPair)) `gives` [0, -200]
+  lazily (LazyR.layerNorm 1 Nothing (Just lazyPair) 0 lazyPair) `gives` [4, -4]
+  (Expr.toTensor (LazyR.sumIntegers rows (Expr.fromTensor bytes)) >>= toList) `gives` [300]
+  refused "needs sumIntegers" (evaluate (LazyR.sum rows (Expr.fromTensor bytes)))
+
 run :: IO ()
 run = do
-  tensors >> pooling >> narrowTypes >> math
+  tensors >> pooling >> narrowTypes >> math >> reductions
   floating float2Double double2Float >> floating id id >> literals

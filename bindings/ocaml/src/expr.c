@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "common.h"
+#include "reduce.h"
 
 enum tag { NODE, NUMBER };
 
@@ -42,7 +43,7 @@ static ndpool_expr *handle_of(value x) { return Handle_val(Field(x, 0)); }
 // A leaf of one element, which broadcasts. NULL after an error.
 static ndpool_expr *constant(ndpool_dtype dtype, double number) {
     ndpool_tensor *tensor = tensor_new_with_size1d(NULL, dtype, 1);
-    bool filled = tensor && tensor_fill(NULL, tensor, number) == NDPOOL_OK;
+    bool filled = tensor && tensor_set1d(NULL, tensor, 0, number) == NDPOOL_OK;
     ndpool_expr *leaf = filled ? ndpool_expr_of_tensor(NULL, tensor) : NULL;
     tensor_release(tensor);
     return leaf;
@@ -98,16 +99,50 @@ value ndpool_ml_eval(value x) {
     caml_acquire_runtime_system();
 
     int64_t sizes[NDPOOL_MAX_AXES];
-    size_t bytes = ndpool_expr_dtype(NULL, handle) == NDPOOL_FLOAT64 ? sizeof(double) : sizeof(float);
+    const ndpool_dtype dtype = ndpool_expr_dtype(NULL, handle);
+    size_t bytes = dtype == NDPOOL_FLOAT64 || dtype == NDPOOL_INT64 ? sizeof(double) : sizeof(float);
     for (int axis = read_sizes(sizes, handle); axis-- > 0;) bytes *= sizes[axis];
     CAMLreturn(node(leaf, bytes, Val_unit, Val_unit));
 }
 
+static const ndpool_expr *array_of(const char *name, value x) {
+    if (is_number(x)) ndpool_ml_raise(NDPOOL_ERROR_ARGUMENT, "%s: got the result of of_float, needs an array", name);
+    return handle_of(x);
+}
+
 static value pool(const char *name, ndpool_expr *(*build)(ndpool_state *, const ndpool_expr *, const ndpool_window *),
                   value window, value x) {
-    if (is_number(x)) ndpool_ml_raise(NDPOOL_ERROR_ARGUMENT, "%s: got the result of of_float, needs an array", name);
     const ndpool_window copy = ndpool_ml_window_of(window);
-    return node(build(NULL, handle_of(x), &copy), 0, x, Val_unit);
+    return node(build(NULL, array_of(name, x), &copy), 0, x, Val_unit);
+}
+
+static const ndpool_expr *optional(const char *name, value option) {
+    return Is_block(option) ? array_of(name, Field(option, 0)) : NULL;
+}
+
+// `weights` is a pair of options.
+value ndpool_ml_expr_reduce(value arguments, value x, value weights) {
+    const reduction call = ndpool_ml_reduction_of(arguments);
+    const ndpool_expr *weight = optional("weight", Field(weights, 0)), *bias = optional("bias", Field(weights, 1));
+    return node(ndpool_ml_reduce_lazily(&call, array_of("a reduction", x), weight, bias), 0, x, weights);
+}
+
+// Either choice may be a number, which takes the kind of the other, or else of the mask.
+value ndpool_ml_expr_where(value mask, value x, value y) {
+    CAMLparam3(mask, x, y);
+    CAMLlocal1(choices);
+    choices = caml_alloc_tuple(2);
+    Store_field(choices, 0, x);
+    Store_field(choices, 1, y);
+    const ndpool_expr *condition = array_of("where: mask", mask);
+    const ndpool_dtype dtype = ndpool_expr_dtype(NULL, handle_of(!is_number(x) ? x : !is_number(y) ? y : mask));
+    ndpool_expr *yes = is_number(x) ? constant(dtype, number_of(x)) : NULL;
+    ndpool_expr *no = is_number(y) ? constant(dtype, number_of(y)) : NULL;
+    ndpool_expr *result =
+        ndpool_expr_where(NULL, condition, is_number(x) ? yes : handle_of(x), is_number(y) ? no : handle_of(y));
+    ndpool_expr_release(yes);
+    ndpool_expr_release(no);
+    CAMLreturn(node(result, 0, mask, choices));
 }
 
 // The C functions of one operation. `eager` serves for numbers alone, and `scalar` may be NULL.
@@ -161,6 +196,15 @@ static value binary(binary_forms forms, value x, value y) {
     return node(result, 0, x, y);
 }
 
+value ndpool_ml_expr_clamp(value low, value high, value x) {
+    if (!is_number(x)) return node(ndpool_expr_clamp(NULL, handle_of(x), Double_val(low), Double_val(high)), 0, x, Val_unit);
+    double result = number_of(x);
+    ndpool_tensor *in_place = tensor_on_number(&result);
+    bool succeeded = in_place && tensor_clamp(NULL, in_place, in_place, Double_val(low), Double_val(high)) == NDPOOL_OK;
+    tensor_release(in_place);
+    return number_or_raise(succeeded, result);
+}
+
 #define POOL(name) \
     value ndpool_ml_expr_##name(value window, value x) { return pool(#name, ndpool_expr_##name, window, x); }
 #define UNARY(name) \
@@ -172,11 +216,12 @@ static value binary(binary_forms forms, value x, value y) {
 #define BINARY(name) BINARY_WITH(name, NULL)
 #define SCALAR(name) BINARY_WITH(name, ndpool_expr_##name##_scalar)
 
-POOL(max_pool) POOL(avg_pool)
+POOL(max_pool) POOL(min_pool) POOL(avg_pool)
 UNARY(erf) UNARY(erfc) UNARY(abs) UNARY(neg) UNARY(sqr) UNARY(sqrt) UNARY(cbrt) UNARY(reci) UNARY(sin) UNARY(cos)
 UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh)
 UNARY(atanh) UNARY(atanpi) UNARY(sinpi) UNARY(cospi) UNARY(tanpi) UNARY(floor) UNARY(ceil) UNARY(round) UNARY(exp)
 UNARY(exp2) UNARY(exp10) UNARY(expm1) UNARY(log) UNARY(log2) UNARY(log10) UNARY(log1p) UNARY(logb) UNARY(relu)
-UNARY(signum) UNARY(sigmoid) UNARY(softplus) UNARY(softsign)
+UNARY(signum) UNARY(sigmoid) UNARY(softplus) UNARY(softsign) UNARY(gelu) UNARY(silu) UNARY(isnan)
 BINARY(min2) BINARY(max2) BINARY(hypot)
 SCALAR(add) SCALAR(sub) SCALAR(mul) SCALAR(div) SCALAR(pow) SCALAR(fmod) SCALAR(atan2) SCALAR(atan2pi)
+SCALAR(lt) SCALAR(le) SCALAR(gt) SCALAR(ge) SCALAR(eq) SCALAR(ne)

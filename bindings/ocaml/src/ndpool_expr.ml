@@ -1,4 +1,4 @@
-(** Lazy elementwise math on Bigarrays of floats, with the interface of Owl's [Owl_opencl_ndarray].
+(** Lazy elementwise math on Bigarrays, with the interface of Owl's [Owl_opencl_ndarray].
 
     Building an expression checks its shapes and raises {!Ndpool.Error}. Nothing is computed until {!to_ndarray} or
     {!eval}, which fuse the steps and run on the device that {!Ndpool.set_device} chose. *)
@@ -32,6 +32,7 @@ let to_ndarray_into out x = write (Ndpool.output "to_ndarray_into: out" ~out (Bi
 external eval : t -> t = "ndpool_ml_eval"
 
 external max_pool : Ndpool.window -> t -> t = "ndpool_ml_expr_max_pool"
+external min_pool : Ndpool.window -> t -> t = "ndpool_ml_expr_min_pool"
 external avg_pool : Ndpool.window -> t -> t = "ndpool_ml_expr_avg_pool"
 
 (** {1 Unary functions} *)
@@ -77,6 +78,9 @@ external signum : t -> t = "ndpool_ml_expr_signum"
 external sigmoid : t -> t = "ndpool_ml_expr_sigmoid"
 external softplus : t -> t = "ndpool_ml_expr_softplus"
 external softsign : t -> t = "ndpool_ml_expr_softsign"
+external gelu : t -> t = "ndpool_ml_expr_gelu"
+external silu : t -> t = "ndpool_ml_expr_silu"
+external isnan : t -> t = "ndpool_ml_expr_isnan"
 
 (** {1 Binary functions, which broadcast} *)
 
@@ -92,6 +96,20 @@ external hypot : t -> t -> t = "ndpool_ml_expr_hypot"
 external atan2 : t -> t -> t = "ndpool_ml_expr_atan2"
 external atan2pi : t -> t -> t = "ndpool_ml_expr_atan2pi"
 
+(** {1 Comparisons, which give 1 or 0 in the kind of their operands, and choices} *)
+
+external lt : t -> t -> t = "ndpool_ml_expr_lt"
+external le : t -> t -> t = "ndpool_ml_expr_le"
+external gt : t -> t -> t = "ndpool_ml_expr_gt"
+external ge : t -> t -> t = "ndpool_ml_expr_ge"
+external eq : t -> t -> t = "ndpool_ml_expr_eq"
+external ne : t -> t -> t = "ndpool_ml_expr_ne"
+
+(** [where mask x y] is [x] where [mask] is not 0, else [y]. The mask has their kind, or is [int8_unsigned]. *)
+external where : t -> t -> t -> t = "ndpool_ml_expr_where"
+
+external clamp : low:float -> high:float -> t -> t = "ndpool_ml_expr_clamp"
+
 (** {1 Owl's names for a number as the second operand}
 
     Each is the same function as the one without [_scalar]. *)
@@ -104,3 +122,9 @@ external pow_scalar : t -> t -> t = "ndpool_ml_expr_pow"
 external fmod_scalar : t -> t -> t = "ndpool_ml_expr_fmod"
 external atan2_scalar : t -> t -> t = "ndpool_ml_expr_atan2"
 external atan2pi_scalar : t -> t -> t = "ndpool_ml_expr_atan2pi"
+external lt_scalar : t -> t -> t = "ndpool_ml_expr_lt"
+external le_scalar : t -> t -> t = "ndpool_ml_expr_le"
+external gt_scalar : t -> t -> t = "ndpool_ml_expr_gt"
+external ge_scalar : t -> t -> t = "ndpool_ml_expr_ge"
+external eq_scalar : t -> t -> t = "ndpool_ml_expr_eq"
+external ne_scalar : t -> t -> t = "ndpool_ml_expr_ne"

@@ -161,12 +161,44 @@ let churn rounds =
   Option.iter raise !failure;
   Gc.compact ()
 
+let reductions () =
+  let module R = Ndpool_reduce in
+  let x = floats [| 2; 3 |] [ 1.; 7.; 4.; 3.; 3.; 0. ] and pair = floats [| 2 |] [ 3.; -3. ] in
+  expect "sum" (R.sum x) [ 18. ];
+  expect "mean" (R.mean ~axes:[ -1 ] x) [ 4.; 2. ];
+  expect "var" (R.var ~unbiased:true ~axes:[ 1 ] x) [ 9.; 3. ];
+  expect "std" (R.std pair) [ 3. ];
+  check "keep_axes" (Genarray.dims (R.max ~axes:[ 0 ] ~keep_axes:true x) = [| 1; 3 |]);
+  expect "min" (R.min ~skip_nan:true (floats [| 2 |] [ nan; 2. ])) [ 2. ];
+  expect "norm" (R.norm ~p:1. ~axes:[ 1 ] x) [ 12.; 6. ];
+  expect "logsumexp" (R.logsumexp (floats [| 2 |] [ 5.; neg_infinity ])) [ 5. ];
+  expect "sum_integers" (R.sum_integers (array int8_unsigned [| 2 |] [ 200; 100 ])) [ 300L ];
+  expect "argmax" (R.argmax x) [ 1L; 0L ];
+  expect "argmin" (R.argmin ~axis:0 x) [ 0L; 1L; 1L ];
+  let best, places = R.topk ~k:2 x in
+  expect "topk" best [ 7.; 4.; 3.; 3. ];
+  expect "topk's indices" places [ 1L; 2L; 0L; 1L ];
+  expect "softmax" (R.softmax (floats [| 2 |] [ 9.; 9. ])) [ 0.5; 0.5 ];
+  expect "log_softmax" (R.log_softmax (floats [| 2 |] [ 0.; -200. ])) [ 0.; -200. ];
+  expect "layer_norm" (R.layer_norm ~weight:pair ~bias:pair ~epsilon:0. pair) [ 6.; 0. ];
+  expect "rms_norm" (R.rms_norm ~epsilon:0. pair) [ 1.; -1. ];
+  refused "axes[0] is 2" (fun () -> R.sum ~axes:[ 2 ] x);
+  refused "k is 1000000000000" (fun () -> R.topk ~k:1_000_000_000_000 x);
+  refused "sum: out is [2]" (fun () -> R.sum ~out:pair x);
+  let open Ndpool_expr in
+  let x = of_ndarray x and pair = of_ndarray pair and expect name x = expect name (to_ndarray float32 x) in
+  expect "a fused sum" (R.Expr.sum ~axes:[ 1 ] (where (gt x (of_float 2.)) x (of_float 0.))) [ 11.; 6. ];
+  expect "lazy var" (R.Expr.var ~unbiased:true ~axes:[ 1 ] x) [ 9.; 3. ];
+  expect "lazy layer_norm" (R.Expr.layer_norm ~bias:pair ~epsilon:0. pair) [ 4.; -4. ];
+  expect "clamp" (clamp ~low:(-1.) ~high:2. pair) [ 2.; -1. ]
+
 let () =
   Flat.run ();
   general_pooling ();
   narrow_types ();
   expressions ();
   numbers ();
+  reductions ();
   an_expression_keeps_its_array_and_then_lets_go ();
   churn 5_000;
   let before = resident_kibibytes () in

@@ -1,21 +1,21 @@
-{-# LANGUAGE BangPatterns, CApiFFI, CPP, RoleAnnotations, ScopedTypeVariables #-}
+{-# LANGUAGE BangPatterns, CApiFFI, CPP, ScopedTypeVariables #-}
 
 #define UNARY(name, eager, lazy) name,
 #define BINARY(name, eager, lazy) name,
 #define SCALAR(name, eager, lazy) name,
 
--- | Lazy expressions over 'Float' and 'Double' tensors, which are evaluated fused, on the CPU or another device.
+-- | Lazy expressions over tensors, which are evaluated fused, on the CPU or another device.
 --
 -- 'Expr' is 'P.Floating', so @tanh (2 * x + 1)@ is one. Building is pure: sizes that do not fit throw
 -- 'Ndpool.NdpoolError' when the expression is forced. Some names here are also the Prelude's: import it qualified.
 module Ndpool.Expr (
-  Expr, fromTensor, constant, shape, toTensor, toTensorInto, eval, maxPool, avgPool, avgPoolHalfAway,
+  Expr, fromTensor, constant, shape, toTensor, toTensorInto, eval, maxPool, minPool, avgPool, avgPoolHalfAway,
+  where_, clamp,
 #include "functions.inc"
   ) where
 
-import Control.Exception (mask_)
-import Control.Monad (forM, void, when, (>>=))
-import Foreign (FinalizerPtr, ForeignPtr, Int64, Ptr, newForeignPtr, nullPtr, withForeignPtr)
+import Control.Monad (forM, void, when)
+import Foreign (Int64, Ptr, nullPtr)
 import Foreign.C.Types (CInt (..))
 import GHC.Float (float2Double)
 import qualified Numeric as P (Floating (..))
@@ -24,40 +24,23 @@ import qualified Prelude as P
 import System.IO.Unsafe (unsafePerformIO)
 
 import Ndpool.Internal.Call
-import Ndpool.Internal.Exit
+import Ndpool.Internal.Expr
 import Ndpool.Internal.Tensor (Tensor, account, computed, fill, withTensor, zeros)
 import qualified Ndpool.Internal.Tensor as Tensor
 import Ndpool.Internal.Types
 import Ndpool.Internal.Window
 
-newtype Expr a = Expr (ForeignPtr (C'Expr a))
-
-type role Expr nominal
-
-type Node a = Ptr (C'Expr a)
-
-foreign import ccall "&ndpool_expr_release" release :: FinalizerPtr (C'Expr a)
-foreign import capi unsafe "ndpool.h" ndpool_expr_retain :: Ptr CState -> Node a -> IO Status
-foreign import capi unsafe "ndpool.h" ndpool_expr_release :: Node a -> IO ()
 foreign import capi unsafe "ndpool.h" ndpool_expr_of_tensor :: Ptr CState -> Handle a -> IO (Node a)
 foreign import capi unsafe "ndpool.h" ndpool_expr_n_dimension :: Ptr CState -> Node a -> IO CInt
 foreign import capi unsafe "ndpool.h" ndpool_expr_size :: Ptr CState -> Node a -> CInt -> IO Int64
 foreign import capi unsafe "ndpool.h" ndpool_expr_max_pool :: Ptr CState -> Node a -> Ptr CWindow -> IO (Node a)
+foreign import capi unsafe "ndpool.h" ndpool_expr_min_pool :: Ptr CState -> Node a -> Ptr CWindow -> IO (Node a)
+foreign import capi unsafe "ndpool.h" ndpool_expr_where :: Ptr CState -> Node m -> Node a -> Node a -> IO (Node a)
+foreign import capi unsafe "ndpool.h" ndpool_expr_clamp :: Ptr CState -> Node a -> Double -> Double -> IO (Node a)
 foreign import capi unsafe "ndpool.h" ndpool_expr_avg_pool :: Ptr CState -> Node a -> Ptr CWindow -> IO (Node a)
 foreign import capi safe "exit_gate.h gated_ndpool_expr_eval" ndpool_expr_eval :: Ptr CState -> Node a -> IO (Node a)
 foreign import capi safe "exit_gate.h gated_ndpool_expr_to_tensor" ndpool_expr_to_tensor
   :: Ptr CState -> Handle b -> Node a -> IO Status
-
--- The first is for unsafe calls, which exit waits for, and the second for safe ones.
-withExpr, withRetained :: Expr a -> (Node a -> IO b) -> IO b
-withExpr (Expr node) = withForeignPtr node
-withRetained (Expr node) = retaining (ndpool_expr_retain nullPtr) ndpool_expr_release node
-
-own :: (Ptr CState -> IO (Node a)) -> IO (Expr a)
-own builder = mask_ (call builder >>= fmap Expr . newForeignPtr release)
-
-derive :: (Ptr CState -> Node a -> b -> IO (Node a)) -> Expr a -> b -> IO (Expr a)
-derive builder x argument = withExpr x $ \node -> own $ \state -> builder state node argument
 
 -- | The tensor itself, not a copy: its values are read at each evaluation.
 fromTensor :: Tensor a -> Expr a
@@ -96,13 +79,22 @@ toTensorInto output x = do
 eval :: Element a => Expr a -> IO (Expr a)
 eval x = withRetained x (\node -> own (`ndpool_expr_eval` node)) P.<* account x (P.product (shape x))
 
-maxPool, avgPool :: Window -> Expr a -> Expr a
+maxPool, minPool, avgPool :: Window -> Expr a -> Expr a
 maxPool w x = unsafePerformIO (withWindow w (derive ndpool_expr_max_pool x))
+minPool w x = unsafePerformIO (withWindow w (derive ndpool_expr_min_pool x))
 avgPool w x = unsafePerformIO (withWindow w (derive ndpool_expr_avg_pool x))
 
 -- | As 'avgPool', but integers round halves away from zero, and not to even.
 avgPoolHalfAway :: Window -> Expr a -> Expr a
 avgPoolHalfAway w x = unsafePerformIO (withHalfAwayWindow w (derive ndpool_expr_avg_pool x))
+
+-- | @where_ mask x y@ is @x@ where the mask is not 0, else @y@. The mask holds their type, or @Word8@.
+where_ :: Expr m -> Expr a -> Expr a -> Expr a
+where_ mask x y = unsafePerformIO $ withExpr mask $ \chooser -> withExpr y (derive (`ndpool_expr_where` chooser) x)
+
+-- | @clamp (low, high) x@ keeps NaN.
+clamp :: (Double, Double) -> Expr a -> Expr a
+clamp (low, high) x = scalar (\state node -> ndpool_expr_clamp state node low) x high
 
 unary :: (Ptr CState -> Node a -> IO (Node a)) -> Expr a -> Expr a
 unary builder x = scalar (\state node () -> builder state node) x ()

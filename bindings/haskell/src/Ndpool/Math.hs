@@ -4,9 +4,10 @@
 #define BINARY(name, eager, lazy) name,
 #define SCALAR(name, eager, lazy) name,
 
--- | Elementwise functions of 'Float' and 'Double' tensors, computed at once into a new tensor. Binary ones broadcast.
+-- | Elementwise functions of tensors, computed at once into a new tensor. Binary ones broadcast.
 -- The names are those of @ndpool.h@, and some are also the Prelude's: import this module qualified.
 module Ndpool.Math (
+  where_, clamp,
 #include "functions.inc"
   ) where
 
@@ -24,6 +25,19 @@ type Scalar a = Call a (Double -> IO Status)
 foreign import capi safe "exit_gate.h" gated_unary :: FunPtr (Unary a) -> Unary a
 foreign import capi safe "exit_gate.h" gated_binary :: FunPtr (Binary a) -> Binary a
 foreign import capi safe "exit_gate.h" gated_scalar :: FunPtr (Scalar a) -> Scalar a
+
+foreign import capi safe "exit_gate.h gated_tensor_where" tensor_where
+  :: Ptr CState -> Handle a -> Handle m -> Handle a -> Handle a -> IO Status
+foreign import capi safe "exit_gate.h gated_tensor_clamp" tensor_clamp :: Call a (Double -> Double -> IO Status)
+
+-- | @where_ mask x y@ is @x@ where the mask is not 0, else @y@. The mask holds their type, or @Word8@.
+where_ :: Element a => Tensor m -> Tensor a -> Tensor a -> IO (Tensor a)
+where_ mask x y = withTensor mask $ \chooser -> withTensor y $ \second ->
+  apply x $ \state out first -> tensor_where state out chooser first second
+
+-- | @clamp (low, high) x@ keeps NaN.
+clamp :: Element a => (Double, Double) -> Tensor a -> IO (Tensor a)
+clamp (low, high) x = apply x $ \state out first -> tensor_clamp state out first low high
 
 apply :: Element a => Tensor a -> Unary a -> IO (Tensor a)
 apply x run = withTensor x $ \first -> computed $ \state out -> run state out first

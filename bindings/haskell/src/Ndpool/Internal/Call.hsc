@@ -2,7 +2,7 @@
 
 -- | States, and the turning of their errors into exceptions.
 module Ndpool.Internal.Call
-  ( NdpoolError (..), c_newState, c_freeState, withState, lastError, checked, call, refuseShape, cInt
+  ( NdpoolError (..), c_newState, c_freeState, withState, lastError, checked, call, refuseShape, refuseDtype, cInt
   , setThreads, setDevice, devices
   ) where
 
@@ -61,7 +61,8 @@ call :: (Ptr CState -> IO a) -> IO a
 call action = withState $ \state -> gated (action state) <* throwLastError state
 {-# INLINE call #-}
 
-refuseShape :: String -> IO a
+refuseShape, refuseDtype :: String -> IO a
+refuseDtype = throwIO . NdpoolError #{const NDPOOL_ERROR_DTYPE}
 refuseShape = throwIO . NdpoolError #{const NDPOOL_ERROR_SHAPE}
 
 -- | Refuses, in the name of a function, a number that would wrap.
