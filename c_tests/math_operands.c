@@ -92,7 +92,7 @@ static void bad_operands_are_refused(void) {
     CHECK_REFUSED(tensor_exp(NULL, NULL, x), NDPOOL_ERROR_NULL, "tensor_exp: out is NULL");
     CHECK_REFUSED(tensor_add_scalar(NULL, out, NULL, 1), NDPOOL_ERROR_NULL, "tensor_add_scalar: x is NULL");
     CHECK_REFUSED(tensor_add(NULL, out, x, NULL), NDPOOL_ERROR_NULL, "tensor_add: y is NULL");
-    CHECK_REFUSED(tensor_abs(NULL, integers, integers), NDPOOL_ERROR_DTYPE, "x is int32, but must be float32, float64");
+    CHECK_REFUSED(tensor_sin(NULL, integers, integers), NDPOOL_ERROR_DTYPE, "x is int32, but must be float32, float64");
     CHECK_REFUSED(tensor_abs(NULL, complexes, complexes), NDPOOL_ERROR_DTYPE, "x is complex32");
     CHECK_REFUSED(tensor_mul(NULL, out, x, doubles), NDPOOL_ERROR_DTYPE, "y is float64, but must be float32 like x");
     CHECK_REFUSED(tensor_sin(NULL, out, doubles), NDPOOL_ERROR_DTYPE, "out is float32, but must be float64 like x");

@@ -92,12 +92,26 @@ static void expressions(void) {
     tensor_release(x), tensor_release(out);
 }
 
+static void reductions(void) {
+    ndpool_tensor *x = square(NDPOOL_FLOAT32, 64), *out = tensor_new(NULL, NDPOOL_FLOAT32);
+    const int first = 0;
+    CHECK_TRACE(tensor_var(NULL, out, x, 1, &first, 0),
+                "ndpool: tensor_var: var on float32 @64 x 64@, * kernels on columns in place, groups 1 of 64, "
+                "blocks 1 of 64, threads 1; * us\n");
+    ndpool_expr *leaf = ndpool_expr_of_tensor(NULL, x), *squares = ndpool_expr_sqr(NULL, leaf);
+    ndpool_expr *sum = ndpool_expr_sum(NULL, squares, 0, NULL, 0);
+    CHECK_TRACE(ndpool_expr_to_tensor(NULL, out, sum), "*: sqr on float32 @64 x 64@, fused; sum on float32 @64 x 64@,*");
+    ndpool_expr_release(leaf), ndpool_expr_release(squares), ndpool_expr_release(sum);
+    tensor_release(x), tensor_release(out);
+}
+
 // These are long enough to be shared whether or not the helper is awake.
 static void two_threads(void) {
     ndpool_tensor *x = square(NDPOOL_FLOAT32, 2048);
     CHECK_OK(ndpool_state_set_threads(NULL, 2));
     CHECK_TRACE(tensor_fill(NULL, x, 1), "* kernel Fill, blocks 8, threads 2;*");
     CHECK_TRACE(tensor_sqr(NULL, x, x), "* unbuffered, threads 2;*");
+    CHECK_TRACE(tensor_sum(NULL, x, x, 0, NULL, 0), "* groups 1 of 1, blocks 32 of 131072, threads 2;*");
     tensor_release(x);
 }
 
@@ -109,6 +123,7 @@ int main(void) {
     pooling();
     copies();
     elementwise_calls();
+    reductions();
     expressions();
     two_threads();
     return 0;

@@ -22,6 +22,12 @@ static wide wide_cospi(wide x) {
     return value == 0 ? 0 : value;
 }
 
+// Makes up for the rounding of x / sqrt(2), which erfc's tail magnifies.
+static wide gelu_correction(wide x) {
+    wide z = -x / sqrtl(2), square = x * x;
+    return 1 + fmal(z, z, -square / 2) - fmal(x, x, -square) / 2;
+}
+
 // name, bound in ULP (0.5 is correct rounding), the interval where it is most used, its value
 #define UNARY_FUNCTIONS(X)                                                \
     X(erf, 1, -6, 6, erfl(x))                                             \
@@ -64,7 +70,9 @@ static wide wide_cospi(wide x) {
     X(signum, 0.5, -9, 9, x > 0 ? 1 : x < 0 ? -1 : x)                     \
     X(sigmoid, 2, -42, 42, x < 0 ? expl(x) / (1 + expl(x)) : 1 / (1 + expl(-x))) \
     X(softplus, 2, -42, 42, (x > 0 ? x : 0) + log1pl(expl(-fabsl(x))))    \
-    X(softsign, 2, -9, 9, isinf(x) ? copysignl(1, x) : x / (1 + fabsl(x)))
+    X(softsign, 2, -9, 9, isinf(x) ? copysignl(1, x) : x / (1 + fabsl(x))) \
+    X(gelu, 4, -40, 9, x < -99 ? -0.0L : x / 2 * erfcl(-x / sqrtl(2)) * (x < -1 ? gelu_correction(x) : 1)) \
+    X(silu, 4, -42, 42, x < -9999 ? -0.0L : x / (1 + expl(-x)))
 
 #define BINARY_FUNCTIONS(X)                                          \
     X(add, 0.5, -9, 9, x + y)                                        \

@@ -137,6 +137,22 @@ static uint64_t pooling(int placement, ndpool_dtype dtype, int length, int varia
     return hash;
 }
 
+// The variant is a reduction and its axis. The length is that of a few rows, or the count of short ones.
+static uint64_t reductions(int placement, ndpool_dtype dtype, int length, int variant) {
+    uint64_t hash = 0;
+    for (int is_short = 0; is_short < (placement & BY_ROWS ? 1 : 2); is_short++) {
+        const int64_t *sizes = is_short ? INT64S(2 * length, 1 + length % 9) : INT64S(1 + length % 11, 2 * length);
+        ndpool_tensor *x = guarded(0, placement, dtype, 2, sizes, length / 3);
+        ndpool_tensor *out = variant / 2 >= SOFTMAX ? guarded(1, placement, dtype, 2, sizes, 0) : NULL;
+        ndpool_tensor *weight = guarded(2, placement, dtype, 1, sizes + 1, 0);
+        if (!out) out = tensor_new(NULL, variant / 2 == ARGMIN ? NDPOOL_INT64 : dtype);
+        CHECK_OK(reduce(NULL, variant / 2, out, x, variant % 2, weight));
+        hash = mixed(hash, hash_of(out));
+        tensor_release(x), tensor_release(out), tensor_release(weight);
+    }
+    return hash;
+}
+
 int main(void) {
     map_arenas();
     int functions = 0;
@@ -148,8 +164,13 @@ int main(void) {
                                dtype != NDPOOL_COMPLEX64;
             if (!loses_a_part) sweep(copies, dtype, from, BYTES[from] == 1 ? LONGEST : longest);
         }
-        for (int place = 0; place < COUNT_OF(EXPORTS) && applies(MULTIPLY, dtype); place++) {
-            if (!is_elementwise(&EXPORTS[place])) continue;
+        for (int variant = 0; variant < 2 * REDUCTIONS; variant++) {
+            if (reduces(variant / 2, dtype)) sweep(reductions, dtype, variant, longest);
+        }
+        for (int place = 0; place < COUNT_OF(EXPORTS); place++) {
+            int takes_integers = is(EXPORTS[place].name, "tensor_add_scalar") || is(EXPORTS[place].name, "tensor_where");
+            int is_taken = applies(MULTIPLY, dtype) || (takes_integers && applies(HALF_AWAY_AVERAGE, dtype));
+            if (!is_taken || !is_elementwise(&EXPORTS[place])) continue;
             sweep(elementwise, dtype, place, LONGEST / 2 + 1);
             functions++;
         }

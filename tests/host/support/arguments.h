@@ -27,7 +27,7 @@ static inline ndpool_tensor *draw_tensor(const char *name) {
     if (is(name, "input") || is(name, "x")) slot = INPUT;
     if (has(name, "output")) slot = OUTPUT;
     if (is(name, "indices") || is(name, "argmax")) slot = INDICES;
-    if (is(name, "grad_input") || is(name, "y")) slot = GRADIENT;
+    if (is(name, "grad_input") || is(name, "y") || is(name, "mask")) slot = GRADIENT;
     return scene.tensors[slot];
 }
 
@@ -53,6 +53,7 @@ static inline int64_t draw_integer(const char *function, const char *name) {
     int is_extent = !has(name, "pad_") && !has(name, "valid_") && strncmp(function, "fill_", 5) == 0;
     if (is_extent || is(name, "capacity")) return between(0, 4);
     if (has(name, "_zero")) return usually(one_in(4) ? between(-130, 257) : between(0, 127));
+    if (is(name, "flags") && !one_in(8)) return between(0, 3) / 2 << between(4, 7);
     if (is(name, "count")) return between(-1, 4);
     if (is(name, "ndim") && one_in(8)) return between(NDPOOL_MAX_AXES - 1, NDPOOL_MAX_AXES + 1);
     return usually(one_in(16) ? -1 : between(0, has(name, "axis") || has(name, "index") ? 1 : 4));

@@ -9,6 +9,7 @@ typedef enum {
     TYPE_int,
     TYPE_int32_t,
     TYPE_int64_t,
+    TYPE_uint32_t,
     TYPE_size_t,
     TYPE_double,
     TYPE_ndpool_status,
@@ -55,15 +56,25 @@ typedef struct {
 static inline int is(const char *name, const char *text) { return strcmp(name, text) == 0; }
 static inline int has(const char *name, const char *text) { return strstr(name, text) != NULL; }
 
-// A function of (state, out, x), and perhaps of a tensor or a scalar more.
+// A reduction, or a function that normalises.
+static inline int is_along_axes(const Export *export) {
+    for (int place = 0; place + 1 < export->count; place++) {
+        if (is(export->parameters[place].name, "x") && export->parameters[place + 1].type == TYPE_int) return 1;
+    }
+    return 0;
+}
+
+// A function of (state, out, x), and perhaps of more tensors or scalars.
 static inline int is_elementwise(const Export *export) {
     return export->count >= 3 && is(export->parameters[1].name, "out") &&
-           export->parameters[2].type == TYPE_ndpool_tensor_p;
+           export->parameters[2].type == TYPE_ndpool_tensor_p && !is_along_axes(export);
 }
 
 static inline ndpool_status apply(const Export *export, ndpool_tensor *out, ndpool_tensor *x, ndpool_tensor *y) {
-    Value status, arguments[] = {{.pointer = NULL}, {.pointer = out}, {.pointer = x}, {.pointer = y}};
-    if (export->parameters[3].type == TYPE_double) arguments[3].real = 1.5;
+    Value status, arguments[] = {{.pointer = NULL}, {.pointer = out}, {.pointer = x}, {.pointer = y}, {.pointer = x}};
+    for (int place = 3; place < export->count; place++) {
+        if (export->parameters[place].type == TYPE_double) arguments[place].real = place - 1;
+    }
     export->call(&status, arguments);
     return (ndpool_status)status.integer;
 }

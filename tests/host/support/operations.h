@@ -26,6 +26,8 @@ typedef enum {
     UNPOOL_BACKWARD,
     COPY,
     MULTIPLY,
+    NORMALISE,
+    FUSED_REDUCTION,
     EXPRESSION,
     OPERATIONS
 } Operation;
@@ -50,6 +52,8 @@ static inline int applies(Operation operation, ndpool_dtype dtype) {
     case LP:
     case LP_BACKWARD:
     case MULTIPLY:
+    case NORMALISE:
+    case FUSED_REDUCTION:
     case EXPRESSION: return is_real;
     case AVERAGE_BACKWARD:
     case MAX_BACKWARD:
@@ -57,6 +61,37 @@ static inline int applies(Operation operation, ndpool_dtype dtype) {
     case UNPOOL_BACKWARD: return is_real || is_complex;
     default: return 1;
     }
+}
+
+// One of each way through the kernels along axes. From SOFTMAX on, the result has the sizes of the input.
+typedef enum { MEAN, MAXIMUM, ARGMIN, TOP, VARIANCE, NORM, SOFTMAX, LAYER_NORM, REDUCTIONS } Reduction;
+
+static inline int reduces(Reduction reduction, ndpool_dtype dtype) {
+    return reduction == MEAN || applies(MULTIPLY, dtype) || (reduction <= TOP && applies(HALF_AWAY_AVERAGE, dtype));
+}
+
+static inline ndpool_status reduce(ndpool_state *state, Reduction reduction, ndpool_tensor *out, const ndpool_tensor *x,
+                                   int axis, const ndpool_tensor *weight) {
+    switch (reduction) {
+    case MEAN: return tensor_mean(state, out, x, 1, &axis, NDPOOL_SKIP_NAN);
+    case MAXIMUM: return tensor_max(state, out, x, 1, &axis, 0);
+    case ARGMIN: return tensor_argmin(state, out, x, axis, 0);
+    case TOP: return tensor_topk(state, out, NULL, x, axis, (tensor_size(NULL, x, axis) + 7) / 8);
+    case VARIANCE: return tensor_var(state, out, x, 1, &axis, 0);
+    case NORM: return tensor_norm(state, out, x, 1, &axis, 0, 3);
+    case SOFTMAX: return tensor_softmax(state, out, x, axis);
+    default: return tensor_layer_norm(state, out, x, 1, weight, weight, 1e-5);
+    }
+}
+
+static inline ndpool_status scale_by_deviation(ndpool_state *state, const Operands *on) {
+    ndpool_expr *steps[4] = {ndpool_expr_of_tensor(state, on->input)};
+    steps[1] = ndpool_expr_relu(state, steps[0]);
+    steps[2] = ndpool_expr_std(state, steps[1], 0, NULL, 0);
+    steps[3] = ndpool_expr_mul(state, steps[0], steps[2]);
+    ndpool_status status = ndpool_expr_to_tensor(state, on->result, steps[3]);
+    for (int step = 0; step < COUNT_OF(steps); step++) ndpool_expr_release(steps[step]);
+    return status;
 }
 
 // Average pooling between two elementwise chains.
@@ -94,6 +129,8 @@ static inline ndpool_status perform(ndpool_state *state, Operation operation, co
     case UNPOOL_BACKWARD: return tensor_max_unpool_backward(state, on->pooled, on->input, on->indices, window);
     case COPY: return tensor_copy(state, on->result, on->input);
     case MULTIPLY: return tensor_mul_scalar(state, on->result, on->input, 0.3);
+    case NORMALISE: return reduce(state, LAYER_NORM, on->result, on->input, 0, NULL);
+    case FUSED_REDUCTION: return scale_by_deviation(state, on);
     default: return evaluate(state, on);
     }
 }

@@ -1,0 +1,20 @@
+# Reductions: the manual's two programs, and the benchmark. The second program needs a CBLAS (on Debian: libblas-dev).
+.PHONY: test-embedding test-convolution bench-reduce
+
+TEST_ALL += test-convolution
+BENCH += bench-reduce
+
+test: test-embedding
+
+test-embedding: $(CARGO_TARGET_DIR)/examples_c/embedding
+	$< > $<.txt
+	$(call fenced,docs/reductions.md,text) | diff - $<.txt
+
+test-convolution: build
+	@mkdir -p $(EXAMPLES)
+	$(call fenced,docs/reductions.md,c) | sed -n '/^#include <cblas.h>/,$$p' | cat - tests/convolution.c | \
+		$(CC) -std=c11 $(C_WARNINGS) -Iinclude -Ic_tests -x c - -o $(EXAMPLES)/convolution -L$(RELEASE) -lndpool -lblas
+	LD_LIBRARY_PATH=$(RELEASE) $(EXAMPLES)/convolution
+
+bench-reduce: build bench-peers
+	NDPOOL_LIB=$${NDPOOL_LIB:-$(RELEASE)/libndpool.so} $(PEER_PYTHON) benches/reduce_bench.py $(ARGS)
