@@ -38,6 +38,7 @@ CASES = (
     Case("3 channels, last", "(x - y) * a + b", (32, 224, 224, 3), (3,)),
     Case("64 channels, first", "(x - y) * a + b", (32, 64, 56, 56), (64, 1, 1)),
 )
+REDUCTIONS = (((LARGE,), 0), ((4096, 768), 1), ((4096, 768), 0), ((1 << 20, 3), 1))
 CONSTANTS = {"a": 0.5, "b": 1.25}
 
 
@@ -106,6 +107,29 @@ def cpu_row(case: Case, threads: int) -> list[object]:
     return [case.name, *durations, fastest / times["fused"], times["fused"] / times["add"]]
 
 
+def reduction_row(sizes: tuple[int, ...], axis: int, threads: int) -> list[object]:
+    """`sum(sqr(x - y))` along one axis."""
+    x, y, along = operand(sizes, 0), operand(sizes, 1), (1, np.array([axis], np.intc), 0)
+    out = operand([size for number, size in enumerate(sizes) if number != axis] or [1], 2)
+    fused = Lazy("sum", Lazy("sqr", Lazy("of_tensor", x) - Lazy("of_tensor", y)), *along)
+    a, b = torch.from_numpy(x.array), torch.from_numpy(y.array)
+    peers: dict[str, Callable[[], Any]] = {
+        "NumPy": lambda: np.square(x.array - y.array).sum(axis),
+        "PyTorch": lambda: torch.square(a - b).sum(axis),
+    }
+    runners = {
+        "sum": harness.ndpool_runner("tensor_sum", None, out, x, *along),
+        "fused": harness.ndpool_runner("ndpool_expr_to_tensor", None, out, fused.handle),
+    }
+    for name, peer in peers.items():
+        assert np.allclose(np.asarray(peer()), out.array, rtol=1e-3), f"{name} disagrees on {sizes}"
+        runners[name] = harness.python_runner(peer)
+    times = harness.best_times(runners, SECONDS_A_ROW / 2, threaded=threads > 1)
+    durations = (harness.duration(times[name]) for name in ("fused", *peers))
+    fastest = min(times[name] for name in peers)
+    return [f"{list(sizes)}, axis {axis}", *durations, fastest / times["fused"], times["fused"] / times["sum"]]
+
+
 def device_rows() -> Iterator[list[object]]:
     """The leaves and the result stay on the device. A copy moves two arrays' worth of bytes, and the chain three."""
     x, y, out = (operand((LARGE,), seed) for seed in range(3))
@@ -131,6 +155,8 @@ def main() -> None:
         header = ["float32", "ndpool", *PEERS, "best peer / ndpool", "ndpool / one eager add"]
         title = f"Fused expressions, {threads} thread{'s' * (threads > 1)} ({harness.machine()})"
         harness.print_table(title, header, (cpu_row(case, threads) for case in CASES))
+        header = ["float32", "ndpool", "NumPy", "PyTorch", "best peer / ndpool", "ndpool / one eager sum"]
+        harness.print_table("sum(sqr(x - y))", header, (reduction_row(*case, threads) for case in REDUCTIONS))
     header = ["device", "time", "GB/s", "copy's GB/s", "share of the copy's"]
     harness.print_table("8 arithmetic steps over 2^24 floats, on each OpenCL device", header, device_rows())
 
