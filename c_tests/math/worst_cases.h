@@ -45,6 +45,8 @@ static const struct {
     {"sigmoid", {-0x1.1abb1ep+0, 0, 0}, {-0x1.f25a565727ee3p+0, 0, 0}},
     {"softplus", {-0x1.8f3a4cp+2, 0, 0}, {-0x1.5f0807144f0ep+1, 0, 0}},
     {"softsign", {0x1.ffd7fep+10, 0, 0}, {0x1.ffc81e5f9ab63p+9, 0, 0}},
+    {"gelu", {-0x1.6ca47ap+3, 0, 0}, {-0x1.6ab0e3845ac7ep+3, 0, 0}},
+    {"silu", {-0x1.45682p+6, 0, 0}, {-0x1.5122b38dcfb5p+4, 0, 0}},
     {"add", {0x1.fffffep-2, 0x1p-23, 0}, {0x1.fffffffffffffp-2, 0x1p-52, 0}},
     {"sub", {-0x1.fffffep-2, 0x1p-23, 0}, {-0x1.fffffffffffffp-2, 0x1p-52, 0}},
     {"mul", {0x1p-1, 0x1p-149, 0}, {0x1p-1, 0x0.0000000000001p-1022, 0}},

@@ -28,7 +28,7 @@ pub fn sigmoid<B: Batch>(x: Real<B>) -> Real<B> {
     times_sigmoid(x.constant(1.0), x.at_most(SIGMOID_LIMIT))
 }
 
-/// Worst errors: SILU ULP.
+/// Worst errors: 1.647 and 1.672 ULP.
 #[inline(always)]
 pub fn silu<B: Batch>(x: Real<B>) -> Real<B> {
     let bounded = x.at_most(SIGMOID_LIMIT);
@@ -38,7 +38,7 @@ pub fn silu<B: Batch>(x: Real<B>) -> Real<B> {
 /// `max(x, 0) - |x| erfc(|x| / sqrt 2) / 2`. The square in erfc's exponent comes from `x` itself, since the rounding of
 /// the quotient would be magnified there. The power of two comes last, which keeps the left tail.
 ///
-/// Worst errors: GELU ULP.
+/// Worst errors: 1.904 and 2.294 ULP.
 #[inline(always)]
 pub fn gelu<B: Batch>(x: Real<B>) -> Real<B> {
     // Past this, the tail rounds to 0.

@@ -103,7 +103,7 @@ fn each_common_kind_of_shape_has_its_kernels() {
         (MAX, Uint8, &[FIRST], (8, 64, &[4000], [5, 3, 0]), "direct"),
         (MAX, Uint8, &[FIRST], (1, 4, &[200, 200], [4, 3, 1]), "direct direct retry-mixed-zeros"),
         (MAX, Uint8, &[FIRST], (8, 256, &[7, 7], [4, 3, 1]), "copy direct copy"),
-        (Average, Uint8, &[LAST], GLOBAL, "streaming"),
+        (Average, Uint8, &[LAST], GLOBAL, "global"),
         (Average, Uint8, &[FIRST], GLOBAL, "horizontal"),
         (INDEXED, Uint8, both, STEM, "strip-3x3-s2"),
         (INDEXED, Int64, both, SAME, "strip-3x3-s1 offsets"),

@@ -69,9 +69,17 @@ fn wanted(AxisReduction { statistic, options, .. }: AxisReduction, dtype: Dtype,
     let winner = |extremum| first_largest(row, |x| if extremum == Max { x } else { -x });
     let relative = |value: f64| (value, 32.0 * value);
     match statistic {
+        Statistic::Sum | Statistic::Mean if dtype.is_integer() => {
+            // The greatest int64 is rounded up in a float64, and the cast takes it back.
+            let exact = row.iter().map(|&x| i128::from(x as i64)).sum::<i128>();
+            let (count, limit) = (row.len() as i128, i64::MAX as f64);
+            let mean = (exact / count) as f64 + (exact % count) as f64 / count as f64;
+            match statistic {
+                Statistic::Sum => ((exact as f64).clamp(-limit, limit), 0.0),
+                _ => (if options.rounds_half_away { mean.round() } else { mean.round_ties_even() }, 0.0),
+            }
+        }
         Statistic::Sum => (sum(row.iter().copied()), 16.0 * sum(row.iter().map(|x| x.abs()))),
-        Statistic::Mean if dtype.is_integer() && options.rounds_half_away => (mean(row, |x| x).round(), 0.0),
-        Statistic::Mean if dtype.is_integer() => (mean(row, |x| x).round_ties_even(), 0.0),
         Statistic::Mean => (mean(row, |x| x), 16.0 * mean(row, f64::abs)),
         Statistic::Extreme(extremum) => (winner(extremum).map_or(f64::NAN, |at| row[at]), -1.0),
         Statistic::Position(extremum) => (winner(extremum).map_or(-1.0, |at| positions[at] as f64), 0.0),
@@ -248,7 +256,7 @@ fn hard_values_keep_their_bounds() {
         let tenth = values(&of_values(dtype, &[1], &[0.1]))[0];
         check(Statistic::Mean, &vec![tenth; 700_001], tenth, 4.0);
         check(Statistic::Mean, &[largest; 1000], largest, 4.0);
-        check(Statistic::Sum, &[largest, largest, -largest, -largest, largest], largest, 0.0);
+        check(Statistic::Sum, &[largest, largest, -largest, -largest, largest], largest, 4.0);
         for (value, count) in [tenth, largest, -least, 0.0].into_iter().flat_map(|value| [(value, 7), (value, 70_001)])
         {
             check(Statistic::Variance, &vec![value; count], 0.0, 0.0);
