@@ -2,6 +2,8 @@
 
 #[path = "build/expr.rs"]
 mod expr;
+#[path = "build/filter.rs"]
+mod filter;
 #[path = "build/flat.rs"]
 mod flat;
 #[path = "build/header.rs"]
@@ -23,6 +25,7 @@ fn main() {
         ("flat.rs", flat::exports()),
         ("math.rs", math::exports()),
         ("reduce.rs", reduce::exports()),
+        ("filter.rs", filter::exports()),
         ("expr.rs", expr::exports()),
     ];
     let sources = generated.map(|(name, code)| {

@@ -22,6 +22,7 @@ mod error;
 mod expr;
 #[expect(unsafe_code, reason = "the C boundary")]
 pub mod ffi;
+mod filter;
 mod layout;
 mod math;
 mod opencl;

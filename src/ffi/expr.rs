@@ -9,7 +9,7 @@ use super::boundary::{boundary, builder_boundary};
 use super::constants::NDPOOL_OK;
 use super::device::on_device;
 use super::math::OPERANDS;
-use super::pool::{AVERAGE_FLAGS, WINDOW_FLAGS, ndpool_window, window_of};
+use super::pool::{AVERAGE_FLAGS, EXTREME_FLAGS, ndpool_window, window_of};
 use super::settings::Settings;
 use super::state::ndpool_last_status;
 use super::{ndpool_dtype, ndpool_state, ndpool_status, ndpool_tensor};
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn ndpool_expr_max_pool(
     window: *const ndpool_window,
 ) -> *mut ndpool_expr {
     build(state, "ndpool_expr_max_pool", [x], &|_, [x]| {
-        Expr::pool(PoolingKind::Extreme(Extremum::Max), x, &window_of(window, WINDOW_FLAGS)?)
+        Expr::pool(PoolingKind::Extreme(Extremum::Max), x, &window_of(window, EXTREME_FLAGS)?)
     })
 }
 
@@ -105,7 +105,7 @@ pub unsafe extern "C" fn ndpool_expr_min_pool(
     window: *const ndpool_window,
 ) -> *mut ndpool_expr {
     build(state, "ndpool_expr_min_pool", [x], &|_, [x]| {
-        Expr::pool(PoolingKind::Extreme(Extremum::Min), x, &window_of(window, WINDOW_FLAGS)?)
+        Expr::pool(PoolingKind::Extreme(Extremum::Min), x, &window_of(window, EXTREME_FLAGS)?)
     })
 }
 

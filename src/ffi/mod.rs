@@ -38,6 +38,8 @@ pub mod math;
 
 pub mod reduce;
 
+pub mod filter;
+
 pub mod expr;
 
 pub mod device;

@@ -33,8 +33,8 @@ pub struct ndpool_window {
     pub layout: i32,
     /// NDPOOL_EXPLICIT, NDPOOL_SAME_UPPER, NDPOOL_SAME_LOWER or NDPOOL_ADAPTIVE.
     pub mode: i32,
-    /// Any of NDPOOL_CEIL_MODE, NDPOOL_COUNT_PADDING, NDPOOL_INDEX_WHOLE_TENSOR, NDPOOL_INDEX_COLUMN_MAJOR and
-    /// NDPOOL_ROUND_HALF_AWAY.
+    /// Any of NDPOOL_CEIL_MODE, NDPOOL_COUNT_PADDING, NDPOOL_INDEX_WHOLE_TENSOR, NDPOOL_INDEX_COLUMN_MAJOR,
+    /// NDPOOL_SKIP_NAN and NDPOOL_ROUND_HALF_AWAY.
     pub flags: u32,
     pub kernel: [i64; 3],
     /// 0 is the kernel.
@@ -51,10 +51,11 @@ pub struct ndpool_window {
     pub reserved: [i64; 4],
 }
 
-/// The flags that every function accepts in a window, and those that a forward average does.
+/// The flags that every function accepts in a window, and those that a forward extreme or average does.
 pub(super) const WINDOW_FLAGS: u32 =
     NDPOOL_CEIL_MODE | NDPOOL_COUNT_PADDING | NDPOOL_INDEX_WHOLE_TENSOR | NDPOOL_INDEX_COLUMN_MAJOR;
-pub(super) const AVERAGE_FLAGS: u32 = WINDOW_FLAGS | NDPOOL_ROUND_HALF_AWAY;
+pub(super) const EXTREME_FLAGS: u32 = WINDOW_FLAGS | NDPOOL_SKIP_NAN;
+pub(super) const AVERAGE_FLAGS: u32 = EXTREME_FLAGS | NDPOOL_ROUND_HALF_AWAY;
 
 /// The caller's window, if its enumerations exist and its flags are among the `accepted`.
 pub(super) unsafe fn window_of(window: *const ndpool_window, accepted: u32) -> Result<Window> {
@@ -116,6 +117,7 @@ unsafe fn with_window<T>(
         mode,
         count_padding,
         rounds_half_away: has(NDPOOL_ROUND_HALF_AWAY),
+        skips_nan: has(NDPOOL_SKIP_NAN),
         index_order,
         kernel,
         stride,
@@ -158,6 +160,7 @@ pub unsafe extern "C" fn tensor_pool_sizes(
 /// The largest value of each window, for any dtype. NaN wins, and the first of equals.
 ///
 /// `indices` may be NULL. If int64 it gets each winner's offset, and if uint8 its tap's number in the kernel.
+/// With NDPOOL_SKIP_NAN, only a window that holds nothing else gives NaN, and then the index -1 (or 255).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tensor_max_pool(
     state: *mut ndpool_state,
@@ -168,7 +171,7 @@ pub unsafe extern "C" fn tensor_max_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_max_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        with_window(window, WINDOW_FLAGS, |window| {
+        with_window(window, EXTREME_FLAGS, |window| {
             general::extreme(settings.execution(), Extremum::Max, output, indices.as_ref(), input, window)
         })
     })
@@ -185,13 +188,14 @@ pub unsafe extern "C" fn tensor_min_pool(
 ) -> ndpool_status {
     boundary(state, "tensor_min_pool", |settings| {
         let (output, input) = (required(output, "output")?, required(input, "input")?);
-        with_window(window, WINDOW_FLAGS, |window| {
+        with_window(window, EXTREME_FLAGS, |window| {
             general::extreme(settings.execution(), Extremum::Min, output, indices.as_ref(), input, window)
         })
     })
 }
 
-/// The average of each window, for any dtype. Integers saturate, and round half to even or as the flags say.
+/// The average of each window, for any dtype. Integers saturate, and round half to even or as the flags say. With
+/// NDPOOL_SKIP_NAN a NaN is neither added nor counted, and a window that holds nothing else gives NaN.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tensor_avg_pool(
     state: *mut ndpool_state,

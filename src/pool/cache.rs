@@ -10,6 +10,7 @@ use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::layout::PerAxis;
 use crate::parallel::Execution;
+use crate::simd::Isa;
 use crate::storage::Scratch;
 use crate::sys::{Caches, Exception};
 use crate::tensor::{Input, Output, View, ViewMut, borrow};
@@ -128,6 +129,43 @@ pub fn forward(
     Pooling { checked, likely: None }.run(execution, operation, &mut [output], &[input])
 }
 
+/// The plan of a call like [`forward`], for one who runs it on a single thread and lends it scratch.
+pub struct Prepared(Rc<KeptPlan>);
+
+impl Prepared {
+    /// `layouts` has the sizes and the strides of the output, and those of the input.
+    pub fn new(isa: Isa, geometry: Geometry, operation: Operation, dtype: Dtype, layouts: [[&[usize]; 2]; 2]) -> Self {
+        let fits = |KeptPlan { plan: Plan { request, .. }, .. }: &KeptPlan| {
+            (request.operation, request.isa) == (operation, isa)
+                && request
+                    .operands
+                    .iter()
+                    .zip(layouts)
+                    .all(|(operand, [sizes, strides])| operand.is(dtype, sizes, strides))
+                && request.geometry == geometry
+        };
+        Prepared(find(fits).unwrap_or_else(|| {
+            let operands = layouts.map(|[sizes, strides]| OperandLayout::new(dtype, sizes, strides));
+            keep_plan(isa, Checked::new(Arguments::Other, geometry), operation, operands.into())
+        }))
+    }
+
+    pub fn scratch_bytes(&self) -> usize {
+        self.0.plan.scratch_bytes
+    }
+
+    /// The operands lie as those that it was made for.
+    pub fn run(&self, scratch: &mut [u8], output: ViewMut, input: View) -> Result<()> {
+        let (plan, outputs) = (&self.0.plan, &mut [output]);
+        let execution = Execution { isa: plan.request.isa, threads: 1 };
+        match plan.execute(execution, Some(scratch), outputs, &[input])? {
+            Outcome::Done => Ok(()),
+            Outcome::DoesNotFit => panic!("the plan is for other operands"),
+            Outcome::Rejected(value) => after_rejection(&plan.request, value, execution, outputs, &[input]),
+        }
+    }
+}
+
 impl Pooling<'_> {
     /// [`Self::run`] on tensors.
     ///
@@ -169,7 +207,7 @@ impl Pooling<'_> {
                 Some(likely) => likely,
                 None => entry.insert(self.plan(execution, operation, outputs, inputs)),
             };
-            match plan.execute(execution, scratch.borrow_mut().as_mut(), outputs, inputs)? {
+            match plan.execute(execution, scratch.borrow_mut().as_mut().map(Scratch::slice_mut), outputs, inputs)? {
                 Outcome::Done => return Ok(()),
                 Outcome::DoesNotFit => {}
                 Outcome::Rejected(value) => return after_rejection(&plan.request, value, execution, outputs, inputs),
@@ -191,24 +229,29 @@ impl Pooling<'_> {
             return entry;
         }
         let views = outputs.iter().map(ViewMut::as_view).chain(inputs.iter().copied());
-        let request = Request {
-            isa: execution.isa,
-            operation,
-            geometry: self.checked.geometry.clone(),
-            operands: views.map(|view| OperandLayout::new(view.dtype(), view.sizes(), view.strides())).collect(),
-            has_exception_flags: Exception::are_recorded(),
-            caches: Caches::detect(),
-            is_general: false,
-        };
-        #[cfg(test)]
-        let request = super::tests::overridden(request);
-        let plan = Plan::new(request);
-        let is_small = !plan.has_several_tiles && (1..=KEPT_SCRATCH_BYTES).contains(&plan.scratch_bytes);
-        let scratch = RefCell::new(is_small.then(|| Scratch::new(plan.scratch_bytes).ok()).flatten());
-        let entry = Rc::new(KeptPlan { checked: self.checked.clone(), plan, scratch });
-        insert(entry.clone());
-        entry
+        let operands = views.map(|view| OperandLayout::new(view.dtype(), view.sizes(), view.strides())).collect();
+        keep_plan(execution.isa, self.checked.clone(), operation, operands)
     }
+}
+
+fn keep_plan(isa: Isa, checked: Checked, operation: Operation, operands: Vec<OperandLayout>) -> Rc<KeptPlan> {
+    let request = Request {
+        isa,
+        operation,
+        geometry: checked.geometry.clone(),
+        operands,
+        has_exception_flags: Exception::are_recorded(),
+        caches: Caches::detect(),
+        is_general: false,
+    };
+    #[cfg(test)]
+    let request = super::tests::overridden(request);
+    let plan = Plan::new(request);
+    let is_small = !plan.has_several_tiles && (1..=KEPT_SCRATCH_BYTES).contains(&plan.scratch_bytes);
+    let scratch = RefCell::new(is_small.then(|| Scratch::new(plan.scratch_bytes).ok()).flatten());
+    let entry = Rc::new(KeptPlan { checked, plan, scratch });
+    insert(entry.clone());
+    entry
 }
 
 /// Refuses the index that a plan has rejected. Any other `value` is rare but valid, and gets the general plan.

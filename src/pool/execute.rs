@@ -9,7 +9,7 @@ use super::kernels::{Call, Memo, Verdict};
 use super::plan::{Binding, Location, Placed, Plan, Role, Stage, Step, Tile};
 use crate::error::Result;
 use crate::parallel::{self, Execution};
-use crate::storage::Scratch;
+use crate::storage::{ALIGNMENT, Scratch};
 use crate::tensor::{View, ViewMut};
 use crate::trace;
 
@@ -31,12 +31,13 @@ impl Plan {
             && read.iter().zip(inputs).all(|(layout, &view)| layout.describes(view))
     }
 
-    /// Unless the outcome is `Done`, it has written no output. It uses the `spare` scratch if that is enough.
+    /// Unless the outcome is `Done`, it has written no output. It uses the `spare` bytes as scratch if they are
+    /// enough, and aligned as that is.
     #[inline(always)]
     pub fn execute(
         &self,
         execution: Execution,
-        spare: Option<&mut Scratch>,
+        spare: Option<&mut [u8]>,
         outputs: &mut [ViewMut],
         inputs: &[View],
     ) -> Result<Outcome> {
@@ -54,8 +55,9 @@ impl Plan {
         let (mut scratch, mut shared) = (None, None);
         let mut memory = Addresses {
             operands: [take_scratch(&mut shared, self.shared_bytes)?; 5],
-            scratch: match spare.filter(|spare| spare.slice::<u8>().len() >= scratch_bytes) {
-                Some(spare) => spare.as_ptr(),
+            scratch: match spare.filter(|spare| spare.len() >= scratch_bytes && spare.as_ptr().addr() % ALIGNMENT == 0)
+            {
+                Some(spare) => spare.as_mut_ptr(),
                 None => take_scratch(&mut scratch, scratch_bytes)?,
             },
         };

@@ -18,6 +18,6 @@ mod shape;
 #[expect(unsafe_code, reason = "they call the C functions")]
 pub mod tests;
 
-pub use cache::forward;
+pub use cache::{Prepared, forward};
 pub use plan::Operation;
 pub use shape::{Axis, Divisor, FlatAxis, FlatPadding, FlatWindow, Geometry, IndexOrder, Mode, Window};

@@ -77,6 +77,11 @@ impl Isa {
         Level::ALL.into_iter().filter(|level| level.is_present()).map(Isa)
     }
 
+    /// This set, or the next if its vectors have more than so many `bytes`. AVX-512 includes AVX2.
+    pub fn at_most(self, bytes: usize) -> Isa {
+        if self.0 == Level::Avx512 && self.vector_bytes() > bytes { Isa(Level::Avx2) } else { self }
+    }
+
     pub fn c_name(self) -> &'static CStr {
         self.0.name()
     }

@@ -184,6 +184,11 @@ impl<S: Lanes> Vector<S, i16> {
     pub fn min_unsigned(self, other: Self) -> Self {
         self.with(self.simd.min_unsigned(self.register, other.register))
     }
+
+    #[inline(always)]
+    pub fn max_unsigned(self, other: Self) -> Self {
+        self.with(self.simd.max_unsigned(self.register, other.register))
+    }
 }
 
 impl<S: Lanes> Vector<S, u8> {

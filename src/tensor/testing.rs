@@ -32,6 +32,12 @@ fn written(dtype: Dtype, sizes: &[usize], write: impl FnOnce(ViewMut)) -> Arc<Te
     Arc::new(Tensor::computed(dtype, sizes, body).unwrap())
 }
 
+/// Lends `body` the elements of a tensor that the test has alone.
+pub fn write(tensor: &Tensor, body: impl FnOnce(ViewMut)) {
+    // SAFETY: nothing else uses the elements meanwhile, and a test writes no tensor that overlaps itself.
+    body(unsafe { ViewMut::from_view(tensor.view("tensor").unwrap()) })
+}
+
 pub fn converted(tensor: &Tensor, dtype: Dtype) -> Arc<Tensor> {
     written(dtype, tensor.sizes(), |to| copy(Isa::detect(), to, tensor.view("tensor").unwrap()))
 }

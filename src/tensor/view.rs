@@ -204,6 +204,20 @@ impl<'a> View<'a> {
         Some(View { sizes, strides, ..self })
     }
 
+    /// The elements whose indices are 0 along all axes but the last `rank`. Panics if there are none.
+    pub fn inner_axes(self, rank: usize) -> Self {
+        let outer = self.sizes.len() - rank;
+        assert!(!self.sizes[..outer].contains(&0), "an outer axis is empty");
+        View { sizes: &self.sizes[outer..], strides: &self.strides[outer..], known_count: 0, ..self }
+    }
+
+    /// The view with two axes swapped. `layout` holds its sizes and strides.
+    pub fn transposed(self, [a, b]: [usize; 2], layout: &'a mut [PerAxis; 2]) -> Self {
+        *layout = [self.sizes.into(), self.strides.into()];
+        layout.iter_mut().for_each(|list| list.swap(a, b));
+        View { sizes: &layout[0], strides: &layout[1], known_count: 0, ..self }
+    }
+
     /// Whether both name the same element by each index.
     #[inline]
     pub(super) fn is_identical_to(&self, other: &View) -> bool {
@@ -331,6 +345,14 @@ impl<'a> ViewMut<'a> {
 
     pub fn reshaped(self, sizes: &'a [usize], strides: &'a mut PerAxis) -> Option<Self> {
         self.0.reshaped(sizes, strides).map(ViewMut)
+    }
+
+    pub fn inner_axes(self, rank: usize) -> Self {
+        ViewMut(self.0.inner_axes(rank))
+    }
+
+    pub fn transposed(self, axes: [usize; 2], layout: &'a mut [PerAxis; 2]) -> Self {
+        ViewMut(self.0.transposed(axes, layout))
     }
 
     pub fn complex_part(self, part: usize, strides: &'a mut PerAxis) -> Self {

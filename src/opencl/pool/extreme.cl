@@ -1,5 +1,5 @@
 
-// The rule for maxima, or minima: the first NaN wins, or else the first of the most extreme.
+// The rule for maxima, or minima: the first NaN wins unless it is skipped, or else the first of the most extreme.
 
 // WORST is what a part with no taps stores. It loses to every other value.
 #if defined(MINIMUM)
@@ -55,12 +55,18 @@ bool exceeds(value later, value earlier) {
 
 #else
 #define WORST WORST_FLOAT
-#define OF_NO_TAPS WORST
+#define OF_NO_TAPS WORST_FLOAT
 bool is_nan(value x) { return isnan(x); }
 bool exceeds(value later, value earlier) { return later > earlier; }
 #endif
 
+#ifdef SKIP_NAN
+#undef WORST
+#define WORST ((value)NAN)
+bool beats(value later, value earlier) { return !is_nan(later) && (is_nan(earlier) || IS_BETTER(later, earlier)); }
+#else
 bool beats(value later, value earlier) { return !is_nan(earlier) && (is_nan(later) || IS_BETTER(later, earlier)); }
+#endif
 
 typedef value partial;
 typedef struct {

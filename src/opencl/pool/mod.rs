@@ -34,6 +34,15 @@ pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[u
         PoolingKind::Extreme(Extremum::Min) => (concat!("\n#define MINIMUM\n", include_str!("extreme.cl")), dtype, 1),
         PoolingKind::Average => average_rule(dtype, geometry.rounds_half_away),
     };
+    let (skipping, width) = match geometry.divisor {
+        _ if !geometry.skips_nan || dtype.is_integer() => ("", width),
+        _ if matches!(kind, PoolingKind::Extreme(_)) => ("\n#define SKIP_NAN\n", width),
+        Divisor::Fixed(_) => ("\n#define SKIP_NAN taps\n", 2 * width),
+        _ if geometry.axes.iter().all(|axis| axis.last_padded_count.is_none()) => {
+            ("\n#define SKIP_NAN numbers\n", 2 * width)
+        }
+        _ => ("\n#define SKIP_NAN (taps - nans)\n", 2 * width),
+    };
     // For an extreme, the count of real taps tells an empty window.
     let (divisor, whole) = match (kind, geometry.divisor) {
         (PoolingKind::Extreme(_), _) => (0, geometry.axes.map(|axis| Axis { last_padded_count: None, ..axis })),
@@ -57,7 +66,8 @@ pub fn run(device: &'static Device, pooling: &Pooling, input: &Array, sizes: &[u
         for (axis, parts) in pass.axes.iter().zip(pass.parts).chain(whole.iter().zip([1; 3])) {
             arguments.push(describe(device, axis, parts)?);
         }
-        let source = preamble(device.limits(), dtype, count.max(from.count())) + rule + include_str!("pool.cl");
+        let source =
+            preamble(device.limits(), dtype, count.max(from.count())) + skipping + rule + include_str!("pool.cl");
         // SAFETY: the arguments are those of pool.cl, which reads only real taps and writes `count` new elements.
         unsafe { device.launch(&source, &arguments, count)? };
         trace::note(|| {

@@ -93,6 +93,9 @@ fn random_windows_agree_with_the_cpu() {
                     if kind == Average && rng.bool() {
                         window.flags |= NDPOOL_ROUND_HALF_AWAY;
                     }
+                    if matches!(dtype, Float32 | Complex32) && rng.u8(..3) == 0 {
+                        window.flags |= NDPOOL_SKIP_NAN;
+                    }
                     check(device, kind, &random_input(rng, dtype, &sizes), &window);
                 }
             }

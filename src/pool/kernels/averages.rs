@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 
 use super::elements::{elements, for_each_run, with_float};
-use super::{Call, Kernel, Verdict};
+use super::{Call, Kernel, Settings, Verdict};
 use crate::element::Element;
 use crate::pool::shape::Divisor;
 use crate::reduce::kernels::Division;
+use crate::reduce::kernels::sliding::{self, Sliding};
 use crate::simd::{self, Float, Simd, Vector, vectorised};
 
 /// No sum of terms that are scaled by this overflows: it would take more of them than memory holds.
@@ -47,6 +48,20 @@ pub static DIVIDE: Kernel = Kernel::fixed("divide", |call| {
     with_float!(call.inputs[0].dtype(), T => simd::dispatch(call.isa, Divide::<T>(call, PhantomData)));
     Verdict::Done
 });
+
+/// The means of float64 windows that slide along the width, with no pads.
+pub static SLIDING_MEANS: Kernel =
+    Kernel::fixed("sliding-means", |Call { isa, settings, outputs, inputs, workspace, .. }| {
+        let divisor = if let Divisor::Fixed(divisor) = settings.divisor { Some(divisor as f64) } else { None };
+        let (result, Settings { skips_nan, min_count, .. }) = (sliding::Result::Mean(divisor), *settings);
+        let sizes = [outputs[0].sizes(), inputs[0].sizes()].map(|sizes| [sizes[0], sizes[3], sizes[4]]);
+        let [to_strides, from_strides] = &mut Default::default();
+        let views =
+            outputs[0].reborrow().reshaped(&sizes[0], to_strides).zip(inputs[0].reshaped(&sizes[1], from_strides));
+        let (to, from) = views.expect("the depth and the height are 1");
+        Sliding { skips_nan, min_count, result }.run(isa, to, from, workspace);
+        Verdict::Done
+    });
 
 /// For a processor with no flag that tells of an overflow.
 pub static RETRY_NON_FINITE: Kernel =

@@ -10,10 +10,10 @@ use std::f64::consts::FRAC_PI_4;
 use num_complex::{Complex, Complex64};
 
 use super::elements::{elements, elements_mut, sizes_of, with_float};
-use super::{Call, Kernel, Verdict, Windows};
+use super::{Call, Kernel, Settings, Verdict, Windows};
 use crate::element::Element;
 use crate::reduce::Extremum;
-use crate::reduce::complex_order::beats;
+use crate::reduce::complex_order;
 use crate::simd::vectorised;
 
 /// Squared moduli are clamped to where they are accurate, and tie beyond.
@@ -33,26 +33,34 @@ fn position_mask(count: usize) -> i64 {
 
 /// Positive, and larger for a better number. An infinity ranks as if it were real and positive.
 #[inline(always)]
-fn rank(extremum: Extremum, value: Complex64, mask: i64) -> i64 {
+fn rank((extremum, skips_nan): (Extremum, bool), value: Complex64, mask: i64) -> i64 {
     let (least, most, norm) = (LEAST.to_bits() as i64, MOST.to_bits() as i64, value.norm_sqr());
     let mut bits = (norm.to_bits() as i64).clamp(least, most);
     bits = if (value.re == 0.0) & (value.im == 0.0) { least - CLASS } else { bits };
     bits = if value.re.is_infinite() | value.im.is_infinite() { most + 5 * CLASS } else { bits };
     bits = if extremum == Extremum::Max { bits } else { most + least - bits };
+    let of_nan = if skips_nan { least - 12 * CLASS } else { most + 10 * CLASS };
     // The offset keeps round numbers away from the edges where the low bits carry.
-    (if value.re.is_nan() | value.im.is_nan() { most + 10 * CLASS } else { bits }) + mask / 3
+    (if value.re.is_nan() | value.im.is_nan() { of_nan } else { bits }) + mask / 3
+}
+
+fn beats(settings: &Settings, later: Complex64, earlier: Complex64) -> bool {
+    if settings.skips_nan && (later.is_nan() || earlier.is_nan()) {
+        return !later.is_nan();
+    }
+    complex_order::beats(settings.extremum, later, earlier)
 }
 
 pub static COMPLEX_KEYS: Kernel = Kernel::fixed("complex-keys", |Call { isa, settings, outputs, inputs, .. }| {
     with_float!(inputs[0].dtype().real(), T => {
         let values = elements::<Complex<T>>(inputs[0]);
         let (keys, _) = elements_mut::<i64>(&mut outputs[0]).as_chunks_mut::<2>();
-        let (extremum, mask) = (settings.extremum, position_mask(values.len()));
+        let (extremum, skips_nan, mask) = (settings.extremum, settings.skips_nan, position_mask(values.len()));
         let pairs = values.iter().zip(&mut *keys);
         let has_infinity = vectorised(isa, inlined!(move || {
             let mut has_infinity = false;
             for (position, (value, keys)) in pairs.enumerate() {
-                let up = rank(extremum, value.convert(), mask) & !mask | position as i64;
+                let up = rank((extremum, skips_nan), value.convert(), mask) & !mask | position as i64;
                 *keys = [up, up ^ mask];
                 has_infinity |= value.re.is_infinite() | value.im.is_infinite();
             }
@@ -70,7 +78,7 @@ pub static COMPLEX_KEYS: Kernel = Kernel::fixed("complex-keys", |Call { isa, set
 
 pub static COMPLEX_WINNERS: Kernel = Kernel::fixed("complex-winners", |call| {
     with_float!(call.inputs[1].dtype().real(), T => {
-        let (extremum, windows) = (call.settings.extremum, call.windows);
+        let (settings, windows) = (call.settings, call.windows);
         let (sizes, values) = (sizes_of(call.inputs[1]), elements::<Complex<T>>(call.inputs[1]));
         let mask = position_mask(values.len());
         let taps: usize = windows.forward.iter().map(|axis| axis.most_taps()).product();
@@ -78,13 +86,13 @@ pub static COMPLEX_WINNERS: Kernel = Kernel::fixed("complex-winners", |call| {
         write_winners::<Complex<T>>(call, |[up, down], output| {
             let first = (!down & mask) as usize;
             let value: Complex64 = values[first].convert();
-            let is_clear = up ^ down == mask && rank(extremum, value, mask) & mask >= DOUBT;
+            let is_clear = up ^ down == mask && rank((settings.extremum, settings.skips_nan), value, mask) & mask >= DOUBT;
             if is_clear || !value.is_finite() || value == Complex64::ZERO {
                 return Some(first);
             }
             spare_taps = spare_taps.checked_sub(taps)?;
             real_taps(windows, sizes, output).reduce(|best, next| {
-                if beats(extremum, values[next].convert(), values[best].convert()) { next } else { best }
+                if beats(settings, values[next].convert(), values[best].convert()) { next } else { best }
             })
         })
     })
@@ -96,7 +104,7 @@ pub static COMPLEX_RANKS: Kernel = Kernel::fixed("complex-ranks", |Call { settin
         let values = elements::<Complex<T>>(inputs[0]);
         let (keys, _) = elements_mut::<i64>(&mut outputs[0]).as_chunks_mut::<2>();
         let value = |position: i64| values[position as usize].convert();
-        let is_better = |a: i64, b: i64| beats(settings.extremum, value(a), value(b));
+        let is_better = |a: i64, b: i64| beats(settings, value(a), value(b));
         // Each pair is first a position, and then that and its rank. Of equals, the first gets the highest.
         (0..).zip(&mut *keys).for_each(|(position, pair)| pair[0] = position);
         keys.sort_unstable_by(|&[a, _], &[b, _]| is_better(a, b).cmp(&is_better(b, a)).then(b.cmp(&a)));

@@ -9,7 +9,7 @@ use super::elements::{elements, elements_mut, for_each_part, sizes_of};
 use super::{Call, Kernel, Verdict, Windows};
 use crate::element::{Dtype, Element};
 use crate::pool::shape::NO_TAP;
-use crate::simd::{Lane, vectorised};
+use crate::simd::{Isa, Lane, vectorised};
 
 impl Windows {
     /// The offset of the tile's first plane, and the strides of the planes and the channels.
@@ -92,12 +92,18 @@ pub static LOCATE: Kernel = Kernel::fixed("locate", |call| {
     Verdict::Done
 });
 
+/// Only a tile of billions of elements has 64-bit places, which is too rare to pay for more code.
+#[inline(always)]
+fn vectorised_for<P>(isa: Isa, body: impl FnOnce()) {
+    if const { size_of::<P>() == 4 } { vectorised(isa, body) } else { body() }
+}
+
 #[inline(always)]
 fn locate<P: Element + Lane>(Call { isa, settings, windows, outputs, inputs, .. }: Call) {
     let (sizes, places) = (sizes_of(inputs[0]), elements_mut::<P>(&mut outputs[0]));
     let (strides, channels) = (settings.pixel_strides.map(|stride| stride * sizes[4]), sizes[4] as i64);
     let steps = (inputs[0].dtype() == Dtype::Uint8).then(|| tap_steps(windows, strides));
-    vectorised(
+    vectorised_for::<P>(
         isa,
         inlined!(move || for_each_part(
             sizes,
@@ -211,7 +217,7 @@ fn locate_offsets<P: Element + Lane>(Call { isa, settings, windows, outputs, inp
                 P::from_raw((pixel(offset, first.wrapping_add(base)) as i64 | offset >> 63).wrapping_mul(channels));
         }
     });
-    vectorised(
+    vectorised_for::<P>(
         isa,
         inlined!(move || for_each_part(
             sizes,
@@ -226,7 +232,7 @@ fn locate_offsets<P: Element + Lane>(Call { isa, settings, windows, outputs, inp
         }
     });
     if channels > 1 {
-        vectorised(
+        vectorised_for::<P>(
             isa,
             inlined!(move || for_each_part(
                 sizes,

@@ -7,6 +7,7 @@ mod averages;
 mod check;
 mod complex;
 mod elements;
+mod gaps;
 mod indices;
 mod integers;
 mod norm;
@@ -20,6 +21,7 @@ pub use averages::*;
 pub use check::*;
 pub use complex::*;
 pub use elements::{COPY, FILL_EMPTY};
+pub use gaps::*;
 pub use indices::*;
 pub use integers::*;
 pub use norm::*;
@@ -39,10 +41,11 @@ pub static KERNELS: &[&Kernel] = &[
     &windows::STRIP_2X2, &windows::STRIP_3X3_STRIDE_2, &windows::STRIP_3X3, &windows::STRIP_5X5,
     &windows::STRIP_3X3X3, &windows::STENCIL, &windows::UPSAMPLE_2X2, &windows::UPSAMPLE_3X3, &windows::PAIRWISE,
     &windows::HALVING, &windows::DIRECT, &windows::BLOCKED, &windows::DOUBLING, &windows::VAN_HERK,
-    &windows::STREAMING, &windows::HORIZONTAL, &windows::GLOBAL, &windows::BROADCAST, &windows::SPREAD,
+    &windows::SEPARABLE, &windows::STREAMING, &windows::HORIZONTAL, &windows::GLOBAL, &windows::BROADCAST, &windows::SPREAD,
     &COPY, &FILL_EMPTY, &RETRY_MIXED_ZEROS, &RETRY_UNORDERED_HALVES,
-    &DIVIDE, &CENTER, &ROUND, &SPLIT_INTEGERS, &DIVIDE_INTEGERS,
+    &SLIDING_MEANS, &DIVIDE, &CENTER, &ROUND, &SPLIT_INTEGERS, &DIVIDE_INTEGERS,
     &RETRY_NON_FINITE, &REJECT_ABNORMAL, &SCALE_DOWN, &MEND_OVERFLOW,
+    &REPLACE_NAN, &MARK_NUMBERS, &SPREAD_NAN, &RETRY_FILL, &COUNT_PADS, &APPLY_COUNTS, &PREFER_NUMBERS, &FILL_NAN_INDICES,
     &COMPLEX_KEYS, &COMPLEX_WINNERS, &COMPLEX_RANKS, &RANKED_WINNERS,
     &OFFSETS, &LOCATE, &LOCATE_OFFSETS, &CHECK_TAPS, &CHECK_OFFSETS, &CHECK_PLANES,
     &SCATTER_ADD, &SCATTER_RUNS, &SCATTER_ASSIGN, &TAKE,
@@ -81,6 +84,8 @@ pub enum TileNeed {
     Any,
     /// They share much, so a tile should be several windows long.
     Long,
+    /// The same, and it keeps its own part of a tile in the cache, which should have whole rows.
+    Tall,
     WholePlanes,
 }
 
@@ -158,6 +163,9 @@ pub struct Settings {
     pub divisor: Divisor,
     pub rounding: Rounding,
     pub extremum: Extremum,
+    pub skips_nan: bool,
+    /// A window with fewer numbers gives NaN.
+    pub min_count: usize,
     pub fill: f64,
     /// Of a norm.
     pub p: f64,
@@ -183,6 +191,8 @@ impl Default for Settings {
             divisor: Divisor::Count,
             rounding: Rounding::PLAIN,
             extremum: Extremum::Max,
+            skips_nan: false,
+            min_count: 1,
             fill: 0.0,
             p: 0.0,
             index_count: 0,

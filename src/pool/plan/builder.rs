@@ -81,6 +81,7 @@ fn aligned(bytes: usize) -> usize {
     bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(usize::MAX)
 }
 
+// A plan is made once, and its many calls of these would take more room than time.
 impl<'a> Builder<'a> {
     /// The stage whose steps `add_steps` lists, on this `space` or with its planes as channels if that is cheaper.
     pub fn cheapest_stage(request: &'a Request, space: Space, tiled: Tiled, add_steps: impl Fn(&mut Self)) -> Stage {
@@ -149,10 +150,12 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds a step whose kernel is the same for all types.
+    #[inline(never)]
     pub fn step(&mut self, kernel: &'static Kernel, settings: Settings, outputs: &[Buffer], inputs: &[Buffer]) {
         self.step_with(kernel, settings, StepWindows::NONE, outputs, inputs);
     }
 
+    #[inline(never)]
     pub fn step_with(
         &mut self,
         kernel: &'static Kernel,
@@ -190,6 +193,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The vectors that a buffer holds in the whole call.
+    #[inline(never)]
     pub fn vectors(&self, buffer: Buffer) -> f64 {
         let elements = buffer.sizes(&self.everything).iter().map(|&size| size as f64).product::<f64>();
         elements * buffer.dtype.size() as f64 / self.isa.vector_bytes() as f64
@@ -199,6 +203,7 @@ impl<'a> Builder<'a> {
         self.cycles += if self.role == Role::Retry { 0.0 } else { cycles };
     }
 
+    #[inline(never)]
     fn copy(&mut self, to: Buffer, from: Buffer) {
         // Narrower elements take more shuffles.
         let transposing = TRANSPOSING_CYCLES + 3.0 * (4 / to.dtype.size()).saturating_sub(1) as f64;
@@ -209,6 +214,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A copy in new scratch, converted to `dtype`.
+    #[inline(never)]
     pub fn copied(&mut self, buffer: Buffer, dtype: Dtype) -> Buffer {
         let copy = self.scratch(dtype, buffer);
         self.copy(copy, buffer);
@@ -217,6 +223,7 @@ impl<'a> Builder<'a> {
 
     /// Whether the windowed kernels can use `buffer` where it lies: each pixel is contiguous, and so is each row of
     /// pixels that do not fill a vector.
+    #[inline(never)]
     pub fn suits_kernels(&self, buffer: Buffer) -> bool {
         let placed = buffer.placed(&self.space, &self.everything);
         let is_narrow = placed.sizes[CHANNELS] * buffer.dtype.size() < self.isa.vector_bytes();
@@ -224,11 +231,13 @@ impl<'a> Builder<'a> {
     }
 
     /// `buffer` if it has this `dtype` and suits the kernels, and else a copy that does.
+    #[inline(never)]
     pub fn readable(&mut self, buffer: Buffer, dtype: Dtype) -> Buffer {
         if buffer.dtype == dtype && self.suits_kernels(buffer) { buffer } else { self.copied(buffer, dtype) }
     }
 
     /// As [`Self::readable`], for a buffer that is to be written. [`Self::write_back`] follows.
+    #[inline(never)]
     pub fn writable(&mut self, buffer: Buffer, dtype: Dtype) -> Buffer {
         if buffer.dtype == dtype && self.suits_kernels(buffer) { buffer } else { self.scratch(dtype, buffer) }
     }
@@ -239,6 +248,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Copies `result` to `buffer`, unless it was written there.
+    #[inline(never)]
     pub fn write_back(&mut self, buffer: Buffer, result: Buffer) {
         if buffer.location != result.location {
             self.copy(buffer, result);

@@ -7,8 +7,9 @@ use super::tiling::Tiled;
 use super::{Buffer, Fallback, Operation, Plan, Region, Request, Role, StepWindows};
 use crate::addressing::window::WindowAxis;
 use crate::element::Dtype;
-use crate::pool::kernels::{self, Settings};
+use crate::pool::kernels::{self, Settings, Workspace};
 use crate::pool::shape::{Axis, Divisor, NO_TAP};
+use crate::reduce::kernels::sliding::Sliding;
 use crate::reduce::{Extremum, Nan, Reduction};
 use crate::simd::Isa;
 use crate::sys::Exception;
@@ -61,6 +62,7 @@ fn bands(request: &Request, operation: Operation, space: &Space, shared_bytes: &
     let dtype = space.operands[0].dtype;
     let bytes = |side| volume(space.sizes(side)).saturating_mul(space.items * dtype.size());
     let is_associative = match operation {
+        _ if request.skips_nan() => false,
         Operation::Average if !dtype.is_integer() => !request.is_general,
         Operation::Average => dtype.sums_in_float64(space.most_taps()),
         Operation::QuantizedAverage(_) => space.divides_by_real_taps(),
@@ -98,8 +100,12 @@ fn bands(request: &Request, operation: Operation, space: &Space, shared_bytes: &
 
 impl Builder<'_> {
     fn extreme(&mut self, extremum: Extremum, output: Buffer, indices: Option<Buffer>, input: Buffer) {
-        if indices.is_none() && !input.dtype.is_complex() {
-            return self.extreme_values(extremum, output, input);
+        let skips_nan = self.request.skips_nan();
+        match indices {
+            None if input.dtype.is_complex() => {}
+            None if skips_nan => return self.extreme_of_numbers(extremum, output, input),
+            None => return self.extreme_values(extremum, output, input),
+            Some(_) => {}
         }
         let (tap_indices, has_offsets) = (
             indices.filter(|indices| indices.dtype == Dtype::Uint8),
@@ -111,7 +117,11 @@ impl Builder<'_> {
             None => [0; 3],
         };
         let greatest = if has_offsets { self.request.geometry.index_count() } else { 0 };
-        let (values, winners) = self.winners(extremum, input, Some(output), tap_indices, steps, greatest);
+        let (values, winners) = if skips_nan && !input.dtype.is_complex() {
+            self.winners_of_numbers(extremum, input, steps, greatest)
+        } else {
+            self.winners(extremum, input, Some(output), tap_indices, steps, greatest)
+        };
         self.fill_empty_windows(values, extremum.of_nothing());
         self.write_back(output, values);
         let Some(indices) = indices else { return };
@@ -122,7 +132,12 @@ impl Builder<'_> {
             result = self.writable_slice(indices, Dtype::Int64);
             self.step(&kernels::OFFSETS, Settings::default(), &[result], &[winners]);
         }
-        self.fill_empty_windows(result, if has_offsets { -1.0 } else { NO_TAP.into() });
+        let fill = if has_offsets { -1.0 } else { NO_TAP.into() };
+        if skips_nan {
+            let settings = Settings { fill, ..Settings::default() };
+            self.step(&kernels::FILL_NAN_INDICES, settings, &[result], &[values.as_reals()]);
+        }
+        self.fill_empty_windows(result, fill);
         self.write_back(indices, result);
     }
 
@@ -134,7 +149,7 @@ impl Builder<'_> {
 
     /// Runs `steps` in the quick way for NaN where there is one, and in the sure way for the tiles that hold one.
     fn for_each_way_with_nan(&mut self, is_float: bool, steps: impl Fn(&mut Self, Nan)) {
-        if !(is_float && self.request.has_exception_flags && self.isa.max_signals_nan()) {
+        if !(is_float && self.request.has_exception_flags && self.isa.max_signals_nan()) || self.request.skips_nan() {
             return steps(self, Nan::Wins);
         }
         self.fallback = Fallback { exception: Some(Exception::Invalid), replaces_attempt: true };
@@ -267,8 +282,10 @@ impl Builder<'_> {
         let source = self.copied(input, input.dtype);
         let (values, indices) = (self.scratch(input.dtype, model), self.scratch(Dtype::Int64, model));
         let [keys, best_keys] = [input, model].map(|model| self.scratch(Dtype::Int64, Buffer { parts: 2, ..model }));
-        let (settings, step_windows) =
-            (Settings { extremum, ..Settings::default() }, StepWindows { index_steps, ..StepWindows::NONE });
+        let (settings, step_windows) = (
+            Settings { extremum, skips_nan: self.request.skips_nan(), ..Settings::default() },
+            StepWindows { index_steps, ..StepWindows::NONE },
+        );
         self.fallback = Fallback { exception: None, replaces_attempt: true };
         for (role, write_keys, pick) in [
             (Role::Attempt, &kernels::COMPLEX_KEYS, &kernels::COMPLEX_WINNERS),
@@ -289,12 +306,53 @@ impl Builder<'_> {
         if dtype.is_integer() || output.dtype.is_integer() {
             return self.integer_average(output, input);
         }
+        if dtype == Dtype::Float64 && self.suits_sliding_means() {
+            return self.sliding_means(output, input);
+        }
+        if self.request.skips_nan() {
+            return self.average_of_numbers(output, input);
+        }
         let quickly = |builder: &mut Self| _ = builder.reduce_operands([output, input], [output.dtype, dtype], job);
         if self.request.operands[0].dtype == Dtype::Float16 {
             return quickly(self);
         }
-        // A sum can overflow though its mean does not. Such means are worked out again from scaled-down terms.
-        let (lane, has_flag) = (dtype.widened_half(), self.request.has_exception_flags && self.isa != Isa::PORTABLE);
+        self.without_overflow(output, input, quickly, |builder, means, terms| builder.reduce(job(means, terms)));
+    }
+
+    /// Whether the windows slide along a few long series. The window kernels take more sweeps for those as they grow,
+    /// and a second pooling for NaN.
+    fn suits_sliding_means(&self) -> bool {
+        const LEAST_KERNEL: i64 = 14;
+        let ([depth, height, width], skips_nan) = (&self.space.forward, self.request.skips_nan());
+        let WindowAxis { kernel, stride, dilation, output, .. } = width.window;
+        let is_alone = [depth, height].iter().all(|axis| axis.is_identity() && axis.inputs() == 1);
+        let is_plain = width.is_regular() && width.is_unclipped() && (stride, dilation) == (1, 1) && output > 1;
+        is_alone && is_plain && (skips_nan || kernel >= LEAST_KERNEL && self.space.channels < 4)
+    }
+
+    fn sliding_means(&mut self, output: Buffer, input: Buffer) {
+        let (window, geometry) = (self.space.forward[2].window, &self.request.geometry);
+        let (skips_nan, min_count, divisor) = (geometry.skips_nan, geometry.min_count, self.space.divisor);
+        let settings = Settings { skips_nan, min_count, divisor, ..Settings::default() };
+        let bytes = Sliding::workspace_bytes(window.kernel.min(window.output) as usize);
+        self.reserve(Workspace { bytes, ..Workspace::NONE }, output.regions, false);
+        self.least.pooled[2] = self.least.pooled[2].max((window.kernel as usize).saturating_mul(64));
+        let slide =
+            |builder: &mut Self, means, terms| builder.step(&kernels::SLIDING_MEANS, settings, &[means], &[terms]);
+        self.without_overflow(output, input, |builder| slide(builder, output, input), slide);
+    }
+
+    /// A sum can overflow though its mean does not. If `quickly` gives such a mean, `divide` works it out again from
+    /// scaled-down terms. The builder keeps the role of that retry.
+    pub(super) fn without_overflow(
+        &mut self,
+        output: Buffer,
+        input: Buffer,
+        quickly: impl FnOnce(&mut Self),
+        divide: impl FnOnce(&mut Self, Buffer, Buffer),
+    ) {
+        let has_flag = self.request.has_exception_flags && self.isa != Isa::PORTABLE;
+        let lane = input.dtype.widened_half();
         self.fallback = Fallback { exception: has_flag.then_some(Exception::Overflow), replaces_attempt: false };
         self.role = Role::Attempt;
         quickly(self);
@@ -306,9 +364,9 @@ impl Builder<'_> {
         let (source, scaled) = (self.readable(input, lane).as_reals(), self.scratch(lane, input).as_reals());
         self.step(&kernels::SCALE_DOWN, Settings::default(), &[scaled], &[source]);
         let scaled_means = self.scratch(lane, output).as_reals();
-        self.reduce(job(scaled_means, scaled));
+        divide(self, scaled_means, scaled);
         let means = self.readable(output, lane);
-        let settings = Settings { divisor, ..Settings::default() };
+        let settings = Settings { divisor: self.space.divisor, ..Settings::default() };
         self.step(&kernels::MEND_OVERFLOW, settings, &[means.as_reals()], &[scaled_means]);
         self.write_back(output, means);
     }

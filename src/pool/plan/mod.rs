@@ -7,6 +7,7 @@ mod backward;
 mod binding;
 mod builder;
 mod forward;
+mod gaps;
 mod integers;
 mod norm;
 mod passes;
@@ -94,6 +95,10 @@ impl OperandLayout {
         OperandLayout { dtype, sizes: sizes.into(), strides: strides.into(), count: contiguous_count(sizes, strides) }
     }
 
+    pub fn is(&self, dtype: Dtype, sizes: &[usize], strides: &[usize]) -> bool {
+        self.dtype == dtype && *self.sizes == *sizes && *self.strides == *strides
+    }
+
     #[inline]
     pub fn describes(&self, view: View) -> bool {
         self.dtype == view.dtype()
@@ -117,6 +122,12 @@ pub struct Request {
     /// Whether the plan must serve any data. Without this, it may reject rare values, such as an index outside its own
     /// plane, before it has written anything.
     pub is_general: bool,
+}
+
+impl Request {
+    fn skips_nan(&self) -> bool {
+        self.geometry.skips_nan && !self.operands[0].dtype.is_integer()
+    }
 }
 
 pub struct Plan {

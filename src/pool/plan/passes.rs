@@ -325,6 +325,11 @@ impl Builder<'_> {
             (self.least.pooled, self.least.keeps_channels) = ([usize::MAX; 3], true);
             return;
         }
+        if pass.estimate.tiles == TileNeed::Tall && self.role != Role::Retry {
+            let [_, rows, columns] = &mut self.least.pooled;
+            (*rows, *columns) =
+                ((*rows).max(self.space.axes[1].least_tile().saturating_mul(8)), (*columns).max(usize::MAX - 1));
+        }
         if pass.is_narrow {
             // The kernels for narrow pixels take each row as one run of lanes, so a tile must leave no gaps in it.
             self.least.pooled[3 - pass.step_windows.inner_axes()..].fill(usize::MAX);

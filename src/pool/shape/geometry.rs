@@ -30,6 +30,9 @@ pub struct Geometry {
     pub divisor: Divisor,
     /// Of an integer average, which else rounds half to even.
     pub rounds_half_away: bool,
+    pub skips_nan: bool,
+    /// If NaN is skipped, a window with fewer numbers gives NaN. At least 1.
+    pub min_count: usize,
     pub index_order: IndexOrder,
     /// The caller's axis for each of ours, or `ABSENT`.
     caller_axes: [usize; 5],
@@ -64,6 +67,8 @@ impl Geometry {
             axes: [Axis::identity(1); 3],
             divisor: Divisor::Count,
             rounds_half_away: false,
+            skips_nan: false,
+            min_count: 1,
             index_order: IndexOrder::default(),
             caller_axes: [if batch.is_some() { 0 } else { ABSENT }, ABSENT, ABSENT, ABSENT, channel_place],
             rank: leading + pooled + 1,

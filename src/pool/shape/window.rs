@@ -14,6 +14,7 @@ pub struct Window {
     pub mode: Mode,
     pub count_padding: bool,
     pub rounds_half_away: bool,
+    pub skips_nan: bool,
     pub index_order: IndexOrder,
     pub kernel: [i64; 3],
     pub stride: [i64; 3],
@@ -64,6 +65,7 @@ impl Window {
         }
         geometry.divisor = if self.divisor == 0 { Divisor::Count } else { Divisor::Fixed(self.divisor) };
         (geometry.index_order, geometry.rounds_half_away) = (self.index_order, self.rounds_half_away);
+        geometry.skips_nan = self.skips_nan;
         Ok(geometry)
     }
 

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use fastrand::Rng;
 
 use super::support::case::{Case, for_random_cases};
-use super::support::checks::{check_backward, check_forward, check_unpooling};
+use super::support::checks::{check_backward, check_forward, check_skipping_nan, check_unpooling};
 use super::support::exports::*;
 use super::support::generate::{self, Flavour, Scale, one_of};
 use super::support::signal::{gradient_of, pool_reals, sliding};
@@ -22,7 +22,7 @@ const SCALE: Scale = Scale { elements: (1, 6_000), taps: 100_000 };
 /// of 0 is the kernel. With no kernels, any window is drawn.
 type Target = (&'static str, bool, &'static [usize], &'static [i64], &'static [i64]);
 
-const WINDOW_KERNELS: [Target; 20] = [
+const WINDOW_KERNELS: [Target; 21] = [
     ("strip-2x2-s2", false, &[2], &[2], &[2]),
     ("strip-3x3-s2", false, &[2], &[3], &[2]),
     ("strip-3x3-s1", false, &[2, 2, 3], &[3], &[1]),
@@ -35,6 +35,7 @@ const WINDOW_KERNELS: [Target; 20] = [
     ("halving", false, &[2], &[2], &[2]),
     ("blocked", false, &[1, 2], &[4, 5, 9, 14], &[1]),
     ("doubling", false, &[1, 2], &[4, 7, 9, 16, 35, 70], &[1, 1, 2, 5]),
+    ("separable", false, &[2, 2, 3], &[2, 3, 5, 7, 12, 22, 39], &[1]),
     ("spread", false, &[1, 2, 3], &[2, 2, 3, 4], &[0, 0, 5]),
     ("broadcast", true, &[1, 2], &[3, 7, 20], &[0, 0, 2, 6, 23]),
     ("direct", true, &[], &[], &[]),
@@ -263,6 +264,8 @@ fn each_other_kernel_agrees_with_the_reference() {
             check_both_ways,
         ));
         run.extend(checked(overrides, 40, of(&[Op::Max], &[Dtype::F32]), check_unpooling));
+        let with_gaps = of(&[Op::Max, Op::Min, Op::Avg, Op::Avg], &[Dtype::F32, Dtype::C32]);
+        run.extend(checked(overrides, 60, with_gaps, check_skipping_nan));
         run.extend(kernels_run(overrides, || {
             averages_of_the_largest_values_are_finite();
             let signs: Vec<f64> = (0..300).map(|at| if at % 3 == 2 { -1.0 } else { 1.0 }).collect();

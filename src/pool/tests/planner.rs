@@ -38,6 +38,7 @@ fn plan_of(
         mode: Mode::Floor,
         count_padding: false,
         rounds_half_away: false,
+        skips_nan: false,
         index_order: IndexOrder::default(),
         kernel: [kernel; 3],
         stride: [stride; 3],

@@ -222,6 +222,13 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
         prefetch(self.memory.output.wrapping_add(at.value.wrapping_mul(bytes)).wrapping_add(ahead));
     }
 
+    /// Where the output at `at` lies, and the bytes in an element.
+    #[inline(always)]
+    pub fn output_place(&self, at: Offset) -> (*const u8, usize) {
+        let bytes = self.memory.output_dtype.size();
+        (self.memory.output.wrapping_add(at.value.wrapping_mul(bytes)), bytes)
+    }
+
     /// Reads a whole vector if there is `room` for one, and else so many lanes.
     ///
     /// # Safety
@@ -366,6 +373,28 @@ impl<S: Simd, R: Reducer> Running<S, R> {
     #[inline(always)]
     pub fn new(first: Partials<S, R>) -> Self {
         Running { settled: Vector::splat(first.value.simd, R::IDENTITY), recent: first }
+    }
+
+    /// For a sum that goes on from a `total`.
+    #[inline(always)]
+    pub fn after(total: Vector<S, R::Lane>, first: Partials<S, R>) -> Self {
+        Running { settled: total, recent: first }
+    }
+
+    /// [`Self::settle`], for a sum whose settled and recent parts lie in memory.
+    ///
+    /// # Safety
+    /// A vector at each is ours.
+    #[inline(always)]
+    pub unsafe fn settle_in_memory(simd: S, [settled, recent]: [*mut R::Lane; 2]) {
+        // SAFETY: the caller says so.
+        unsafe {
+            let first = Partial { value: Vector::load(simd, recent), index: Vector::splat(simd, Default::default()) };
+            let mut running = Self::after(Vector::load(simd, settled), first);
+            running.settle();
+            running.settled.store(settled);
+            running.recent.value.store(recent);
+        }
     }
 
     /// A reducer that finds no index spares the memory in which a running result waits a load and a store.

@@ -26,6 +26,7 @@ impl<T: Lane + Element, const MAX: bool, const EITHER: bool> Reducer for Extreme
 
     const IDENTITY: T = if MAX { T::LOWEST } else { T::HIGHEST };
     const IS_COMMON: bool = T::IS_FLOAT || T::BYTES <= 2;
+    const FILTERS_IMAGES: bool = Self::IS_COMMON && T::BYTES <= 4;
     const IS_FLOAT32: bool = MAX && T::IS_FLOAT && T::BYTES == 4;
 
     #[inline(always)]
@@ -109,6 +110,8 @@ impl<T: Float + Element> Reducer for NanWins<T> {
     type Lane = T;
 
     const IDENTITY: T = T::LOWEST;
+    const FILTERS_IMAGES: bool = T::BYTES == 4 && !cfg!(target_arch = "x86_64");
+    const IS_MINOR: bool = cfg!(target_arch = "x86_64");
 
     #[inline(always)]
     fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {

@@ -9,6 +9,7 @@ pub mod groups;
 pub mod matrix;
 mod reducer;
 mod rounding;
+pub mod sliding;
 mod sums;
 
 pub use access::{Access, First, Masked, Whole};

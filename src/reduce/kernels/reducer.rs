@@ -31,6 +31,11 @@ pub trait Reducer: 'static {
     /// Whether it is common enough to pay for the code of kernels that each serve one size of window.
     const IS_COMMON: bool = false;
 
+    /// Whether it serves the sums and the extremes of the types that images have.
+    const FILTERS_IMAGES: bool = false;
+    /// Whether it only serves rare types, or rare data on this processor. It then gets no kernel for middling windows.
+    const IS_MINOR: bool = Self::IS_RARE;
+
     /// Whether it reads and writes float32, for which kernels spend the most code. Minima are too rare for that.
     const IS_FLOAT32: bool = Self::Lane::BYTES == 4 && Self::Lane::IS_FLOAT && !Self::NARROWS;
     /// Whether it is so rare that a kernel should not spend code on taking several vectors at a time.

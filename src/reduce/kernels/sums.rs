@@ -21,6 +21,7 @@ impl<T: Float + Element, E: Format<T>, const NARROWS: bool> Reducer for Sum<T, E
     const NARROWS: bool = NARROWS;
     const KEEPS_LANES: bool = !NARROWS || Self::WIDENS;
     const IS_COMMON: bool = true;
+    const FILTERS_IMAGES: bool = !NARROWS;
 
     #[inline(always)]
     fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {
@@ -74,6 +75,8 @@ impl<T: Lane, E: Format<T>> Reducer for IntegerSum<T, E> {
     const IS_SUM: bool = true;
     const NARROWS: bool = true;
     const IS_COMMON: bool = 2 * size_of::<E>() == T::BYTES;
+    const FILTERS_IMAGES: bool = Self::WIDENS;
+    const IS_MINOR: bool = size_of::<E>() == 4;
 
     #[inline(always)]
     fn merge<S: Simd>(earlier: Partial<S, T>, later: Partial<S, T>) -> Partial<S, T> {

@@ -179,6 +179,11 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn max_unsigned(self, a: __m256i, b: __m256i) -> __m256i {
+        on_registers!(_mm256_max_epu16, (a, b))
+    }
+
+    #[inline(always)]
     fn less<T: Lane>(self, a: __m256i, b: __m256i) -> __m256i {
         if const { T::KIND == U8 } {
             return self.mask_not::<i8>(self.equal::<T>(self.max::<T>(a, b), a));

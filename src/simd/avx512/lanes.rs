@@ -192,6 +192,11 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    fn max_unsigned(self, a: __m512i, b: __m512i) -> __m512i {
+        on_registers!(_mm512_max_epu16, (a, b))
+    }
+
+    #[inline(always)]
     fn less<T: Lane>(self, a: __m512i, b: __m512i) -> u64 {
         by_lane!(T::KIND, (a, b) as u64, F32 => _mm512_cmp_ps_mask::<_CMP_LT_OQ>,
             F64 => _mm512_cmp_pd_mask::<_CMP_LT_OQ>, I64 => _mm512_cmplt_epi64_mask, I32 => _mm512_cmplt_epi32_mask,

@@ -151,6 +151,11 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
+    fn max_unsigned(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
+        on_registers!(vmaxq_u16, (a, b))
+    }
+
+    #[inline(always)]
     fn less<T: Lane>(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
         by_lane!(T::KIND, (a, b), F32 => vcltq_f32, F64 => vcltq_f64, I64 => vcltq_s64, I32 => vcltq_s32,
             I16 => vcltq_s16, I8 => vcltq_s8, U8 => vcltq_u8)

@@ -106,6 +106,11 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn max_unsigned(self, a: [i16; 8], b: [i16; 8]) -> [i16; 8] {
+        zip::<i16, i16>(a, b, |a, b| (a as u16).max(b as u16) as i16)
+    }
+
+    #[inline(always)]
     fn round_even<T: Float>(self, a: T::Array) -> T::Array {
         from_fn(|lane| a.as_ref()[lane].round_even())
     }

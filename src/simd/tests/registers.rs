@@ -227,7 +227,7 @@ fn bytes_move_within_their_blocks_and_add_in_pairs() {
 }
 
 #[test]
-fn the_unsigned_minimum_has_the_negative_numbers_on_top() {
+fn the_unsigned_extremes_have_the_negative_numbers_on_top() {
     fn check<S: Simd, T: Lane>(simd: S) {
         let mut rng = Rng::with_seed(10);
         for _ in 0..ROUNDS {
@@ -235,6 +235,8 @@ fn the_unsigned_minimum_has_the_negative_numbers_on_top() {
             let least = Vec::from_iter((0..S::BYTES / 2).map(|at| (a[at] as u16).min(b[at] as u16) as i16));
             let got = Vector::from_slice(simd, &a).min_unsigned(Vector::from_slice(simd, &b));
             assert_eq!(lanes_of(got), least, "{}", label::<S, T>());
+            let (a, b) = (Vector::from_slice(simd, &a), Vector::from_slice(simd, &b));
+            assert_eq!(lanes_of(a.max_unsigned(b)), lanes_of(a ^ b ^ got), "{}", label::<S, T>());
         }
     }
     on_each_set!(check: i16);

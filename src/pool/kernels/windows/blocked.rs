@@ -7,7 +7,7 @@ use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::reduce::kernels::{Access, Bits, Offset, Reducer};
 use crate::simd::Simd;
 
-pub static BLOCKED: Kernel = window_kernel!("blocked", estimate, run, if <S, R> S::INTERLEAVES && !R::IS_RARE && !R::MATCHES && !R::IS_FOR_LONG_WINDOWS);
+pub static BLOCKED: Kernel = window_kernel!("blocked", estimate, run, if <S, R> S::INTERLEAVES && !R::IS_MINOR && !R::MATCHES && !R::IS_FOR_LONG_WINDOWS);
 
 const OUTPUTS: usize = 4;
 

@@ -55,9 +55,9 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
 
 /// Partial results in the workspace.
 #[derive(Clone, Copy)]
-struct Array<T: Lane> {
-    values: *mut T,
-    indices: *mut T::Bits,
+pub(super) struct Array<T: Lane> {
+    pub values: *mut T,
+    pub indices: *mut T::Bits,
 }
 
 /// Both are sound if the array holds a vector at `lane`.
@@ -157,7 +157,7 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
 /// # Safety
 /// The row is one of the pass's, some of those lanes are real, and `taps` holds two vectors more.
 #[inline(always)]
-unsafe fn gather<S: Simd, R: Reducer>(
+pub(super) unsafe fn gather<S: Simd, R: Reducer>(
     pass: &Pass<S, R>,
     taps: &Array<R::Lane>,
     input: Offset,

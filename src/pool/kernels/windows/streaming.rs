@@ -7,7 +7,7 @@ use crate::reduce::kernels::{Access, Accumulator, Bits, First, Offset, Partials,
 use crate::simd::{MAX_VECTOR_BYTES, Simd};
 
 pub static STREAMING: Kernel =
-    window_kernel!("streaming", estimate, run, if <S, R> S::INTERLEAVES && !R::IS_RARE && R::SERVES_GLOBAL_WINDOWS);
+    window_kernel!("streaming", estimate, run, if <S, R> S::INTERLEAVES && !R::IS_MINOR && R::SERVES_GLOBAL_WINDOWS);
 
 /// The pixels that are read side by side.
 const TAPS: usize = 8;

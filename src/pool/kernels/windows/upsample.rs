@@ -34,7 +34,7 @@ const fn takes<S: Simd, R: Reducer, const SIDE: usize>() -> bool {
         && if SIDE == 2 {
             R::SPREADS && (is_common || R::Lane::BYTES == 2)
         } else {
-            is_common && (R::MATCHES || !R::NARROWS)
+            is_common && R::Lane::BYTES == 4 && (R::MATCHES || !R::NARROWS)
         }
 }
 

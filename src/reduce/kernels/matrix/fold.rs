@@ -97,6 +97,17 @@ fn kernel<S: Simd, T: Float + Element, F: Terms<T>>(form: Form) -> FoldKernel {
 fn tree<S: Simd, T: Float, F: Terms<T>>(count: usize, mut term: impl FnMut(usize) -> Pair<S, T>) -> Pair<S, T> {
     match count {
         1 => term(0),
+        // The same tree, in far less code where each lane is an instruction.
+        _ if const { !S::INTERLEAVES } => {
+            // SAFETY: a register is plain numbers, and its token has no bytes.
+            let mut terms: [Pair<S, T>; TREE] = unsafe { std::mem::zeroed() };
+            rolled(count).for_each(|place| terms[place] = term(place));
+            for later in rolled(count - 1).map(|step| count - 1 - step) {
+                let earlier = later - (1 << later.ilog2());
+                terms[earlier] = F::merge(terms[earlier], terms[later]);
+            }
+            terms[0]
+        }
         2 => F::merge(term(0), term(1)),
         4 => {
             let [a, b] = [term(0), term(1)];
