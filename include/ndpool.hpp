@@ -300,6 +300,7 @@ public:
     Window ceil_mode() const { return with_flag(NDPOOL_CEIL_MODE); }
     Window count_padding() const { return with_flag(NDPOOL_COUNT_PADDING); }
     Window round_half_away() const { return with_flag(NDPOOL_ROUND_HALF_AWAY); }
+    Window skip_nan() const { return with_flag(NDPOOL_SKIP_NAN); }
     Window index_whole_tensor() const { return with_flag(NDPOOL_INDEX_WHOLE_TENSOR); }
     Window index_column_major() const { return with_flag(NDPOOL_INDEX_COLUMN_MAJOR); }
 
@@ -552,6 +553,63 @@ NDPOOL_HPP_EAGER(rms_norm, (const Tensor &x, int naxes, const Weight<Tensor> &we
                  weight.get(), epsilon)
 NDPOOL_HPP_LAZY(rms_norm, (const Expr &x, int naxes, const Weight<Expr> &weight, double epsilon), x.get(), naxes,
                 weight.get(), epsilon)
+
+// An ndpool_filter, set by name: Filter({5, 5}).border(NDPOOL_BORDER_REFLECT). The sizes cover the leading axes.
+class Filter {
+public:
+    // Centred, with a shrinking border.
+    explicit Filter(const Sizes &sizes) {
+        if (sizes.size() > std::size(filter_.size))
+            throw Error(NDPOOL_ERROR_SHAPE, "Filter: got " + std::to_string(sizes.size()) + " sizes, takes up to 16");
+        std::copy(sizes.begin(), sizes.end(), filter_.size);
+    }
+    explicit Filter(std::initializer_list<int64_t> sizes) : Filter(Sizes(sizes)) {}
+
+    Filter border(int32_t border) const { return with(&ndpool_filter::border, border); }
+    Filter constant(double fill) const { return border(NDPOOL_BORDER_CONSTANT).with(&ndpool_filter::fill, fill); }
+    Filter min_count(int64_t count) const { return with(&ndpool_filter::min_count, count); }
+    Filter trailing() const { return with_flag(NDPOOL_TRAILING); }
+    Filter skip_nan() const { return with_flag(NDPOOL_SKIP_NAN); }
+    Filter unbiased() const { return with_flag(NDPOOL_UNBIASED); }
+    Filter round_half_away() const { return with_flag(NDPOOL_ROUND_HALF_AWAY); }
+
+    const ndpool_filter *get() const noexcept { return &filter_; }
+
+private:
+    template <typename T> Filter with(T ndpool_filter::*field, T value) const {
+        Filter changed = *this;
+        changed.filter_.*field = value;
+        return changed;
+    }
+
+    Filter with_flag(uint32_t flag) const { return with(&ndpool_filter::flags, filter_.flags | flag); }
+
+    ndpool_filter filter_{};
+};
+
+NDPOOL_HPP_EAGER(max_filter, (const Tensor &x, const Filter &filter), x.get(), filter.get())
+NDPOOL_HPP_EAGER(min_filter, (const Tensor &x, const Filter &filter), x.get(), filter.get())
+NDPOOL_HPP_EAGER(sum_filter, (const Tensor &x, const Filter &filter), x.get(), filter.get())
+NDPOOL_HPP_EAGER(mean_filter, (const Tensor &x, const Filter &filter), x.get(), filter.get())
+NDPOOL_HPP_EAGER(var_filter, (const Tensor &x, const Filter &filter), x.get(), filter.get())
+NDPOOL_HPP_EAGER(std_filter, (const Tensor &x, const Filter &filter), x.get(), filter.get())
+NDPOOL_HPP_EAGER(median_filter, (const Tensor &x, const Filter &filter), x.get(), filter.get())
+
+namespace detail {
+
+inline const int64_t *pads(const char *name, const Sizes &list, const Tensor &x) {
+    static const int64_t none = 0;
+    if (list.size() != x.sizes().size())
+        throw Error(NDPOOL_ERROR_SHAPE, std::string("pad: ") + name + " has " + std::to_string(list.size()) +
+                                            " entries, but x has " + std::to_string(x.sizes().size()) + " axes");
+    return list.empty() ? &none : list.data();
+}
+
+}  // namespace detail
+
+NDPOOL_HPP_EAGER(pad, (const Tensor &x, const Sizes &before, const Sizes &after, int32_t border, double fill = 0),
+                 x.get(), detail::pads("before", before, x), detail::pads("after", after, x), border, fill)
+NDPOOL_HPP_EAGER(flip, (const Tensor &x, const Axes &axes), x.get(), detail::count(axes), axes.data())
 
 // Operators are lazy, even on tensors.
 #define NDPOOL_HPP_OPERATOR(symbol, name)                                            \

@@ -336,6 +336,21 @@ static void reductions_and_selection() {
     CHECK(values<uint8_t>((255 - bytes).to_tensor()) == Bytes{245, 5});
 }
 
+static void filters() {
+    const Tensor x = Tensor::of(Floats{1, 7, 4, NAN, 2}, {5}), clean = x.narrow(0, 0, 3);
+    const Filter three = Filter({3}).skip_nan(), pairs = Filter({2}).trailing();
+    CHECK(values(max_filter(x, three)) == Floats{7, 7, 7, 4, 2} && values(min_filter(x, three)) == Floats{1, 1, 4, 2, 2});
+    CHECK(values(median_filter(x, three.border(NDPOOL_BORDER_WRAP))) == Floats{2, 4, 5.5, 3, 1.5});
+    CHECK(values(sum_filter(clean, pairs.constant(10))) == Floats{11, 8, 11});
+    CHECK(std::isnan(values(mean_filter(clean, pairs.min_count(2)))[0]));
+    CHECK(values(std_filter(clean, pairs)) == Floats{0, 3, 1.5} && values(var_filter(clean, pairs.unbiased()))[1] == 18);
+    CHECK(values(pad(clean, {2}, {1}, NDPOOL_BORDER_MIRROR)) == Floats{4, 7, 1, 7, 4, 7});
+    CHECK(values(flip(clean, {0})) == Floats{4, 7, 1});
+    CHECK(values(avg_pool(Tensor::of(Floats{NAN, 3}, {2, 1}), Window({2}).skip_nan())) == Floats{3});
+    REFUSED(NDPOOL_ERROR_SHAPE, "before has 2 entries", pad(clean, {1, 1}, {1}, NDPOOL_BORDER_WRAP));
+    REFUSED(NDPOOL_ERROR_ARGUMENT, "NDPOOL_ROUND_HALF_AWAY", max_filter(x, three.round_half_away()));
+}
+
 int main() {
     ownership();
     views_and_elements();
@@ -347,6 +362,7 @@ int main() {
     narrow_types();
     math_and_expressions();
     reductions_and_selection();
+    filters();
     numbers_beside_halves();
     addressing_templates();
     churn(1000);

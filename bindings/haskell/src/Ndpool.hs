@@ -1,6 +1,6 @@
 -- | Tensors that the collector frees, and pooling. Every failure throws 'NdpoolError', and other threads run while a
 -- kernel does. "Ndpool.Math" has the elementwise functions, "Ndpool.Reduce" the reductions, and
--- "Ndpool.Expr" and "Ndpool.Expr.Reduce" their lazy forms.
+-- "Ndpool.Expr" and "Ndpool.Expr.Reduce" their lazy forms. "Ndpool.Filter" has the filters.
 module Ndpool
   ( -- * Tensors
     Tensor, Element, shape, strides, zeros, fromList, toList, readElement, writeElement, fill, copy, clone

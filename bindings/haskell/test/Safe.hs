@@ -15,6 +15,7 @@ import Check
 import Ndpool
 import qualified Ndpool.Expr as Expr
 import qualified Ndpool.Expr.Reduce as LazyR
+import qualified Ndpool.Filter as F
 import qualified Ndpool.Math as Math
 import qualified Ndpool.Reduce as R
 
@@ -191,7 +192,26 @@ reductions = do
   (Expr.toTensor (LazyR.sumIntegers rows (Expr.fromTensor bytes)) >>= toList) `gives` [300]
   refused "needs sumIntegers" (evaluate (LazyR.sum rows (Expr.fromTensor bytes)))
 
+filters :: IO ()
+filters = do
+  x <- floats [5] [1, 7, 4, 0 / 0, 2]
+  clean <- floats [3] [1, 7, 4]
+  let three = (F.sliding [3]) {F.skipNaN = True}
+      pairs = (F.sliding [2]) {F.trailing = True}
+  mapM (\f -> f three x >>= toList) [F.max, F.min] `gives` [[7, 7, 7, 4, 2], [1, 1, 4, 2, 2]]
+  (F.median three {F.border = F.Wrap} x >>= toList) `gives` [2, 4, 5.5, 3, 1.5]
+  (F.sum pairs {F.border = F.Constant 10} clean >>= toList) `gives` [11, 8, 11]
+  (map isNaN <$> (F.mean pairs {F.minCount = 2} clean >>= toList)) `gives` [True, False, False]
+  (F.std pairs clean >>= toList) `gives` [0, 3, 1.5]
+  (F.var pairs {F.unbiased = True, F.border = F.Nearest} clean >>= toList) `gives` [0, 18, 4.5]
+  (F.pad [(2, 1)] F.Mirror clean >>= toList) `gives` [4, 7, 1, 7, 4, 7]
+  (F.flip [] clean >>= toList) `gives` [4, 7, 1]
+  gap <- floats [3, 1] [0 / 0, 3, 5]
+  mapM (\f -> f (window [3]) gap >>= toList) [F.nanMaxPool, F.nanMinPool, F.nanAvgPool] `gives` [[5], [3], [4]]
+  refused "NDPOOL_ROUND_HALF_AWAY" (F.max three {F.halfAway = True} x)
+  refused "needs 1" (F.pad [] F.Wrap x)
+
 run :: IO ()
 run = do
-  tensors >> pooling >> narrowTypes >> math >> reductions
+  tensors >> pooling >> narrowTypes >> math >> reductions >> filters
   floating float2Double double2Float >> floating id id >> literals

@@ -67,6 +67,7 @@ let adaptive ?(layout = Channels_last) ~output () =
   pack { (defaults layout "output" output) with mode = Adaptive; output }
 
 external round_half_away : window -> window = "ndpool_ml_round_half_away"
+external skipping_nan : window -> window = "ndpool_ml_skipping_nan"
 external pool_dims : window -> ('a, 'b) arr -> int array = "ndpool_ml_pool_dims"
 
 let require_dims name array dims =

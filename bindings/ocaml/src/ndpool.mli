@@ -34,6 +34,10 @@ val adaptive : ?layout:layout -> output:int array -> unit -> window
     averages and {!pool_dims} accept it. *)
 val round_half_away : window -> window
 
+(** The same window, for which NaN is a missing value. Only the forward maxima, minima and averages and {!pool_dims}
+    accept it. *)
+val skipping_nan : window -> window
+
 (** The dimensions of a pooled array. *)
 val pool_dims : window -> ('a, 'b) arr -> int array
 

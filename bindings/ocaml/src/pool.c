@@ -36,11 +36,14 @@ ndpool_window ndpool_ml_window_of(value window) {
     return copy;
 }
 
-value ndpool_ml_round_half_away(value window) {
+static value with_flag(value window, uint32_t flag) {
     ndpool_window copy = ndpool_ml_window_of(window);
-    copy.flags |= NDPOOL_ROUND_HALF_AWAY;
+    copy.flags |= flag;
     return caml_alloc_initialized_string(sizeof copy, (const char *)&copy);
 }
+
+value ndpool_ml_round_half_away(value window) { return with_flag(window, NDPOOL_ROUND_HALF_AWAY); }
+value ndpool_ml_skipping_nan(value window) { return with_flag(window, NDPOOL_SKIP_NAN); }
 
 value ndpool_ml_pool_dims(value window, value input) {
     const ndpool_window copy = ndpool_ml_window_of(window);

@@ -192,6 +192,26 @@ let reductions () =
   expect "lazy layer_norm" (R.Expr.layer_norm ~bias:pair ~epsilon:0. pair) [ 4.; -4. ];
   expect "clamp" (clamp ~low:(-1.) ~high:2. pair) [ 2.; -1. ]
 
+let filters () =
+  let module F = Ndpool_filter in
+  let x = floats [| 5 |] [ 1.; 7.; 4.; nan; 2. ] and clean = floats [| 3 |] [ 1.; 7.; 4. ] in
+  let three = F.window ~skip_nan:true [| 3 |] and pairs = F.window ~trailing:true [| 2 |] in
+  expect "max" (F.max three x) [ 7.; 7.; 7.; 4.; 2. ];
+  expect "min" (F.min three x) [ 1.; 1.; 4.; 2.; 2. ];
+  expect "median" (F.median (F.window ~border:Wrap ~skip_nan:true [| 3 |]) x) [ 2.; 4.; 5.5; 3.; 1.5 ];
+  expect "sum" (F.sum (F.window ~border:(Constant 10.) [| 2 |]) clean) [ 11.; 8.; 11. ];
+  check "min_count" (Float.is_nan (Genarray.get (F.mean (F.window ~min_count:2 [| 2 |]) clean) [| 0 |]));
+  expect "mean" (F.mean ~round_half_away:true pairs (array int8_unsigned [| 2 |] [ 2; 3 ])) [ 2; 3 ];
+  expect "std" (F.std pairs clean) [ 0.; 3.; 1.5 ];
+  expect "var" (F.var ~unbiased:true (F.window ~border:Nearest [| 2 |]) clean) [ 0.; 18.; 4.5 ];
+  expect "pad" (F.pad ~before:[| 2 |] ~after:[| 1 |] Mirror clean) [ 4.; 7.; 1.; 7.; 4.; 7. ];
+  expect "flip" (F.flip clean) [ 4.; 7.; 1. ];
+  let gap = floats [| 2; 1 |] [ nan; 3. ] in
+  expect "skipping_nan" Ndpool.(avg_pool (skipping_nan (window ~kernel:[| 2 |] ())) gap) [ 3. ];
+  refused "size[0] is -1" (fun () -> F.max (F.window [| -1 |]) x);
+  refused "before[0] is -9" (fun () -> F.pad ~before:[| -9 |] ~after:[| 0 |] Wrap x);
+  refused "after has 2 entries" (fun () -> F.pad ~before:[| 0 |] ~after:[| 0; 0 |] Wrap x)
+
 let () =
   Flat.run ();
   general_pooling ();
@@ -199,6 +219,7 @@ let () =
   expressions ();
   numbers ();
   reductions ();
+  filters ();
   an_expression_keeps_its_array_and_then_lets_go ();
   churn 5_000;
   let before = resident_kibibytes () in

@@ -1,6 +1,6 @@
 -- | Pooling windows, and their C form.
 module Ndpool.Internal.Window
-  ( Window (..), Layout (..), Padding (..), window, adaptive, CWindow, withWindow, withHalfAwayWindow
+  ( Window (..), Layout (..), Padding (..), window, adaptive, CWindow, withWindow, withHalfAwayWindow, withNaNSkipped
   ) where
 
 import Control.Monad (unless, when, zipWithM_)
@@ -47,10 +47,11 @@ adaptive outputs = (window []) {padding = Adaptive outputs}
 
 data {-# CTYPE "ndpool.h" "ndpool_window" #-} CWindow
 
--- The rounding is no field of 'Window', since a new field would break the programs that use its constructor.
-withWindow, withHalfAwayWindow :: Window -> (Ptr CWindow -> IO a) -> IO a
+-- These flags are no fields of 'Window', since a new field would break the programs that use its constructor.
+withWindow, withHalfAwayWindow, withNaNSkipped :: Window -> (Ptr CWindow -> IO a) -> IO a
 withWindow = withFlags 0
 withHalfAwayWindow = withFlags #{const NDPOOL_ROUND_HALF_AWAY}
+withNaNSkipped = withFlags #{const NDPOOL_SKIP_NAN}
 
 withFlags :: Word32 -> Window -> (Ptr CWindow -> IO a) -> IO a
 withFlags extra w action = allocaBytesAligned #{size ndpool_window} #{alignment ndpool_window} $ \c -> do
