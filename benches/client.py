@@ -17,7 +17,8 @@ BFLOAT16 = np.dtype("V2")
 CHANNELS_LAST, CHANNELS_FIRST = range(2)
 EXPLICIT, SAME_UPPER, SAME_LOWER, ADAPTIVE = range(4)
 CEIL_MODE, COUNT_PADDING, INDEX_WHOLE_TENSOR, INDEX_COLUMN_MAJOR = 1, 2, 4, 8
-SKIP_NAN, UNBIASED, KEEP_AXES = 16, 32, 64
+SKIP_NAN, UNBIASED, KEEP_AXES, ROUND_HALF_AWAY, TRAILING = 16, 32, 64, 128, 256
+BORDERS = ("shrink", "constant", "nearest", "reflect", "mirror", "wrap")
 
 
 class Refused(Exception):
@@ -31,6 +32,19 @@ class Window(ctypes.Structure):
         *((name, ctypes.c_int32) for name in ("rank", "layout", "mode", "flags")),
         *((name, ctypes.c_int64 * 3) for name in ("kernel", "stride", "dilation", "pad_begin", "pad_end", "output")),
         ("divisor", ctypes.c_int64),
+        ("reserved", ctypes.c_int64 * 4),
+    )
+
+
+class Filter(ctypes.Structure):
+    """ndpool_filter. Give `size` as a tuple."""
+
+    _fields_ = (
+        ("size", ctypes.c_int64 * 16),
+        ("border", ctypes.c_int32),
+        ("flags", ctypes.c_uint32),
+        ("fill", ctypes.c_double),
+        ("min_count", ctypes.c_int64),
         ("reserved", ctypes.c_int64 * 4),
     )
 

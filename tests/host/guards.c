@@ -153,6 +153,17 @@ static uint64_t reductions(int placement, ndpool_dtype dtype, int length, int va
     return hash;
 }
 
+// The variant is the side of a median's window. The input is large enough for its inside to be read where it lies.
+static uint64_t medians(int placement, ndpool_dtype dtype, int length, int variant) {
+    const int64_t *sizes = INT64S(ROWS, placement & BY_ROWS ? 256 + length : 1400 + length);
+    ndpool_tensor *x = guarded(0, placement, dtype, 2, sizes, length / 3), *out = guarded(1, placement, dtype, 2, sizes, 0);
+    ndpool_filter filter = {.size = {variant, variant}, .border = length % 6};
+    CHECK_OK(tensor_median_filter(NULL, out, x, &filter));
+    uint64_t hash = hash_of(out);
+    tensor_release(x), tensor_release(out);
+    return hash;
+}
+
 int main(void) {
     map_arenas();
     int functions = 0;
@@ -167,6 +178,7 @@ int main(void) {
         for (int variant = 0; variant < 2 * REDUCTIONS; variant++) {
             if (reduces(variant / 2, dtype)) sweep(reductions, dtype, variant, longest);
         }
+        for (int side = 3; side <= 5 && BYTES[dtype] <= 4; side += 2) sweep(medians, dtype, side, 6);
         for (int place = 0; place < COUNT_OF(EXPORTS); place++) {
             int takes_integers = is(EXPORTS[place].name, "tensor_add_scalar") || is(EXPORTS[place].name, "tensor_where");
             int is_taken = applies(MULTIPLY, dtype) || (takes_integers && applies(HALF_AWAY_AVERAGE, dtype));

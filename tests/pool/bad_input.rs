@@ -58,7 +58,7 @@ fn a_bad_window_is_refused_by_every_function() {
         (Window { layout: 2, ..good }, &["layout", "2"]),
         (Window { mode: 4, ..good }, &["mode", "4"]),
         (Window { mode: -1, ..good }, &["mode", "-1"]),
-        (Window { flags: 16, ..good }, &["flags"]),
+        (Window { flags: 32, ..good }, &["flags"]),
         (Window { reserved: [0, 0, 0, 1], ..good }, &["reserved"]),
         (Window { kernel: [2, 0, 0], ..good }, &["kernel[1]", "0"]),
         (Window { kernel: [-2, 2, 0], ..good }, &["kernel[0]", "-2"]),

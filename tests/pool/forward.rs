@@ -3,9 +3,9 @@
 use fastrand::Rng;
 
 use crate::support::case::{Case, for_random_cases};
-use crate::support::checks::{check_backward, check_forward};
+use crate::support::checks::{check_backward, check_forward, check_skipping_nan};
 use crate::support::exports::*;
-use crate::support::generate::{self, LARGE, SMALL, Scale, one_of};
+use crate::support::generate::{self, Flavour, LARGE, SMALL, Scale, one_of};
 use crate::support::value::{COMPLEXES, INTEGERS, REALS};
 
 fn check(count: usize, ops: &[Op], scale: Scale) {
@@ -29,6 +29,18 @@ fn maxima_and_minima() {
 #[test]
 fn averages() {
     check(1200, &[Op::Avg], SMALL);
+}
+
+#[test]
+fn nan_is_skipped_on_request() {
+    for (count, scale) in [(700, SMALL), (12, LARGE)] {
+        let draw = |rng: &mut Rng| {
+            let (op, dtype) = (one_of(rng, &[Op::Max, Op::Min, Op::Avg]), generate::dtype(rng, &[&REALS, &COMPLEXES]));
+            let case = generate::case(rng, op, dtype, scale);
+            if rng.u8(..4) == 0 { case } else { Case { flavour: Flavour::Special, ..case } }
+        };
+        for_random_cases(count, draw, check_skipping_nan);
+    }
 }
 
 #[test]

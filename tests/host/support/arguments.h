@@ -17,6 +17,7 @@ typedef union {
     int ints[NDPOOL_MAX_AXES];
     ndpool_tensor *tensors[NDPOOL_MAX_AXES];
     ndpool_window window;
+    ndpool_filter filter;
     ndpool_storage *list;
     char bytes[1 << 16];
 } Pointee;
@@ -77,13 +78,26 @@ static inline int draw_list(int64_t *list) {
 static inline ndpool_window *draw_window_argument(ndpool_window *window) {
     *window = scene.window;
     if (one_in(6)) draw_window(window, window->rank, one_in(2));
-    // Most functions refuse this flag, so the scene's own window lacks it.
+    // Most functions refuse these flags, so the scene's own window lacks them.
     if (one_in(8)) window->flags |= NDPOOL_ROUND_HALF_AWAY;
+    if (one_in(6)) window->flags |= NDPOOL_SKIP_NAN;
     if (one_in(4) && is_wild()) {
         int64_t value = near_a_limit();
         memcpy((char *)window + 8 * between(0, sizeof *window / 8 - 1), &value, 8);
     }
     return window;
+}
+
+static inline ndpool_filter *draw_filter(ndpool_filter *filter) {
+    *filter = (ndpool_filter){.border = between(0, NDPOOL_BORDER_WRAP + is_wild()), .fill = draw_real()};
+    for (int axis = 0; axis < 3; axis++) filter->size[axis] = one_in(2) ? 0 : usually(between(1, one_in(4) ? 12 : 5));
+    filter->flags = between(0, 1) * NDPOOL_SKIP_NAN | between(0, 1) * NDPOOL_TRAILING | one_in(8) << between(5, 7);
+    if (one_in(4)) filter->min_count = usually(between(0, 4));
+    if (one_in(4) && is_wild()) {
+        int64_t value = near_a_limit();
+        memcpy((char *)filter + 8 * between(0, sizeof *filter / 8 - 1), &value, 8);
+    }
+    return filter;
 }
 
 static inline void *draw_pointer(Parameter parameter, Pointee *pointee) {
@@ -93,6 +107,7 @@ static inline void *draw_pointer(Parameter parameter, Pointee *pointee) {
     case TYPE_ndpool_tensor_p: return draw_tensor(name);
     case TYPE_ndpool_expr_p: return scene.exprs[between(0, EXPRS - 1)];
     case TYPE_ndpool_window_p: return draw_window_argument(&pointee->window);
+    case TYPE_ndpool_filter_p: return draw_filter(&pointee->filter);
     case TYPE_ndpool_storage_p: {
         if (is(name, "storage") || one_in(8)) return scene.storages[between(0, STORAGES - 1)];
         int64_t list[NDPOOL_MAX_AXES];

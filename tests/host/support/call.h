@@ -78,7 +78,7 @@ static inline uint64_t fingerprint(const Export *export, const Value *arguments)
 
 static inline int is_too_long(const Export *export, const Value *arguments) {
     int pools = has(export->name + strlen("ndpool"), "pool") && !is(export->name, "tensor_pool_sizes");
-    if (!pools && !is_along_axes(export)) return 0;
+    if (!pools && !is_along_axes(export) && !is_filter_or_pad(export)) return 0;
     for (int place = 0; place < export->count; place++) {
         void *handle = arguments[place].pointer;
         Type type = handle ? export->parameters[place].type : TYPE_void;

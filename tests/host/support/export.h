@@ -26,6 +26,7 @@ typedef enum {
     TYPE_ndpool_tensor_p_p,
     TYPE_ndpool_expr_p,
     TYPE_ndpool_window_p,
+    TYPE_ndpool_filter_p,
     TYPE_DLManagedTensorVersioned_p,
 } Type;
 
@@ -64,10 +65,14 @@ static inline int is_along_axes(const Export *export) {
     return 0;
 }
 
+static inline int is_filter_or_pad(const Export *export) {
+    return has(export->name, "_filter") || is(export->name, "tensor_pad");
+}
+
 // A function of (state, out, x), and perhaps of more tensors or scalars.
 static inline int is_elementwise(const Export *export) {
     return export->count >= 3 && is(export->parameters[1].name, "out") &&
-           export->parameters[2].type == TYPE_ndpool_tensor_p && !is_along_axes(export);
+           export->parameters[2].type == TYPE_ndpool_tensor_p && !is_along_axes(export) && !is_filter_or_pad(export);
 }
 
 static inline ndpool_status apply(const Export *export, ndpool_tensor *out, ndpool_tensor *x, ndpool_tensor *y) {

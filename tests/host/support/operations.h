@@ -15,6 +15,7 @@ typedef enum {
     MIN,
     AVERAGE,
     HALF_AWAY_AVERAGE,
+    AVERAGE_OF_NUMBERS,
     QUANTIZED_AVERAGE,
     LP,
     LP_BACKWARD,
@@ -28,6 +29,10 @@ typedef enum {
     MULTIPLY,
     NORMALISE,
     FUSED_REDUCTION,
+    MEAN_FILTER,
+    MEDIAN_FILTER,
+    DEVIATION_FILTER,
+    FLIP,
     EXPRESSION,
     OPERATIONS
 } Operation;
@@ -49,6 +54,10 @@ static inline int applies(Operation operation, ndpool_dtype dtype) {
     switch (operation) {
     case HALF_AWAY_AVERAGE: return !is_real && !is_complex;
     case QUANTIZED_AVERAGE: return dtype == NDPOOL_INT8 || dtype == NDPOOL_UINT8;
+    case MEAN_FILTER:
+    case MEDIAN_FILTER: return !is_complex;
+    case AVERAGE_OF_NUMBERS:
+    case DEVIATION_FILTER:
     case LP:
     case LP_BACKWARD:
     case MULTIPLY:
@@ -106,16 +115,27 @@ static inline ndpool_status evaluate(ndpool_state *state, const Operands *on) {
     return status;
 }
 
+// A filter over the pooled axes, with the kernel's sizes.
+static inline ndpool_filter filter_like(const Operands *on) {
+    const ndpool_window *window = &on->window;
+    ndpool_filter filter = {.border = (window->kernel[1] + window->layout) % 6, .flags = NDPOOL_SKIP_NAN};
+    int first = tensor_n_dimension(NULL, on->input) - window->rank - (window->layout == NDPOOL_CHANNELS_LAST);
+    for (int axis = 0; axis < window->rank; axis++) filter.size[first + axis] = window->kernel[axis];
+    return filter;
+}
+
 static inline ndpool_status perform(ndpool_state *state, Operation operation, const Operands *on) {
     const ndpool_window *window = &on->window;
+    const ndpool_filter filter = filter_like(on);
     switch (operation) {
     case MAX: return tensor_max_pool(state, on->pooled, NULL, on->input, window);
     case MIN: return tensor_min_pool(state, on->pooled, NULL, on->input, window);
     case AVERAGE: return tensor_avg_pool(state, on->pooled, on->input, window);
-    case HALF_AWAY_AVERAGE: {
-        ndpool_window away = *window;
-        away.flags |= NDPOOL_ROUND_HALF_AWAY;
-        return tensor_avg_pool(state, on->pooled, on->input, &away);
+    case HALF_AWAY_AVERAGE:
+    case AVERAGE_OF_NUMBERS: {
+        ndpool_window flagged = *window;
+        flagged.flags |= operation == HALF_AWAY_AVERAGE ? NDPOOL_ROUND_HALF_AWAY : NDPOOL_SKIP_NAN;
+        return tensor_avg_pool(state, on->pooled, on->input, &flagged);
     }
     case QUANTIZED_AVERAGE: return tensor_avg_pool_quantized(state, on->pooled, on->input, window, 0.3, 5, 0.4, 90);
     case LP: return tensor_lp_pool(state, on->pooled, on->input, window, 3);
@@ -131,6 +151,10 @@ static inline ndpool_status perform(ndpool_state *state, Operation operation, co
     case MULTIPLY: return tensor_mul_scalar(state, on->result, on->input, 0.3);
     case NORMALISE: return reduce(state, LAYER_NORM, on->result, on->input, 0, NULL);
     case FUSED_REDUCTION: return scale_by_deviation(state, on);
+    case MEAN_FILTER: return tensor_mean_filter(state, on->result, on->input, &filter);
+    case MEDIAN_FILTER: return tensor_median_filter(state, on->result, on->input, &filter);
+    case DEVIATION_FILTER: return tensor_std_filter(state, on->result, on->input, &filter);
+    case FLIP: return tensor_flip(state, on->result, on->input, 0, NULL);
     default: return evaluate(state, on);
     }
 }

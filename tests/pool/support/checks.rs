@@ -128,6 +128,46 @@ pub fn check_forward(case: &Case, x: &Stored, rng: &mut Rng) {
     assert!(x.bytes() == before, "the input changed");
 }
 
+/// [`check_forward`] with NaN skipped, on a floating or complex type.
+pub fn check_skipping_nan(case: &Case, rng: &mut Rng) {
+    let case = &Case { window: Window { flags: case.window.flags | SKIP_NAN, ..case.window }, ..case.clone() };
+    let (x, dtype, sizes) = (&case.input(rng), case.dtype, &case.output_sizes());
+    let (values, windows) = (x.values(), reference::windows(case));
+    let is_nan = |value: Bits| dtype.rank(value).is_none();
+    let numbers = reference::outputs(case, &windows).map(|(plane, taps)| {
+        let all = taps.real.iter().map(|tap| Pick { number: tap.number, element: plane + tap.offset });
+        (all.filter(|pick| !is_nan(values[pick.element])).collect::<Vec<_>>(), taps)
+    });
+    let numbers: Vec<_> = numbers.collect();
+    if case.op == Op::Avg {
+        let average = |part: usize, (numbers, taps): &(Vec<Pick>, &reference::Taps)| {
+            let nans = taps.real.len() - numbers.len();
+            let divisor = reference::divisor(&case.window, taps) - if case.window.divisor == 0 { nans } else { 0 };
+            let terms = numbers.iter().map(|pick| dtype.parts(values[pick.element])[part] / divisor as f64);
+            Sum::of(terms.chain((nans > 0 && numbers.is_empty()).then_some(f64::NAN)))
+        };
+        let averages = |part| numbers.iter().map(|window| average(part, window)).collect();
+        return assert_sums("output", dtype, sizes, &forward(case, x, None, rng)[0], 16.0, averages);
+    }
+    let merit =
+        |pick: &&Pick| dtype.rank(values[pick.element]).map(|rank| if case.op == Op::Max { rank } else { -rank });
+    let picks: Vec<_> = numbers.iter().map(|(numbers, _)| numbers.iter().rev().max_by_key(merit).copied()).collect();
+    let (mut expected, nan) = (reference::picked_values(case, &values, &picks), dtype.of_real(f64::NAN));
+    for (value, _) in
+        expected.iter_mut().zip(&numbers).filter(|(_, (numbers, taps))| numbers.is_empty() && !taps.real.is_empty())
+    {
+        *value = nan;
+    }
+    for index_dtype in case.index_dtypes().iter().copied().map(Some).chain([None]) {
+        let got = forward(case, x, index_dtype, rng);
+        let output: Vec<_> = got[0].iter().map(|&value| if is_nan(value) { nan } else { value }).collect();
+        assert_exact("output", dtype, sizes, &output, &expected);
+        if let Some(dtype) = index_dtype {
+            assert_exact("indices", dtype, sizes, &got[1], &reference::indices(case, dtype, &picks));
+        }
+    }
+}
+
 /// The backward pass, without saved indices and with each kind.
 pub fn check_backward(case: &Case, x: &Stored, dy: &Stored, rng: &mut Rng) {
     let (values, gradients) = (x.values(), dy.values());

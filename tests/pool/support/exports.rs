@@ -13,6 +13,7 @@ pub const CEIL_MODE: u32 = 1;
 pub const COUNT_PADDING: u32 = 2;
 pub const WHOLE_TENSOR: u32 = 4;
 pub const COLUMN_MAJOR: u32 = 8;
+pub const SKIP_NAN: u32 = 16;
 pub const ROUND_HALF_AWAY: u32 = 128;
 
 #[derive(Clone, Copy, Debug, Default)]
