@@ -52,7 +52,7 @@ struct DLManagedTensorVersioned;
 // A window's flag: int64 indices count with the pooled axes reversed.
 #define NDPOOL_INDEX_COLUMN_MAJOR 8
 
-// A flag for reductions: NaN is a missing value, and is not counted. Infinities are values.
+// A flag for reductions, filters and forward pooling: NaN is a missing value, and is not counted. Infinities are values.
 #define NDPOOL_SKIP_NAN 16
 
 // A flag for variances and deviations: divide by the count less 1. With a count of 1 that gives NaN.
@@ -63,6 +63,9 @@ struct DLManagedTensorVersioned;
 
 // A flag for averages: an integer one rounds halves away from zero, and not to even.
 #define NDPOOL_ROUND_HALF_AWAY 128
+
+// A filter's flag: each window ends at its own element, and is not centred on it.
+#define NDPOOL_TRAILING 256
 
 // A window's layout: the axes are (batch,) pooled axes, channels.
 #define NDPOOL_CHANNELS_LAST 0
@@ -81,6 +84,24 @@ struct DLManagedTensorVersioned;
 
 // A window's mode: `output` windows share each axis evenly.
 #define NDPOOL_ADAPTIVE 3
+
+// A border: nothing lies beyond an axis, so a window there holds fewer values.
+#define NDPOOL_BORDER_SHRINK 0
+
+// A border: the fill lies beyond an axis.
+#define NDPOOL_BORDER_CONSTANT 1
+
+// A border: `a a a` lies left of `a b c d`.
+#define NDPOOL_BORDER_NEAREST 2
+
+// A border: `c b a` lies left of `a b c d`.
+#define NDPOOL_BORDER_REFLECT 3
+
+// A border: `d c b` lies left of `a b c d`.
+#define NDPOOL_BORDER_MIRROR 4
+
+// A border: `b c d` lies left of `a b c d`.
+#define NDPOOL_BORDER_WRAP 5
 
 // A counted computation that runs when it is asked for. It never changes, and many threads may use it at once.
 //
@@ -109,8 +130,8 @@ typedef struct ndpool_window {
     int32_t layout;
     // NDPOOL_EXPLICIT, NDPOOL_SAME_UPPER, NDPOOL_SAME_LOWER or NDPOOL_ADAPTIVE.
     int32_t mode;
-    // Any of NDPOOL_CEIL_MODE, NDPOOL_COUNT_PADDING, NDPOOL_INDEX_WHOLE_TENSOR, NDPOOL_INDEX_COLUMN_MAJOR and
-    // NDPOOL_ROUND_HALF_AWAY.
+    // Any of NDPOOL_CEIL_MODE, NDPOOL_COUNT_PADDING, NDPOOL_INDEX_WHOLE_TENSOR, NDPOOL_INDEX_COLUMN_MAJOR,
+    // NDPOOL_SKIP_NAN and NDPOOL_ROUND_HALF_AWAY.
     uint32_t flags;
     int64_t kernel[3];
     // 0 is the kernel.
@@ -126,6 +147,27 @@ typedef struct ndpool_window {
     // Must be 0.
     int64_t reserved[4];
 } ndpool_window;
+
+// A filter's window. A field that is 0 has its default.
+//
+// The window of element `i` starts at `i - size / 2`, or with NDPOOL_TRAILING at `i - size + 1`. It may be longer than
+// its axis, while the input with its borders has at most 2^21 elements, or 64 times its own. That limit never stops a
+// shrinking border, nor a maximum or a minimum without a `min_count`.
+typedef struct ndpool_filter {
+    // Along each axis of the input. 0 is 1, and up to three may be larger.
+    int64_t size[NDPOOL_MAX_AXES];
+    // One of the NDPOOL_BORDER_ constants.
+    int32_t border;
+    // NDPOOL_TRAILING and NDPOOL_SKIP_NAN. A variance or a deviation also takes NDPOOL_UNBIASED, and a mean or a median
+    // NDPOOL_ROUND_HALF_AWAY.
+    uint32_t flags;
+    // For NDPOOL_BORDER_CONSTANT. It is converted as tensor_fill converts.
+    double fill;
+    // A window with fewer values gives NaN. 0 is 1, and only floating types take more.
+    int64_t min_count;
+    // Must be 0.
+    int64_t reserved[4];
+} ndpool_filter;
 
 // The call succeeded.
 #define NDPOOL_OK 0
@@ -165,6 +207,9 @@ typedef struct ndpool_window {
 
 // Borrowed or exported memory would have to grow.
 #define NDPOOL_ERROR_FIXED_STORAGE 12
+
+// The system could not open, read or write a file.
+#define NDPOOL_ERROR_FILE 13
 
 // `float`.
 #define NDPOOL_FLOAT32 0
@@ -232,6 +277,9 @@ void ndpool_clear_error(struct ndpool_state *state);
 
 // A few static words on a status. Never NULL, even for a number that is no status.
 const char *ndpool_status_string(ndpool_status status);
+
+// The static name of a dtype, such as "float32". Never NULL, even for a number that is no dtype.
+const char *ndpool_dtype_name(ndpool_dtype dtype);
 
 // The library's version, as a static "major.minor.patch".
 const char *ndpool_version(void);
@@ -330,6 +378,9 @@ ndpool_tensor *tensor_new_with_storage4d(struct ndpool_state *state, ndpool_stor
 // unless its axis has at most one element.
 ndpool_tensor *tensor_new_with_data(struct ndpool_state *state, ndpool_dtype dtype, void *data, int ndim, const int64_t *sizes, const int64_t *strides, ndpool_deleter deleter, void *context);
 
+// As tensor_new_with_data, but read-only: neither the tensor nor any view of it can be an output.
+ndpool_tensor *tensor_new_with_const_data(struct ndpool_state *state, ndpool_dtype dtype, const void *data, int ndim, const int64_t *sizes, const int64_t *strides, ndpool_deleter deleter, void *context);
+
 // A new contiguous copy of `src`, on a storage of its own.
 ndpool_tensor *tensor_new_clone(struct ndpool_state *state, const ndpool_tensor *src);
 
@@ -381,6 +432,11 @@ ndpool_storage *tensor_new_stride_of(struct ndpool_state *state, const ndpool_te
 //
 // At most `capacity` bytes are written, the last of them a NUL. With a `capacity` of 0, `buffer` may be NULL.
 int tensor_size_desc(struct ndpool_state *state, const ndpool_tensor *tensor, char *buffer, size_t capacity);
+
+// Writes the values in nested, aligned rows, then a line such as "float32 [2 x 3]", as tensor_size_desc writes.
+//
+// Each value has the fewest digits that identify it. Past 1,000 elements, an axis shows three from each end.
+int64_t tensor_format(struct ndpool_state *state, const ndpool_tensor *tensor, char *buffer, size_t capacity);
 
 // The storage, lent while the tensor views it: retain it to keep it. NULL, with no error, if there is none yet.
 ndpool_storage *tensor_storage(struct ndpool_state *state, const ndpool_tensor *tensor);
@@ -567,6 +623,16 @@ struct DLManagedTensorVersioned *tensor_to_dlpack(struct ndpool_state *state, co
 // sizes [1]. A read-only tensor cannot be an output.
 ndpool_tensor *tensor_from_dlpack(struct ndpool_state *state, struct DLManagedTensorVersioned *managed);
 
+// A new tensor from a .npy file, in either byte order. A bool comes in as uint8, and a scalar as [1].
+//
+// A file in Fortran order gives column-major strides. A fault of the system is NDPOOL_ERROR_FILE.
+ndpool_tensor *tensor_load_npy(struct ndpool_state *state, const char *path);
+
+// Writes a .npy file in C order, from any strides. The format has no bfloat16.
+//
+// The file appears whole or not at all, so a failure leaves an earlier one as it was.
+ndpool_status tensor_save_npy(struct ndpool_state *state, const ndpool_tensor *tensor, const char *path);
+
 // The outputs along one axis under NDPOOL_SAME or NDPOOL_VALID `padding`, for the flat functions, or -1.
 int64_t ndpool_flat_output_size(int input, int kernel, int stride, int dilation, int padding);
 
@@ -576,12 +642,14 @@ ndpool_status tensor_pool_sizes(struct ndpool_state *state, int64_t *sizes, cons
 // The largest value of each window, for any dtype. NaN wins, and the first of equals.
 //
 // `indices` may be NULL. If int64 it gets each winner's offset, and if uint8 its tap's number in the kernel.
+// With NDPOOL_SKIP_NAN, only a window that holds nothing else gives NaN, and then the index -1 (or 255).
 ndpool_status tensor_max_pool(struct ndpool_state *state, ndpool_tensor *output, ndpool_tensor *indices, const ndpool_tensor *input, const struct ndpool_window *window);
 
 // The smallest value of each window, by the rules of tensor_max_pool.
 ndpool_status tensor_min_pool(struct ndpool_state *state, ndpool_tensor *output, ndpool_tensor *indices, const ndpool_tensor *input, const struct ndpool_window *window);
 
-// The average of each window, for any dtype. Integers saturate, and round half to even or as the flags say.
+// The average of each window, for any dtype. Integers saturate, and round half to even or as the flags say. With
+// NDPOOL_SKIP_NAN a NaN is neither added nor counted, and a window that holds nothing else gives NaN.
 ndpool_status tensor_avg_pool(struct ndpool_state *state, ndpool_tensor *output, const ndpool_tensor *input, const struct ndpool_window *window);
 
 // The average of each window of a quantised tensor. `output` and `input` are each int8 or uint8.
@@ -690,6 +758,14 @@ ndpool_status tensor_rms_norm(struct ndpool_state *state, ndpool_tensor *out, co
 
 // The expression for tensor_rms_norm.
 struct ndpool_expr *ndpool_expr_rms_norm(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const struct ndpool_expr *weight, double epsilon);
+
+// A copy of `x`, of any dtype, with `before[i]` more elements in front of axis `i` and `after[i]` more behind it. A pad
+// may be longer than its axis. `border` is one of the NDPOOL_BORDER_ constants, but not NDPOOL_BORDER_SHRINK.
+ndpool_status tensor_pad(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const int64_t *before, const int64_t *after, int32_t border, double fill);
+
+// A copy of `x`, of any dtype, that is reversed along `naxes` `axes`, or along all if `naxes` is 0. A negative axis counts
+// from the end.
+ndpool_status tensor_flip(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, int naxes, const int *axes);
 
 // A leaf that retains `tensor`. Its values are read at each evaluation, when it must still have its present sizes.
 struct ndpool_expr *ndpool_expr_of_tensor(struct ndpool_state *state, const ndpool_tensor *tensor);
@@ -1201,6 +1277,28 @@ ndpool_status tensor_norm(struct ndpool_state *state, ndpool_tensor *out, const 
 
 // The expression for tensor_norm.
 struct ndpool_expr *ndpool_expr_norm(struct ndpool_state *state, const struct ndpool_expr *x, int naxes, const int *axes, uint32_t flags, double p);
+
+// The largest value of the window around each element, for any real dtype. `out` gets the sizes of `x`, and has its
+// dtype. Without NDPOOL_SKIP_NAN, a NaN makes each window that holds it NaN. So it is for the next six.
+ndpool_status tensor_max_filter(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const struct ndpool_filter *filter);
+
+// The smallest value of each window.
+ndpool_status tensor_min_filter(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const struct ndpool_filter *filter);
+
+// The sum of each window. That of integers saturates.
+ndpool_status tensor_sum_filter(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const struct ndpool_filter *filter);
+
+// The mean of each window. That of integers rounds halves to even, or as the flags say.
+ndpool_status tensor_mean_filter(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const struct ndpool_filter *filter);
+
+// The variance of each window, for a floating type.
+ndpool_status tensor_var_filter(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const struct ndpool_filter *filter);
+
+// The square root of tensor_var_filter.
+ndpool_status tensor_std_filter(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const struct ndpool_filter *filter);
+
+// The median of each window. That of an even count is the mean of the middle two.
+ndpool_status tensor_median_filter(struct ndpool_state *state, ndpool_tensor *out, const ndpool_tensor *x, const struct ndpool_filter *filter);
 
 // The expression for tensor_erf.
 struct ndpool_expr *ndpool_expr_erf(struct ndpool_state *state, const struct ndpool_expr *x);

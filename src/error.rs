@@ -26,10 +26,11 @@ pub enum Status {
     Device = 10,
     Internal = 11,
     FixedStorage = 12,
+    File = 13,
 }
 
 impl Status {
-    const DESCRIPTIONS: [(Status, &'static CStr); 13] = [
+    const DESCRIPTIONS: [(Status, &'static CStr); 14] = [
         (Status::Ok, c"no error"),
         (Status::Null, c"a required pointer is NULL"),
         (Status::Argument, c"an argument is not valid"),
@@ -43,6 +44,7 @@ impl Status {
         (Status::Device, c"the device failed or cannot do this"),
         (Status::Internal, c"a fault in ndpool itself"),
         (Status::FixedStorage, c"borrowed or exported memory cannot grow"),
+        (Status::File, c"the system could not read or write a file"),
     ];
 
     /// A few words on the status that has the number `code`.
@@ -92,6 +94,12 @@ impl std::error::Error for Error {}
 impl From<TryReserveError> for Error {
     fn from(cause: TryReserveError) -> Self {
         Error::new(Status::Memory, format_args!("{cause}"))
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        Error::new(Status::File, format_args!("{cause}"))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Tensors, pooling and elementwise math behind a C ABI.
+//! Tensors, pooling, filters, reductions and elementwise math behind a C ABI.
 //!
 //! The interface is `include/ndpool.h`, which is generated from `ffi`. `docs/architecture.md` says what each module
 //! does and which may use which.
@@ -25,6 +25,7 @@ pub mod ffi;
 mod filter;
 mod layout;
 mod math;
+mod npy;
 mod opencl;
 mod parallel;
 mod pool;

@@ -6,6 +6,7 @@ mod exact;
 #[cfg(test)]
 mod tests;
 
+use std::ffi::CStr;
 use std::fmt;
 
 pub use convert::{Element, round_to_odd};
@@ -38,6 +39,23 @@ impl Dtype {
         use Dtype::*;
         [Float32, Float64, Complex32, Complex64, Int64, Int32, Int16, Int8, Uint8, Float16, Bfloat16, Uint16]
     };
+
+    pub const fn c_name(self) -> &'static CStr {
+        match self {
+            Dtype::Float32 => c"float32",
+            Dtype::Float64 => c"float64",
+            Dtype::Complex32 => c"complex32",
+            Dtype::Complex64 => c"complex64",
+            Dtype::Int64 => c"int64",
+            Dtype::Int32 => c"int32",
+            Dtype::Int16 => c"int16",
+            Dtype::Int8 => c"int8",
+            Dtype::Uint8 => c"uint8",
+            Dtype::Float16 => c"float16",
+            Dtype::Bfloat16 => c"bfloat16",
+            Dtype::Uint16 => c"uint16",
+        }
+    }
 
     /// The bytes in one element.
     #[inline]
@@ -109,7 +127,7 @@ impl TryFrom<i32> for Dtype {
 
 impl fmt::Display for Dtype {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(&format!("{self:?}").to_lowercase())
+        formatter.pad(&self.c_name().to_string_lossy())
     }
 }
 

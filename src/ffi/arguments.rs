@@ -1,6 +1,6 @@
 //! C's pointers as Rust's references, lists and counted handles.
 
-use std::ffi::c_int;
+use std::ffi::{c_char, c_int};
 use std::sync::Arc;
 
 use crate::element::Dtype;
@@ -57,6 +57,17 @@ pub(super) unsafe fn listed(list: *const Storage, name: &str) -> Result<PerAxis<
         refuse!(Shape, "{name} has {} entries, more than the limit of {MAX_AXES} axes", list.size());
     }
     Ok(std::slice::from_raw_parts(list.data().cast::<i64>(), list.size()).into())
+}
+
+/// Writes as much of `text` as fits before a NUL, and gives its whole length.
+pub(super) unsafe fn write_text(text: &str, buffer: *mut c_char, capacity: usize) -> Result<usize> {
+    if let Some(room) = capacity.checked_sub(1) {
+        required(buffer, "buffer")?;
+        let length = text.len().min(room);
+        buffer.copy_from_nonoverlapping(text.as_ptr().cast(), length);
+        buffer.add(length).write(0);
+    }
+    Ok(text.len())
 }
 
 /// A caller's sizes and strides. The strides are empty if none were given.

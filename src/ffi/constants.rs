@@ -32,6 +32,8 @@ pub const NDPOOL_ERROR_DEVICE: ndpool_status = 10;
 pub const NDPOOL_ERROR_INTERNAL: ndpool_status = 11;
 /// Borrowed or exported memory would have to grow.
 pub const NDPOOL_ERROR_FIXED_STORAGE: ndpool_status = 12;
+/// The system could not open, read or write a file.
+pub const NDPOOL_ERROR_FILE: ndpool_status = 13;
 
 /// `float`.
 pub const NDPOOL_FLOAT32: ndpool_dtype = 0;

@@ -26,6 +26,8 @@ pub mod tensor_values;
 
 pub mod dlpack;
 
+pub mod npy;
+
 pub mod flat;
 
 pub mod flags;

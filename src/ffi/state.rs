@@ -6,7 +6,8 @@ use super::arguments::natural;
 use super::boundary::{boundary, with_last_error};
 use super::constants::NDPOOL_OK;
 use super::last_error::LastError;
-use super::{ndpool_state, ndpool_status};
+use super::{ndpool_dtype, ndpool_state, ndpool_status};
+use crate::element::Dtype;
 use crate::error::Status;
 use crate::simd::Isa;
 
@@ -63,6 +64,12 @@ pub unsafe extern "C" fn ndpool_clear_error(state: *mut ndpool_state) {
 #[unsafe(no_mangle)]
 pub extern "C" fn ndpool_status_string(status: ndpool_status) -> *const c_char {
     Status::describe(status).as_ptr()
+}
+
+/// The static name of a dtype, such as "float32". Never NULL, even for a number that is no dtype.
+#[unsafe(no_mangle)]
+pub extern "C" fn ndpool_dtype_name(dtype: ndpool_dtype) -> *const c_char {
+    Dtype::ALL.get(dtype as usize).map_or(c"unknown dtype", |dtype| dtype.c_name()).as_ptr()
 }
 
 /// The library's version, as a static "major.minor.patch".

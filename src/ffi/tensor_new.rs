@@ -235,6 +235,25 @@ pub unsafe extern "C" fn tensor_new_with_data(
     })
 }
 
+/// As tensor_new_with_data, but read-only: neither the tensor nor any view of it can be an output.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tensor_new_with_const_data(
+    state: *mut ndpool_state,
+    dtype: ndpool_dtype,
+    data: *const c_void,
+    ndim: c_int,
+    sizes: *const i64,
+    strides: *const i64,
+    deleter: ndpool_deleter,
+    context: *mut c_void,
+) -> *mut ndpool_tensor {
+    boundary(state, "tensor_new_with_const_data", |_| {
+        let Dimensions { sizes, strides } = Dimensions::of_arrays(ndim, sizes, strides)?;
+        let loan = Loan { deleter, context, read_only: true };
+        Tensor::borrowing(dtype.try_into()?, data.cast_mut().cast(), &sizes, &strides, loan).map(into_handle)
+    })
+}
+
 /// A new contiguous copy of `src`, on a storage of its own.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tensor_new_clone(state: *mut ndpool_state, src: *const ndpool_tensor) -> *mut ndpool_tensor {

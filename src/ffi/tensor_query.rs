@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use super::arguments::{into_handle, listed, required};
+use super::arguments::{write_text, into_handle, listed, required};
 use super::boundary::boundary;
 use super::{ndpool_dtype, ndpool_state, ndpool_storage, ndpool_tensor};
 use crate::element::Dtype;
@@ -81,16 +81,20 @@ pub unsafe extern "C" fn tensor_size_desc(
     buffer: *mut c_char,
     capacity: usize,
 ) -> c_int {
-    boundary(state, "tensor_size_desc", |_| {
-        let text = layout(tensor)?.to_string();
-        if let Some(room) = capacity.checked_sub(1) {
-            required(buffer, "buffer")?;
-            let length = text.len().min(room);
-            buffer.copy_from_nonoverlapping(text.as_ptr().cast(), length);
-            buffer.add(length).write(0);
-        }
-        Ok(text.len() as c_int)
-    })
+    boundary(state, "tensor_size_desc", |_| Ok(write_text(&layout(tensor)?.to_string(), buffer, capacity)? as c_int))
+}
+
+/// Writes the values in nested, aligned rows, then a line such as "float32 [2 x 3]", as tensor_size_desc writes.
+///
+/// Each value has the fewest digits that identify it. Past 1,000 elements, an axis shows three from each end.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tensor_format(
+    state: *mut ndpool_state,
+    tensor: *const ndpool_tensor,
+    buffer: *mut c_char,
+    capacity: usize,
+) -> i64 {
+    boundary(state, "tensor_format", |_| write_text(&required(tensor, "tensor")?.format()?, buffer, capacity))
 }
 
 /// The storage, lent while the tensor views it: retain it to keep it. NULL, with no error, if there is none yet.

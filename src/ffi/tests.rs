@@ -25,6 +25,7 @@ fn constants_are_the_numbers_that_the_library_uses() {
         (NDPOOL_ERROR_DEVICE, Status::Device),
         (NDPOOL_ERROR_INTERNAL, Status::Internal),
         (NDPOOL_ERROR_FIXED_STORAGE, Status::FixedStorage),
+        (NDPOOL_ERROR_FILE, Status::File),
     ];
     for (constant, status) in statuses {
         assert_eq!(constant, status as i32, "{status:?}");

@@ -2,6 +2,7 @@
 
 mod affinity;
 mod cache;
+mod files;
 mod float_mode;
 mod fork;
 mod library;
@@ -10,6 +11,7 @@ mod signals;
 
 pub use affinity::{current_cpu, leave_cpu, usable_cpus};
 pub use cache::Caches;
+pub use files::{file_size_limit, path_of};
 pub use float_mode::{Exception, StandardFloatMode};
 pub use fork::in_forked_children;
 pub use memory::{Mapping, advise_huge_pages};

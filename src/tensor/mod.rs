@@ -4,6 +4,8 @@ mod borrow;
 #[deny(unsafe_code)]
 mod copy;
 pub mod dlpack;
+#[forbid(unsafe_code)]
+mod format;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -70,6 +72,14 @@ impl Tensor {
         // SAFETY: the storage holds the layout, and nobody else knows it.
         body(unsafe { ViewMut::from_raw_parts(tensor.base(), dtype, layout.sizes(), layout.strides()) })?;
         Ok(tensor)
+    }
+
+    /// On a new storage, whose bytes `body` writes. `layout` starts at 0 and has no gaps.
+    pub fn of_bytes(dtype: Dtype, layout: Layout, body: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Tensor> {
+        let memory = Allocation::zeroed(byte_size(dtype, layout.span())?)?;
+        // SAFETY: the bytes are zeros, and nobody else knows them.
+        body(unsafe { std::slice::from_raw_parts_mut(memory.data(), memory.bytes()) })?;
+        Self::over(Storage::owning(dtype, memory), layout)
     }
 
     /// A view that lies within `storage` as it is.

@@ -157,6 +157,13 @@ impl<'a> View<'a> {
         self.raw_slice().map(|(data, count)| unsafe { slice::from_raw_parts(data, count) })
     }
 
+    /// The bytes of the elements, if those lie in row-major order with no gaps.
+    pub fn as_bytes(&self) -> Option<&'a [u8]> {
+        let bytes = self.contiguous_count()? * self.dtype.size();
+        // SAFETY: the slice is exactly the elements.
+        Some(if bytes == 0 { &[] } else { unsafe { slice::from_raw_parts(self.data, bytes) } })
+    }
+
     #[inline(always)]
     fn raw_slice<T: Element>(&self) -> Option<(*const T, usize)> {
         let count = self.contiguous_count().filter(|_| self.dtype == T::DTYPE)?;
