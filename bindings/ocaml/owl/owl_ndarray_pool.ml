@@ -1,3 +1,1 @@
-(** {!Ndpool_flat} under the name of Owl's module. *)
-
 include Ndpool_flat

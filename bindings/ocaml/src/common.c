@@ -5,6 +5,7 @@
 #include <caml/callback.h>
 #include <caml/fail.h>
 #include <caml/threads.h>
+#include <caml/version.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -22,7 +23,7 @@ void ndpool_ml_raise(ndpool_status status, const char *format, ...) {
 
 void ndpool_ml_raise_last(void) { ndpool_ml_raise(ndpool_last_status(NULL), "%s", ndpool_last_error(NULL)); }
 
-static ndpool_dtype dtype_of(int kind) {
+ndpool_dtype ndpool_ml_dtype(int kind) {
     switch (kind) {
     case CAML_BA_FLOAT32: return NDPOOL_FLOAT32;
     case CAML_BA_FLOAT64: return NDPOOL_FLOAT64;
@@ -35,9 +36,10 @@ static ndpool_dtype dtype_of(int kind) {
     case CAML_BA_SINT8: return NDPOOL_INT8;
     case CAML_BA_UINT8:
     case CAML_BA_CHAR: return NDPOOL_UINT8;
-    default:
-        ndpool_ml_raise(NDPOOL_ERROR_DTYPE, "Bigarray: the kind must be float32, float64, complex32, complex64, int64, "
-                                            "int32, int16_signed, int16_unsigned, int8_signed, int8_unsigned or char");
+#if OCAML_VERSION >= 50200
+    case CAML_BA_FLOAT16: return NDPOOL_FLOAT16;
+#endif
+    default: ndpool_ml_raise(NDPOOL_ERROR_DTYPE, "Bigarray: the kind must be int32 or int64, not int or nativeint");
     }
 }
 
@@ -51,7 +53,7 @@ typedef struct {
 
 static void read_header(header *copy, value bigarray) {
     const struct caml_ba_array *array = Caml_ba_array_val(bigarray);
-    copy->dtype = dtype_of(array->flags & CAML_BA_KIND_MASK);
+    copy->dtype = ndpool_ml_dtype(array->flags & CAML_BA_KIND_MASK);
     copy->data = array->data;
     // With no axes a Bigarray has one element, but a tensor has none.
     copy->ndim = array->num_dims > 0 ? array->num_dims : 1;

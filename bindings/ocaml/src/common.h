@@ -16,6 +16,9 @@
 _Noreturn void ndpool_ml_raise(ndpool_status status, const char *format, ...);
 _Noreturn void ndpool_ml_raise_last(void);
 
+// The dtype of a Bigarray's kind.
+ndpool_dtype ndpool_ml_dtype(int kind);
+
 // A new tensor on a Bigarray's own memory. It does not keep the Bigarray alive.
 ndpool_tensor *ndpool_ml_borrow(value bigarray);
 

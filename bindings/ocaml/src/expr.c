@@ -22,23 +22,28 @@ static void finalize(value custom) { ndpool_expr_release(Handle_val(custom)); }
 
 static struct custom_operations operations = {.identifier = "ndpool.expr", .finalize = finalize};
 
+static bool is_number(value x) { return Tag_val(x) == NUMBER; }
+static double number_of(value x) { return Double_val(Field(x, 0)); }
+static ndpool_expr *handle_of(value x) { return Handle_val(Field(x, 0)); }
+
+// The library sees an array of no dimensions as a vector of one, so a node remembers that it was none.
+enum { HAS_DIMS = 3 };
+static bool has_dims(value x) { return !is_number(x) && Bool_val(Field(x, HAS_DIMS)); }
+
 // Owns `handle`, or raises the error that made it NULL.
-static value node(ndpool_expr *handle, size_t element_bytes, value first, value second) {
+static value node(ndpool_expr *handle, size_t element_bytes, bool with_dims, value first, value second) {
     CAMLparam2(first, second);
     CAMLlocal2(custom, result);
     if (!handle) ndpool_ml_raise_last();
     custom = caml_alloc_custom_mem(&operations, sizeof handle, NODE_BYTES + element_bytes);
     Handle_val(custom) = handle;
-    result = caml_alloc_small(3, NODE);
+    result = caml_alloc_small(4, NODE);
     Field(result, 0) = custom;
     Field(result, 1) = first;
     Field(result, 2) = second;
+    Field(result, HAS_DIMS) = Val_bool(with_dims);
     CAMLreturn(result);
 }
-
-static bool is_number(value x) { return Tag_val(x) == NUMBER; }
-static double number_of(value x) { return Double_val(Field(x, 0)); }
-static ndpool_expr *handle_of(value x) { return Handle_val(Field(x, 0)); }
 
 // A leaf of one element, which broadcasts. NULL after an error.
 static ndpool_expr *constant(ndpool_dtype dtype, double number) {
@@ -60,7 +65,7 @@ value ndpool_ml_of_ndarray(value bigarray) {
     ndpool_tensor *tensor = ndpool_ml_borrow(bigarray);
     ndpool_expr *leaf = ndpool_expr_of_tensor(NULL, tensor);
     tensor_release(tensor);
-    return node(leaf, 0, bigarray, Val_unit);
+    return node(leaf, 0, Caml_ba_array_val(bigarray)->num_dims > 0, bigarray, Val_unit);
 }
 
 static int read_sizes(int64_t *sizes, ndpool_expr *handle) {
@@ -71,7 +76,7 @@ static int read_sizes(int64_t *sizes, ndpool_expr *handle) {
 
 value ndpool_ml_expr_dims(value x) {
     int64_t sizes[NDPOOL_MAX_AXES];
-    int ndim = is_number(x) ? 0 : read_sizes(sizes, handle_of(x));
+    int ndim = has_dims(x) ? read_sizes(sizes, handle_of(x)) : 0;
     return ndpool_ml_int_array(sizes, ndim);
 }
 
@@ -102,7 +107,7 @@ value ndpool_ml_eval(value x) {
     const ndpool_dtype dtype = ndpool_expr_dtype(NULL, handle);
     size_t bytes = dtype == NDPOOL_FLOAT64 || dtype == NDPOOL_INT64 ? sizeof(double) : sizeof(float);
     for (int axis = read_sizes(sizes, handle); axis-- > 0;) bytes *= sizes[axis];
-    CAMLreturn(node(leaf, bytes, Val_unit, Val_unit));
+    CAMLreturn(node(leaf, bytes, has_dims(x), Val_unit, Val_unit));
 }
 
 static const ndpool_expr *array_of(const char *name, value x) {
@@ -113,7 +118,7 @@ static const ndpool_expr *array_of(const char *name, value x) {
 static value pool(const char *name, ndpool_expr *(*build)(ndpool_state *, const ndpool_expr *, const ndpool_window *),
                   value window, value x) {
     const ndpool_window copy = ndpool_ml_window_of(window);
-    return node(build(NULL, array_of(name, x), &copy), 0, x, Val_unit);
+    return node(build(NULL, array_of(name, x), &copy), 0, has_dims(x), x, Val_unit);
 }
 
 static const ndpool_expr *optional(const char *name, value option) {
@@ -124,7 +129,7 @@ static const ndpool_expr *optional(const char *name, value option) {
 value ndpool_ml_expr_reduce(value arguments, value x, value weights) {
     const reduction call = ndpool_ml_reduction_of(arguments);
     const ndpool_expr *weight = optional("weight", Field(weights, 0)), *bias = optional("bias", Field(weights, 1));
-    return node(ndpool_ml_reduce_lazily(&call, array_of("a reduction", x), weight, bias), 0, x, weights);
+    return node(ndpool_ml_reduce_lazily(&call, array_of("a reduction", x), weight, bias), 0, has_dims(x), x, weights);
 }
 
 // Either choice may be a number, which takes the kind of the other, or else of the mask.
@@ -142,7 +147,7 @@ value ndpool_ml_expr_where(value mask, value x, value y) {
         ndpool_expr_where(NULL, condition, is_number(x) ? yes : handle_of(x), is_number(y) ? no : handle_of(y));
     ndpool_expr_release(yes);
     ndpool_expr_release(no);
-    CAMLreturn(node(result, 0, mask, choices));
+    CAMLreturn(node(result, 0, has_dims(mask) || has_dims(x) || has_dims(y), mask, choices));
 }
 
 // The C functions of one operation. `eager` serves for numbers alone, and `scalar` may be NULL.
@@ -167,7 +172,7 @@ static value number_or_raise(bool succeeded, double number) {
 }
 
 static value unary(unary_forms forms, value x) {
-    if (!is_number(x)) return node(forms.lazy(NULL, handle_of(x)), 0, x, Val_unit);
+    if (!is_number(x)) return node(forms.lazy(NULL, handle_of(x)), 0, has_dims(x), x, Val_unit);
     double result = number_of(x);
     ndpool_tensor *in_place = tensor_on_number(&result);
     bool succeeded = in_place && forms.eager(NULL, in_place, in_place) == NDPOOL_OK;
@@ -185,19 +190,21 @@ static value binary_of_numbers(binary_forms forms, double result, double second)
 
 static value binary(binary_forms forms, value x, value y) {
     if (is_number(x) && is_number(y)) return binary_of_numbers(forms, number_of(x), number_of(y));
-    if (!is_number(x) && !is_number(y)) return node(forms.lazy(NULL, handle_of(x), handle_of(y)), 0, x, y);
-    if (is_number(y) && forms.scalar) return node(forms.scalar(NULL, handle_of(x), number_of(y)), 0, x, Val_unit);
+    const bool with_dims = has_dims(x) || has_dims(y);
+    if (!is_number(x) && !is_number(y)) return node(forms.lazy(NULL, handle_of(x), handle_of(y)), 0, with_dims, x, y);
+    if (is_number(y) && forms.scalar) return node(forms.scalar(NULL, handle_of(x), number_of(y)), 0, with_dims, x, y);
 
     ndpool_expr *array = handle_of(is_number(x) ? y : x);
     ndpool_expr *number = constant(ndpool_expr_dtype(NULL, array), number_of(is_number(x) ? x : y));
     if (!number) ndpool_ml_raise_last();
     ndpool_expr *result = is_number(x) ? forms.lazy(NULL, number, array) : forms.lazy(NULL, array, number);
     ndpool_expr_release(number);
-    return node(result, 0, x, y);
+    return node(result, 0, with_dims, x, y);
 }
 
 value ndpool_ml_expr_clamp(value low, value high, value x) {
-    if (!is_number(x)) return node(ndpool_expr_clamp(NULL, handle_of(x), Double_val(low), Double_val(high)), 0, x, Val_unit);
+    if (!is_number(x))
+        return node(ndpool_expr_clamp(NULL, handle_of(x), Double_val(low), Double_val(high)), 0, has_dims(x), x, Val_unit);
     double result = number_of(x);
     ndpool_tensor *in_place = tensor_on_number(&result);
     bool succeeded = in_place && tensor_clamp(NULL, in_place, in_place, Double_val(low), Double_val(high)) == NDPOOL_OK;

@@ -1,94 +1,16 @@
-(** General pooling of Bigarrays, in place: nothing is copied. Other threads run while a kernel does. *)
+(** Pooling, filters, reductions and math on Bigarrays, where they lie. Other threads run while a kernel does. *)
 
-(** A status of [ndpool.h], and the library's message. Every module of this package raises it. *)
-exception Error of int * string
+(** [Error], [Status], [pp], [load_npy], [save_npy], and the process's settings. *)
+include module type of struct include Ndpool_base end
 
-type ('a, 'b) arr = ('a, 'b, Bigarray.c_layout) Bigarray.Genarray.t
-type indices = (int64, Bigarray.int64_elt) arr
+(** [window], [pp_window], [max_pool] and the other poolings, and their gradients. *)
+include module type of struct include Ndpool_pool end
 
-(** {1 Windows} *)
+(** Elementwise functions and infix operators, as in [Math.(to_ndarray float32 (sqrt (of_ndarray x) *$ 2.))]. *)
+module Math = Ndpool_math
 
-type window
+(** Reductions along axes, softmax and norms. *)
+module Reduce = Ndpool_reduce
 
-(** Where the channels lie. A batch axis in front is optional. *)
-type layout = Channels_last | Channels_first
-
-type padding =
-  | Valid  (** None. *)
-  | Pad of int array  (** The same at both ends of each axis. *)
-  | Pad_ends of int array * int array  (** In front, and behind. *)
-  | Same_upper  (** [ceil (n / stride)] outputs, with the odd pad behind. *)
-  | Same_lower  (** The same, with the odd pad in front. *)
-
-(** [window ~kernel ()] pools one to three axes, and each array has an entry for each. By default channels are last, the
-    stride is the kernel, and there is no padding. [count_padding] and [divisor] apply to averages. An index is an
-    offset in one channel's plane, or with [index_whole_array] in the whole input. *)
-val window :
-  ?layout:layout -> ?stride:int array -> ?dilation:int array -> ?padding:padding -> ?ceil_mode:bool ->
-  ?count_padding:bool -> ?divisor:int -> ?index_whole_array:bool -> kernel:int array -> unit -> window
-
-(** Windows that cover each axis with [output] results. All 1 is global pooling. *)
-val adaptive : ?layout:layout -> output:int array -> unit -> window
-
-(** The same window, with which an average of integers rounds halves away from zero, and not to even. Only the forward
-    averages and {!pool_dims} accept it. *)
-val round_half_away : window -> window
-
-(** The same window, for which NaN is a missing value. Only the forward maxima, minima and averages and {!pool_dims}
-    accept it. *)
-val skipping_nan : window -> window
-
-(** The dimensions of a pooled array. *)
-val pool_dims : window -> ('a, 'b) arr -> int array
-
-(** {1 Pooling}
-
-    Each function returns [out], which must have the result's dimensions, or without it a new array. *)
-
-(** [indices], which has the result's dimensions, gets the place of each winner. *)
-val max_pool : ?out:('a, 'b) arr -> ?indices:indices -> window -> ('a, 'b) arr -> ('a, 'b) arr
-
-val min_pool : ?out:('a, 'b) arr -> ?indices:indices -> window -> ('a, 'b) arr -> ('a, 'b) arr
-val avg_pool : ?out:('a, 'b) arr -> window -> ('a, 'b) arr -> ('a, 'b) arr
-val lp_pool : ?out:('a, 'b) arr -> p:float -> window -> ('a, 'b) arr -> ('a, 'b) arr
-
-(** [avg_pool_quantized ... kind window input] averages an array whose element [q] stands for [scale * (q - zero)].
-    [input] and the result, which has [kind], are each [int8_signed], [int8_unsigned] or [char]. *)
-val avg_pool_quantized :
-  ?out:('c, 'd) arr -> input_scale:float -> input_zero:int -> output_scale:float -> output_zero:int ->
-  ('c, 'd) Bigarray.kind -> window -> ('a, 'b) arr -> ('c, 'd) arr
-
-(** The gradient of the input, which is the last argument. The forward pass's [indices] save a search. *)
-val max_pool_backward :
-  ?out:('a, 'b) arr -> ?indices:indices -> grad_output:('a, 'b) arr -> window -> ('a, 'b) arr -> ('a, 'b) arr
-
-val min_pool_backward :
-  ?out:('a, 'b) arr -> ?indices:indices -> grad_output:('a, 'b) arr -> window -> ('a, 'b) arr -> ('a, 'b) arr
-
-val avg_pool_backward : ?out:('a, 'b) arr -> grad_output:('a, 'b) arr -> window -> ('a, 'b) arr -> ('a, 'b) arr
-
-val lp_pool_backward :
-  ?out:('a, 'b) arr -> p:float -> grad_output:('a, 'b) arr -> window -> ('a, 'b) arr -> ('a, 'b) arr
-
-(** Puts each value at its index in an array of [dims], with zeros elsewhere. *)
-val max_unpool : ?out:('a, 'b) arr -> indices:indices -> dims:int array -> window -> ('a, 'b) arr -> ('a, 'b) arr
-
-(** The gradient of {!max_unpool}'s values, with the dimensions of [indices], from that of its result. A value that a
-    later equal index overwrote gets 0. *)
-val max_unpool_backward : ?out:('a, 'b) arr -> indices:indices -> window -> ('a, 'b) arr -> ('a, 'b) arr
-
-(** {1 The process's settings} *)
-
-(** The most threads that one call may use. 0 is automatic. *)
-val set_threads : int -> unit
-
-(** The names of the devices: the CPU, then those of OpenCL. *)
-val devices : unit -> string array
-
-(** Chooses where expressions are evaluated, by its place in {!devices}. *)
-val set_device : int -> unit
-
-(**/**)
-
-(** [output name ?out kind dims] is [out] if it has [dims], or without it a new array. *)
-val output : string -> ?out:('a, 'b) arr -> ('a, 'b) Bigarray.kind -> int array -> ('a, 'b) arr
+(** Moving maxima, means, variances and medians; padding and flipping. *)
+module Filter = Ndpool_filter

@@ -1,41 +1,32 @@
-(** Lazy elementwise math on Bigarrays, with the interface of Owl's [Owl_opencl_ndarray].
-
-    Building an expression checks its shapes and raises {!Ndpool.Error}. Nothing is computed until {!to_ndarray} or
-    {!eval}, which fuse the steps and run on the device that {!Ndpool.set_device} chose. *)
+open Ndpool_base.Private
 
 type t
 
-(** The array itself, not a copy: its values are read at each evaluation. *)
-external of_ndarray : ('a, 'b) Ndpool.arr -> t = "ndpool_ml_of_ndarray"
-
-(** A number, which may be any operand of an elementwise function. It takes the kind of the array beside it. A function
-    of numbers alone is computed at once, in float64, and is again a number. *)
+external leaf : ('a, 'b) Ndpool_base.arr -> t = "ndpool_ml_of_ndarray"
 external of_float : float -> t = "ndpool_ml_of_float"
-
-(** The dimensions of the result. A number has none. *)
 external shape : t -> int array = "ndpool_ml_expr_dims"
+external write : ('a, 'b) Ndpool_base.arr -> t -> unit = "ndpool_ml_expr_to_bigarray"
 
-open struct
-  external write : ('a, 'b) Ndpool.arr -> t -> unit = "ndpool_ml_expr_to_bigarray"
-end
+let of_ndarray x = naming "of_ndarray" (fun () -> leaf x)
 
-(** Computes the values into a new array, converted to [kind]. *)
 let to_ndarray kind x =
   let out = Bigarray.Genarray.create kind Bigarray.c_layout (shape x) in
-  write out x;
+  naming "to_ndarray" (fun () -> write out x);
   out
 
-(** Computes the values into [out], which has the result's dimensions and may be one of the operands. *)
-let to_ndarray_into out x = write (Ndpool.output "to_ndarray_into: out" ~out (Bigarray.Genarray.kind out) (shape x)) x
+let to_ndarray_into out x =
+  naming "to_ndarray_into" @@ fun () ->
+  (* A vector of one holds a result with no dimensions, and the other way round. *)
+  let one_element = [ [||]; [| 1 |] ] in
+  if not (List.mem (shape x) one_element && List.mem (Bigarray.Genarray.dims out) one_element) then
+    require_dims "to_ndarray_into: out" out (shape x);
+  write out x
 
-(** Computes the values now, and keeps them on the device. *)
 external eval : t -> t = "ndpool_ml_eval"
 
-external max_pool : Ndpool.window -> t -> t = "ndpool_ml_expr_max_pool"
-external min_pool : Ndpool.window -> t -> t = "ndpool_ml_expr_min_pool"
-external avg_pool : Ndpool.window -> t -> t = "ndpool_ml_expr_avg_pool"
-
-(** {1 Unary functions} *)
+external max_pool : Ndpool_pool.window -> t -> t = "ndpool_ml_expr_max_pool"
+external min_pool : Ndpool_pool.window -> t -> t = "ndpool_ml_expr_min_pool"
+external avg_pool : Ndpool_pool.window -> t -> t = "ndpool_ml_expr_avg_pool"
 
 external erf : t -> t = "ndpool_ml_expr_erf"
 external erfc : t -> t = "ndpool_ml_expr_erfc"
@@ -82,8 +73,6 @@ external gelu : t -> t = "ndpool_ml_expr_gelu"
 external silu : t -> t = "ndpool_ml_expr_silu"
 external isnan : t -> t = "ndpool_ml_expr_isnan"
 
-(** {1 Binary functions, which broadcast} *)
-
 external add : t -> t -> t = "ndpool_ml_expr_add"
 external sub : t -> t -> t = "ndpool_ml_expr_sub"
 external mul : t -> t -> t = "ndpool_ml_expr_mul"
@@ -96,8 +85,6 @@ external hypot : t -> t -> t = "ndpool_ml_expr_hypot"
 external atan2 : t -> t -> t = "ndpool_ml_expr_atan2"
 external atan2pi : t -> t -> t = "ndpool_ml_expr_atan2pi"
 
-(** {1 Comparisons, which give 1 or 0 in the kind of their operands, and choices} *)
-
 external lt : t -> t -> t = "ndpool_ml_expr_lt"
 external le : t -> t -> t = "ndpool_ml_expr_le"
 external gt : t -> t -> t = "ndpool_ml_expr_gt"
@@ -105,14 +92,9 @@ external ge : t -> t -> t = "ndpool_ml_expr_ge"
 external eq : t -> t -> t = "ndpool_ml_expr_eq"
 external ne : t -> t -> t = "ndpool_ml_expr_ne"
 
-(** [where mask x y] is [x] where [mask] is not 0, else [y]. The mask has their kind, or is [int8_unsigned]. *)
 external where : t -> t -> t -> t = "ndpool_ml_expr_where"
 
 external clamp : low:float -> high:float -> t -> t = "ndpool_ml_expr_clamp"
-
-(** {1 Owl's names for a number as the second operand}
-
-    Each is the same function as the one without [_scalar]. *)
 
 external add_scalar : t -> t -> t = "ndpool_ml_expr_add"
 external sub_scalar : t -> t -> t = "ndpool_ml_expr_sub"

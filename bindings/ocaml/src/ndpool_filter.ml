@@ -1,6 +1,7 @@
 open Bigarray
+open Ndpool_base.Private
 
-type ('a, 'b) arr = ('a, 'b) Ndpool.arr
+type ('a, 'b) arr = ('a, 'b) Ndpool_base.arr
 type border = Shrink | Constant of float | Nearest | Reflect | Mirror | Wrap
 type operation = Max | Min | Sum | Mean | Var | Std | Median | Pad | Flip
 
@@ -24,7 +25,8 @@ let window ?(border = Shrink) ?trailing ?skip_nan ?(min_count = 0) sizes =
 external run : operation -> window -> ('a, 'b) arr -> ('a, 'b) arr -> unit = "ndpool_ml_filter"
 
 let apply name operation ?(more = 0) ?dims ?out window x =
-  let out = Ndpool.output (name ^ ": out") ?out (Genarray.kind x) (Option.value dims ~default:(Genarray.dims x)) in
+  naming ("Filter." ^ name) @@ fun () ->
+  let out = Ndpool_base.output (name ^ ": out") ?out (Genarray.kind x) (Option.value dims ~default:(Genarray.dims x)) in
   run operation { window with flags = window.flags + more } out x;
   out
 
@@ -41,9 +43,7 @@ let median ?round_half_away ?out window x =
 let pad ?out ~before ~after border x =
   let require name pads =
     if Array.length pads <> Genarray.num_dims x then
-      let entries, dims = (Array.length pads, Genarray.num_dims x) in
-      (* NDPOOL_ERROR_SHAPE *)
-      raise (Ndpool.Error (4, Printf.sprintf "pad: %s has %d entries, but x has %d dimensions" name entries dims))
+      refuse_shape "Filter.pad: %s has %d entries, but x has %d dimensions" name (Array.length pads) (Genarray.num_dims x)
   in
   require "before" before;
   require "after" after;

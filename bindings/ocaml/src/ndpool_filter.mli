@@ -2,7 +2,7 @@
 
     Each function returns [out], which must have the result's dimensions, or without it a new array. *)
 
-type ('a, 'b) arr = ('a, 'b) Ndpool.arr
+type ('a, 'b) arr = ('a, 'b) Ndpool_base.arr
 
 (** What lies left of [a b c d]. *)
 type border =

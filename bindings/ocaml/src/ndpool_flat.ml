@@ -1,7 +1,3 @@
-(** The values of Owl's [Owl_ndarray_pool], on the arrays' own memory. {!Ndpool_flat_types} describes the arguments.
-
-    A wrong argument, or an array of another kind than the function's name says, raises {!Ndpool.Error}. *)
-
 open Ndpool_flat_types
 
 open struct
@@ -60,10 +56,6 @@ open struct
     | _ -> failwith (name ^ ": the kind must be float32, float64, complex32 or complex64")
 end
 
-(** {1 One function for each kind}
-
-    The two forms with a leading underscore take an unused array, [grad_output] and then [grad_input]. *)
-
 let owl_float32_ndarray_maxpool_spatial x = maxpool_spatial Bigarray.float32 x
 let owl_float32_ndarray_avgpool_spatial x = avgpool_spatial Bigarray.float32 x
 let owl_float32_ndarray_maxpool_argmax_spatial x = maxpool_argmax_spatial Bigarray.float32 x
@@ -111,10 +103,6 @@ let owl_complex64_ndarray_maxpool_cuboid_backward x = maxpool_cuboid_backward Bi
 let owl_complex64_ndarray_avgpool_cuboid_backward x = avgpool_cuboid_backward Bigarray.complex64 x
 let _owl_complex64_ndarray_avgpool_spatial_backward x = with_unused avgpool_spatial_backward Bigarray.complex64 x
 let _owl_complex64_ndarray_avgpool_cuboid_backward x = with_unused avgpool_cuboid_backward Bigarray.complex64 x
-
-(** {1 The function for a kind}
-
-    As in Owl, another kind than those four raises [Failure]. *)
 
 let _owl_spatial_max_pooling (kind : ('a, 'b) Bigarray.kind) : ('a, 'b) owl_arr_op26 =
   for_kind "_owl_spatial_max_pooling" maxpool_spatial kind

@@ -1,6 +1,7 @@
 open Bigarray
+open Ndpool_base.Private
 
-type ('a, 'b) arr = ('a, 'b) Ndpool.arr
+type ('a, 'b) arr = ('a, 'b) Ndpool_base.arr
 
 type operation =
   | Sum | Mean | Max | Min | Var | Std | Logsumexp | Norm | Argmax | Argmin | Topk | Softmax | Log_softmax | Layer_norm
@@ -20,16 +21,17 @@ let along ?(more = 0) ?(number = 0.) ?(k = 0) ?(axes = []) ?skip_nan ?keep_axes 
 external run : arguments -> ('c, 'd) arr -> ('a, 'b) arr -> ('e, 'f) arr option -> ('e, 'f) arr option -> unit
   = "ndpool_ml_reduce"
 
-(* The library checks the axes, and refuses bad ones before it writes. It sees an array of no dimensions as [|1|]. *)
+(* The library checks the axes, and refuses bad ones before it writes. *)
 let result_dims ~reduced_to arguments x =
-  let dims = match Genarray.dims x with [||] -> [| 1 |] | dims -> dims in
+  let dims = Genarray.dims x in
   let is_reduced place = Array.exists (fun axis -> axis = place || axis + Array.length dims = place) arguments.axes in
   let result place size = if arguments.axes = [||] || is_reduced place then reduced_to else [ size ] in
-  match List.concat (List.mapi result (Array.to_list dims)) with [] -> [| 1 |] | dims -> Array.of_list dims
+  match List.concat (List.mapi result (Array.to_list dims)) with [] when dims <> [||] -> [| 1 |] | dims -> Array.of_list dims
 
 let reduce name ?out kind arguments x =
+  naming ("Reduce." ^ name) @@ fun () ->
   let reduced_to = if arguments.flags land keep_axes_flag = 0 then [] else [ 1 ] in
-  let out = Ndpool.output (name ^ ": out") ?out kind (result_dims ~reduced_to arguments x) in
+  let out = Ndpool_base.output (name ^ ": out") ?out kind (result_dims ~reduced_to arguments x) in
   run arguments out x None None;
   out
 
@@ -61,6 +63,8 @@ let argmin ?out ?(axis = -1) ?skip_nan ?keep_axes x =
   reduce "argmin" ?out int64 (along ~axes:[ axis ] ?skip_nan ?keep_axes Argmin) x
 
 let topk ?(axis = -1) ~k x =
+  naming "Reduce.topk" @@ fun () ->
+  if Genarray.num_dims x = 0 then refuse_shape "topk: x has no axis";
   let arguments = along ~k ~axes:[ axis ] Topk in
   (* A [k] that the library will refuse must not be allocated first. *)
   let most = Array.fold_left Stdlib.max 1 (Genarray.dims x) in
@@ -70,7 +74,8 @@ let topk ?(axis = -1) ~k x =
   (values, indices)
 
 let normalise name ?out ?weight ?bias arguments x =
-  let out = Ndpool.output (name ^ ": out") ?out (Genarray.kind x) (Genarray.dims x) in
+  naming ("Reduce." ^ name) @@ fun () ->
+  let out = Ndpool_base.output (name ^ ": out") ?out (Genarray.kind x) (Genarray.dims x) in
   run arguments out x weight bias;
   out
 

@@ -3,7 +3,7 @@
     A negative axis counts from the end. Each function returns [out], which must have the result's dimensions, or without
     it a new array. *)
 
-type ('a, 'b) arr = ('a, 'b) Ndpool.arr
+type ('a, 'b) arr = ('a, 'b) Ndpool_base.arr
 
 (** {1 Statistics}
 
@@ -14,7 +14,7 @@ type ('a, 'b) arr = ('a, 'b) Ndpool.arr
 val sum : ?out:('a, 'b) arr -> ?axes:int list -> ?skip_nan:bool -> ?keep_axes:bool -> ('a, 'b) arr -> ('a, 'b) arr
 
 (** It is exact, and then saturates. *)
-val sum_integers : ?out:Ndpool.indices -> ?axes:int list -> ?keep_axes:bool -> ('a, 'b) arr -> Ndpool.indices
+val sum_integers : ?out:Ndpool_base.indices -> ?axes:int list -> ?keep_axes:bool -> ('a, 'b) arr -> Ndpool_base.indices
 
 (** A mean of integers rounds halves to even, unless [round_half_away]. *)
 val mean :
@@ -49,13 +49,13 @@ val norm :
 (** {1 Along one axis, by default the last} *)
 
 (** The index of the first largest value, or -1 if all are skipped. *)
-val argmax : ?out:Ndpool.indices -> ?axis:int -> ?skip_nan:bool -> ?keep_axes:bool -> ('a, 'b) arr -> Ndpool.indices
+val argmax : ?out:Ndpool_base.indices -> ?axis:int -> ?skip_nan:bool -> ?keep_axes:bool -> ('a, 'b) arr -> Ndpool_base.indices
 
 (** As {!argmax}. *)
-val argmin : ?out:Ndpool.indices -> ?axis:int -> ?skip_nan:bool -> ?keep_axes:bool -> ('a, 'b) arr -> Ndpool.indices
+val argmin : ?out:Ndpool_base.indices -> ?axis:int -> ?skip_nan:bool -> ?keep_axes:bool -> ('a, 'b) arr -> Ndpool_base.indices
 
 (** The [k] largest values, the largest first, and their indices. *)
-val topk : ?axis:int -> k:int -> ('a, 'b) arr -> ('a, 'b) arr * Ndpool.indices
+val topk : ?axis:int -> k:int -> ('a, 'b) arr -> ('a, 'b) arr * Ndpool_base.indices
 
 (** [exp x / sum (exp x)]. *)
 val softmax : ?out:(float, 'b) arr -> ?axis:int -> (float, 'b) arr -> (float, 'b) arr

@@ -5,10 +5,10 @@
 
 #include "common.h"
 
-// The order of the fields of Ndpool.fields.
+// The order of the fields of Ndpool_pool.fields.
 enum { RANK, LAYOUT, MODE, FLAGS, KERNEL, STRIDE, DILATION, PAD_BEGIN, PAD_END, OUTPUT, DIVISOR };
 
-// Ndpool has checked that no array has more than three entries.
+// Ndpool_pool has checked that no array has more than three entries.
 static void copy_axes(int64_t *axes, value array) {
     for (mlsize_t axis = 0; axis < Wosize_val(array); axis++) axes[axis] = Long_val(Field(array, axis));
 }
@@ -36,6 +36,24 @@ ndpool_window ndpool_ml_window_of(value window) {
     return copy;
 }
 
+value ndpool_ml_window_fields(value window) {
+    CAMLparam0();
+    CAMLlocal2(fields, axes);
+    const ndpool_window w = ndpool_ml_window_of(window);
+    fields = caml_alloc_tuple(DIVISOR + 1);
+    Store_field(fields, RANK, Val_int(w.rank));
+    Store_field(fields, LAYOUT, Val_int(w.layout));
+    Store_field(fields, MODE, Val_int(w.mode));
+    Store_field(fields, FLAGS, Val_int(w.flags));
+    Store_field(fields, DIVISOR, Val_long(w.divisor));
+    const int64_t *lists[] = {w.kernel, w.stride, w.dilation, w.pad_begin, w.pad_end, w.output};
+    for (int field = KERNEL; field <= OUTPUT; field++) {
+        axes = ndpool_ml_int_array(lists[field - KERNEL], w.rank);
+        Store_field(fields, field, axes);
+    }
+    CAMLreturn(fields);
+}
+
 static value with_flag(value window, uint32_t flag) {
     ndpool_window copy = ndpool_ml_window_of(window);
     copy.flags |= flag;
@@ -55,7 +73,7 @@ value ndpool_ml_pool_dims(value window, value input) {
     return ndpool_ml_int_array(sizes, Caml_ba_array_val(input)->num_dims);
 }
 
-// The order of the constructors of Ndpool.operation.
+// The order of the constructors of Ndpool_pool.operation.
 enum operation { MAX, MIN, AVG, LP, MAX_BACKWARD, MIN_BACKWARD, AVG_BACKWARD, LP_BACKWARD, UNPOOL, UNPOOL_BACKWARD };
 
 typedef struct {
@@ -125,7 +143,7 @@ static ndpool_status quantized(ndpool_tensor *const *tensors, const void *contex
                                      call->output_scale, call->output_zero);
 }
 
-// `from` and `to` are each (scale, zero point). Ndpool has checked the dimensions of `out`.
+// `from` and `to` are each (scale, zero point). Ndpool_pool has checked the dimensions of `out`.
 value ndpool_ml_avg_pool_quantized(value window, value from, value to, value out, value input) {
     const quantized_call call = {
         .window = ndpool_ml_window_of(window),

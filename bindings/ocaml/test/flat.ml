@@ -55,7 +55,7 @@ let errors () =
   refused "does not fit" (fun () ->
       owl_float32_ndarray_maxpool_spatial input out ((1 lsl 32) + 1) 2 2 1 2 2 1 1 2 2 valid 1 1);
   expect "a refused call writes nothing" out [ 7. ];
-  check "an integer kind" (match _owl_spatial_max_pooling int32 with _ -> false | exception Failure _ -> true)
+  check "an integer kind" (match _owl_spatial_max_pooling int32 with _pool -> false | exception Failure _ -> true)
 
 let run () =
   let complex re = { Complex.re; im = re } in

@@ -44,8 +44,8 @@ let general_pooling () =
   expect "a refused output is untouched" row [ 0.; 1.; 2. ];
   refused "stride has 2 entries" (fun () -> window ~kernel ~stride:[| 1; 1 |] ());
   refused "kernel has 4 entries" (fun () -> window ~kernel:[| 1; 1; 1; 1 |] ());
-  refused "tensor_pool_sizes" (fun () -> max_pool (window ~kernel:[| 9 |] ()) pair);
-  refused "the kind must be" (fun () -> max_pool both (array int [| 2; 1 |] [ 1; 2 ]));
+  refused "lp_pool: " (fun () -> lp_pool ~p:2. (window ~kernel:[| 9 |] ()) pair);
+  refused "max_pool: the kind must be" (fun () -> max_pool both (array int [| 2; 1 |] [ 1; 2 ]));
   refused "threads" (fun () -> set_threads (-1));
   refused "device" (fun () -> set_device (Array.length (devices ())))
 
@@ -214,6 +214,7 @@ let filters () =
 
 let () =
   Flat.run ();
+  Idioms.run ();
   general_pooling ();
   narrow_types ();
   expressions ();

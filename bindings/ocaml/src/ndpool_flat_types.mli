@@ -4,7 +4,8 @@
     come those dimensions of the input, the kernel's, the output's, and then what each type lists. A [padding] is 0 for
     SAME and 1 for VALID. *)
 
-type ('a, 'b) owl_arr = ('a, 'b) Ndpool.arr
+(** An array in C layout. *)
+type ('a, 'b) owl_arr = ('a, 'b) Ndpool_base.arr
 
 (** [input output ... row_stride col_stride padding row_in_stride col_in_stride] *)
 type ('a, 'b) owl_arr_op26 =
