@@ -15,6 +15,7 @@
 #include <iterator>
 #include <memory>
 #include <optional>
+#include <ostream>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -97,7 +98,8 @@ private:
 
 // The dtype of a C++ element type. The two halves have no such type.
 template <typename T> constexpr ndpool_dtype dtype_of() {
-    if constexpr (std::is_same_v<T, float>) return NDPOOL_FLOAT32;
+    if constexpr (std::is_const_v<T>) return dtype_of<std::remove_const_t<T>>();
+    else if constexpr (std::is_same_v<T, float>) return NDPOOL_FLOAT32;
     else if constexpr (std::is_same_v<T, double>) return NDPOOL_FLOAT64;
     else if constexpr (std::is_same_v<T, std::complex<float>>) return NDPOOL_COMPLEX32;
     else if constexpr (std::is_same_v<T, std::complex<double>>) return NDPOOL_COMPLEX64;
@@ -131,7 +133,10 @@ public:
     void *data() const { return storage_data(nullptr, get()); }
 };
 
+class Expr;
+
 // A view of elements. As with a shared_ptr, a copy is the same tensor and `const` does not protect the elements.
+// A negative axis counts from the end.
 class Tensor : public detail::Handle<ndpool_tensor, tensor_retain, tensor_release> {
 public:
     using Handle::Handle;
@@ -139,6 +144,12 @@ public:
     // Zeros. With no sizes it has no axes, and is ready to be an output.
     explicit Tensor(ndpool_dtype dtype, const Sizes &sizes = {})
         : Handle(tensor_new_with_size_nd(nullptr, dtype, checked_rank("Tensor", sizes), sizes.data(), nullptr)) {}
+
+    // Float32 with no axes, to be assigned to or used as an output.
+    Tensor() : Tensor(NDPOOL_FLOAT32) {}
+
+    // Evaluates the expression, as in `Tensor b = a + 1`.
+    Tensor(const Expr &expression);
 
     Tensor(const Tensor &) = default;
     Tensor(Tensor &&) = default;
@@ -158,12 +169,29 @@ public:
         return *this;
     }
 
+    // A temporary, as in `x[0][1] = 5`, is filled. The number is converted from its own type, so every int64 is exact.
+    template <typename T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0> Tensor operator=(T number) const && {
+        using Wide = std::conditional_t<std::is_integral_v<T>, int64_t, double>;
+        if (n_element() > 0) copy_from(of(std::vector<Wide>{static_cast<Wide>(number)}, {1}).expand(sizes()));
+        return *this;
+    }
+
+    // These write the elements in place. `y` is a number, or a tensor or an expression that broadcasts to these sizes.
+    template <typename Y> const Tensor &operator+=(const Y &y) const { return update("+=", *this + y); }
+    template <typename Y> const Tensor &operator-=(const Y &y) const { return update("-=", *this - y); }
+    template <typename Y> const Tensor &operator*=(const Y &y) const { return update("*=", *this * y); }
+    template <typename Y> const Tensor &operator/=(const Y &y) const { return update("/=", *this / y); }
+
     // Views the caller's memory, which must outlive every view and expression of it. No strides means contiguous.
+    // The view of a pointer to const is read-only: it cannot be an output.
     template <typename T> static Tensor borrow(T *data, const Sizes &sizes, const Sizes &strides = {}) {
         const int axes = checked_rank("borrow", sizes);
         if (!strides.empty()) require_count("borrow: strides", strides, axes);
         const int64_t *steps = strides.empty() ? nullptr : strides.data();
-        return Tensor(tensor_new_with_data(nullptr, dtype_of<T>(), data, axes, sizes.data(), steps, nullptr, nullptr));
+        constexpr ndpool_dtype type = dtype_of<T>();
+        if constexpr (std::is_const_v<T>)
+            return Tensor(tensor_new_with_const_data(nullptr, type, data, axes, sizes.data(), steps, nullptr, nullptr));
+        else return Tensor(tensor_new_with_data(nullptr, type, data, axes, sizes.data(), steps, nullptr, nullptr));
     }
 
     // Owns `values`, in row-major order. Move a vector in, and nothing is copied. One size may be -1, as in view.
@@ -177,11 +205,23 @@ public:
         return flat.view(sizes);
     }
 
+    static Tensor load_npy(const std::string &path) { return Tensor(tensor_load_npy(nullptr, path.c_str())); }
+    void save_npy(const std::string &path, ndpool_state *state = nullptr) const {
+        check(tensor_save_npy(state, get(), path.c_str()), state);
+    }
+
+    // What `<<` prints.
+    std::string format() const {
+        std::string text(static_cast<size_t>(detail::counted(tensor_format(nullptr, get(), nullptr, 0))), ' ');
+        detail::counted(tensor_format(nullptr, get(), text.data(), text.size() + 1));
+        return text;
+    }
+
     ndpool_dtype dtype() const { return detail::counted(tensor_dtype(nullptr, get())); }
     int n_dimension() const { return detail::counted(tensor_n_dimension(nullptr, get())); }
     int64_t n_element() const { return detail::counted(tensor_n_element(nullptr, get())); }
-    int64_t size(int axis) const { return detail::counted(tensor_size(nullptr, get(), axis)); }
-    int64_t stride(int axis) const { return detail::counted(tensor_stride(nullptr, get(), axis)); }
+    int64_t size(int axis) const { return detail::counted(tensor_size(nullptr, get(), from_front(axis))); }
+    int64_t stride(int axis) const { return detail::counted(tensor_stride(nullptr, get(), from_front(axis))); }
     bool is_contiguous() const { return detail::counted(tensor_is_contiguous(nullptr, get())) == 1; }
 
     Sizes sizes() const {
@@ -207,6 +247,14 @@ public:
         return value;
     }
 
+    // The only element, as in `x[0][1].item<float>()`.
+    template <typename T> T item() const {
+        require_dtype("item", dtype_of<T>());
+        if (n_element() != 1)
+            throw Error(NDPOOL_ERROR_SHAPE, "Tensor::item: got " + std::to_string(n_element()) + " elements, needs 1");
+        return *data<T>();
+    }
+
     template <typename T> void set(const Sizes &index, T value) const {
         require_dtype("set", dtype_of<T>());
         require_count("set: index", index, n_dimension());
@@ -224,15 +272,43 @@ public:
 
     // New views of the same elements.
     Tensor narrow(int axis, int64_t first, int64_t size) const {
-        return Tensor(tensor_new_narrow(nullptr, get(), axis, first, size));
+        return Tensor(tensor_new_narrow(nullptr, get(), from_front(axis), first, size));
     }
-    Tensor select(int axis, int64_t index) const { return Tensor(tensor_new_select(nullptr, get(), axis, index)); }
-    Tensor transpose(int axis1, int axis2) const { return Tensor(tensor_new_transpose(nullptr, get(), axis1, axis2)); }
+    Tensor select(int axis, int64_t index) const {
+        return Tensor(tensor_new_select(nullptr, get(), from_front(axis), index));
+    }
+    // A slice of the first axis. A negative index counts from the end, and an element of a vector has the sizes [1].
+    Tensor operator[](int64_t index) const {
+        if (index < 0 && index >= -size(0)) index += size(0);
+        return n_dimension() == 1 ? narrow(0, index, 1) : select(0, index);
+    }
+    Tensor transpose(int axis1, int axis2) const {
+        return Tensor(tensor_new_transpose(nullptr, get(), from_front(axis1), from_front(axis2)));
+    }
     Tensor permute(const std::vector<int> &axes) const {
-        return Tensor(tensor_new_permute(nullptr, get(), rank(axes), axes.data()));
+        std::vector<int> order;
+        for (int axis : axes) order.push_back(from_front(axis));
+        return Tensor(tensor_new_permute(nullptr, get(), rank(order), order.data()));
     }
     Tensor unfold(int axis, int64_t size, int64_t step) const {
-        return Tensor(tensor_new_unfold(nullptr, get(), axis, size, step));
+        return Tensor(tensor_new_unfold(nullptr, get(), from_front(axis), size, step));
+    }
+    // With a new axis of size 1, which becomes `axis` of the result.
+    Tensor unsqueeze(int axis) const {
+        Tensor out(dtype());
+        check(tensor_unsqueeze1d(nullptr, out.get(), get(), from_front(axis, 1)));
+        return out;
+    }
+    // Without the axes of size 1, or without `axis` if that has size 1.
+    Tensor squeeze() const {
+        Tensor out(dtype());
+        check(tensor_squeeze(nullptr, out.get(), get()));
+        return out;
+    }
+    Tensor squeeze(int axis) const {
+        Tensor out(dtype());
+        check(tensor_squeeze1d(nullptr, out.get(), get(), from_front(axis)));
+        return out;
     }
     Tensor view(const Sizes &sizes) const { return Tensor(tensor_new_view(nullptr, get(), Storage::of(sizes).get())); }
     Tensor expand(const Sizes &sizes) const {
@@ -241,6 +317,15 @@ public:
 
 private:
     template <typename List> static int rank(const List &list) { return static_cast<int>(list.size()); }
+
+    // An axis that is out of range stays as it was given, for the library's message.
+    int from_front(int axis, int added_axes = 0) const {
+        if (axis >= 0) return axis;
+        const int place = axis + n_dimension() + added_axes;
+        return place >= 0 ? place : axis;
+    }
+
+    const Tensor &update(const char *symbol, const Expr &result) const;
 
     // The C constructors would take a negative size for the end of the list.
     static int checked_rank(const char *method, const Sizes &sizes) {
@@ -259,8 +344,8 @@ private:
 
     void require_dtype(const char *method, ndpool_dtype asked) const {
         if (dtype() == asked) return;
-        throw Error(NDPOOL_ERROR_DTYPE, std::string("Tensor::") + method + ": the type has dtype " +
-                                            std::to_string(asked) + ", but the tensor " + std::to_string(dtype()));
+        throw Error(NDPOOL_ERROR_DTYPE, std::string("Tensor::") + method + ": the type is " + ndpool_dtype_name(asked) +
+                                            ", but the tensor is " + ndpool_dtype_name(dtype()));
     }
 };
 
@@ -342,6 +427,12 @@ public:
     Expr(const Tensor &tensor) : Handle(ndpool_expr_of_tensor(nullptr, tensor.get())) {}
 
     ndpool_dtype dtype() const { return detail::counted(ndpool_expr_dtype(nullptr, get())); }
+    Sizes sizes() const {
+        Sizes all(static_cast<size_t>(detail::counted(ndpool_expr_n_dimension(nullptr, get()))));
+        int axis = 0;
+        for (int64_t &size : all) size = ndpool_expr_size(nullptr, get(), axis++);
+        return all;
+    }
     Expr eval(ndpool_state *state = nullptr) const { return Expr(ndpool_expr_eval(state, get()), state); }
     void to_tensor(const Tensor &out, ndpool_state *state = nullptr) const {
         check(ndpool_expr_to_tensor(state, out.get(), get()), state);
@@ -351,7 +442,50 @@ public:
         to_tensor(out, state);
         return out;
     }
+
+    // These make the variable a longer expression, and write no element.
+    template <typename Y> Expr &operator+=(const Y &y) & { return *this = *this + y; }
+    template <typename Y> Expr &operator-=(const Y &y) & { return *this = *this - y; }
+    template <typename Y> Expr &operator*=(const Y &y) & { return *this = *this * y; }
+    template <typename Y> Expr &operator/=(const Y &y) & { return *this = *this / y; }
 };
+
+inline Tensor::Tensor(const Expr &expression) : Tensor(expression.to_tensor()) {}
+
+inline const Tensor &Tensor::update(const char *symbol, const Expr &result) const {
+    if (result.sizes() != sizes())
+        throw Error(NDPOOL_ERROR_SHAPE, std::string("Tensor::operator") + symbol + ": the right side would enlarge the left");
+    result.to_tensor(*this);
+    return *this;
+}
+
+// A template, so that a program's own operator for tensors is preferred.
+template <typename Traits>
+std::basic_ostream<char, Traits> &operator<<(std::basic_ostream<char, Traits> &stream, const Tensor &tensor) {
+    return stream << tensor.format().c_str();
+}
+
+namespace detail {
+
+// A tensor and an expression convert to each other, so a call with both would be ambiguous. It is lazy.
+template <typename... Operands>
+using IfMixed = std::enable_if_t<(std::is_convertible_v<const Operands &, Expr> && ...) &&
+                                     (std::is_base_of_v<Expr, Operands> || ...),
+                                 Expr>;
+
+// What a function of `X` and a number gives: a tensor at once, or an expression.
+template <typename X>
+using ResultOf = std::enable_if_t<std::is_base_of_v<Tensor, X> || std::is_base_of_v<Expr, X>,
+                                  std::conditional_t<std::is_base_of_v<Expr, X>, Expr, Tensor>>;
+
+// One element, which broadcasts. An integer type must hold `number`.
+inline Tensor constant(ndpool_dtype dtype, double number) {
+    Tensor tensor(dtype, {1});
+    check(tensor_set1d(nullptr, tensor.get(), 0, number));
+    return tensor;
+}
+
+}  // namespace detail
 
 // Defines `void name(out, parameters...)`, and `Tensor name(parameters...)` with a new output of the dtype of `x`.
 // The last arguments are the C function's after `out`.
@@ -426,13 +560,25 @@ inline void max_unpool_backward(const Tensor &out, const Tensor &grad_output, co
 #define NDPOOL_HPP_UNARY(name)                         \
     NDPOOL_HPP_EAGER(name, (const Tensor &x), x.get()) \
     NDPOOL_HPP_LAZY(name, (const Expr &x), x.get())
-#define NDPOOL_HPP_BINARY(name)                                                  \
-    NDPOOL_HPP_EAGER(name, (const Tensor &x, const Tensor &y), x.get(), y.get()) \
-    NDPOOL_HPP_LAZY(name, (const Expr &x, const Expr &y), x.get(), y.get())
+#define NDPOOL_HPP_PAIR(name)                                                                            \
+    NDPOOL_HPP_EAGER(name, (const Tensor &x, const Tensor &y), x.get(), y.get())                         \
+    NDPOOL_HPP_LAZY(name, (const Expr &x, const Expr &y), x.get(), y.get())                              \
+    template <typename X, typename Y> [[nodiscard]] detail::IfMixed<X, Y> name(const X &x, const Y &y) { \
+        return name(Expr(x), Expr(y));                                                                   \
+    }                                                                                                    \
+    template <typename Y> [[nodiscard]] detail::ResultOf<Y> name(double a, const Y &y) {                 \
+        return name(detail::constant(y.dtype(), a), y);                                                  \
+    }
+#define NDPOOL_HPP_BINARY(name)                                                          \
+    NDPOOL_HPP_PAIR(name)                                                                \
+    template <typename X> [[nodiscard]] detail::ResultOf<X> name(const X &x, double a) { \
+        return name(x, detail::constant(x.dtype(), a));                                  \
+    }
 #define NDPOOL_HPP_SCALAR(name)                                              \
-    NDPOOL_HPP_BINARY(name)                                                  \
+    NDPOOL_HPP_PAIR(name)                                                    \
     NDPOOL_HPP_EAGER(name##_scalar, (const Tensor &x, double a), x.get(), a) \
-    NDPOOL_HPP_LAZY(name##_scalar, (const Expr &x, double a), x.get(), a)
+    NDPOOL_HPP_LAZY(name##_scalar, (const Expr &x, double a), x.get(), a)    \
+    template <typename X> [[nodiscard]] detail::ResultOf<X> name(const X &x, double a) { return name##_scalar(x, a); }
 
 NDPOOL_HPP_UNARY(erf) NDPOOL_HPP_UNARY(erfc) NDPOOL_HPP_UNARY(abs) NDPOOL_HPP_UNARY(neg) NDPOOL_HPP_UNARY(sqr)
 NDPOOL_HPP_UNARY(sqrt) NDPOOL_HPP_UNARY(cbrt) NDPOOL_HPP_UNARY(reci) NDPOOL_HPP_UNARY(sin) NDPOOL_HPP_UNARY(cos)
@@ -451,6 +597,10 @@ NDPOOL_HPP_SCALAR(lt) NDPOOL_HPP_SCALAR(le) NDPOOL_HPP_SCALAR(gt) NDPOOL_HPP_SCA
 NDPOOL_HPP_SCALAR(eq) NDPOOL_HPP_SCALAR(ne)
 NDPOOL_HPP_EAGER(where, (const Tensor &mask, const Tensor &x, const Tensor &y), mask.get(), x.get(), y.get())
 NDPOOL_HPP_LAZY(where, (const Expr &mask, const Expr &x, const Expr &y), mask.get(), x.get(), y.get())
+template <typename Mask, typename X, typename Y>
+[[nodiscard]] detail::IfMixed<Mask, X, Y> where(const Mask &mask, const X &x, const Y &y) {
+    return where(Expr(mask), Expr(x), Expr(y));
+}
 NDPOOL_HPP_EAGER(clamp, (const Tensor &x, double low, double high), x.get(), low, high)
 NDPOOL_HPP_LAZY(clamp, (const Expr &x, double low, double high), x.get(), low, high)
 
@@ -621,11 +771,8 @@ inline Expr operator-(const Expr &x) { return neg(x); }
 // A number on the left goes in as a scalar where it can, since an element of a half type would round it.
 inline Expr operator+(double a, const Expr &y) { return y + a; }
 inline Expr operator-(double a, const Expr &y) {
-    if (!detail::is_integer(y.dtype())) return -y + a;
-    // Negating an integer would saturate. The type must hold `a`.
-    const Tensor minuend(y.dtype(), {1});
-    check(tensor_set1d(nullptr, minuend.get(), 0, a));
-    return minuend - y;
+    // Negating an integer would saturate.
+    return detail::is_integer(y.dtype()) ? sub(a, y) : -y + a;
 }
 inline Expr operator*(double a, const Expr &y) { return y * a; }
 inline Expr operator/(double a, const Expr &y) {
@@ -645,6 +792,7 @@ inline Expr operator/(double a, const Expr &y) {
 #undef NDPOOL_HPP_LAZY
 #undef NDPOOL_HPP_EXTREME
 #undef NDPOOL_HPP_UNARY
+#undef NDPOOL_HPP_PAIR
 #undef NDPOOL_HPP_BINARY
 #undef NDPOOL_HPP_SCALAR
 #undef NDPOOL_HPP_STATISTIC
