@@ -1,7 +1,7 @@
 # C++, OCaml, Haskell and MPI. Each builds with its own tool, against a copy of the library installed under OUTSIDE.
 OUTSIDE := $(abspath $(CARGO_TARGET_DIR))/outside
 OUTSIDE_PREFIX := $(OUTSIDE)/prefix
-OUTSIDE_TESTS := test-cpp test-ocaml test-haskell test-mpi
+OUTSIDE_TESTS := test-cpp test-ocaml test-ocaml5 test-haskell test-mpi
 OUTSIDE_TARGETS := $(OUTSIDE_TESTS) ocaml-package haskell-package bench-bindings
 
 $(OUTSIDE_TARGETS): export PKG_CONFIG_PATH := $(OUTSIDE_PREFIX)/lib/pkgconfig
@@ -38,6 +38,8 @@ test-cpp:
 	bash tests/bindings/complete.sh cpp
 	$(OUTSIDE_CXX) tests/cpp/main.cpp -o $(OUTSIDE)/cpp_tests $(NDPOOL_FLAGS)
 	$(OUTSIDE)/cpp_tests
+	$(OUTSIDE_CXX) tests/cpp/idioms.cpp -o $(OUTSIDE)/cpp_idioms $(NDPOOL_FLAGS)
+	$(OUTSIDE)/cpp_idioms
 	$(STRICT_CLANG) -std=c++17 -fms-extensions -fdelayed-template-parsing tests/cpp/windows_macros.cpp
 	$(STRICT_CLANG) -std=c11 examples_c/*.c
 	$(call fenced,docs/cpp.md,cpp) | $(OUTSIDE_CXX) -x c++ - -o $(OUTSIDE)/example $(NDPOOL_FLAGS)
@@ -57,20 +59,35 @@ test-ocaml: ocaml-package
 	$(OUTSIDE_OCAML) $(OUTSIDE)/example.ml -o $(OUTSIDE)/example
 	$(call check_example,ocaml)
 
+OCAML5 := $(PEERS)/ocaml5
+
+$(OCAML5)/bin/dune:
+	$(MICROMAMBA) create -q -y --no-deps -p $(OCAML5) -c conda-forge ocaml=5.3 ocaml-dune zstd
+
+# What conda's activation would set. Its bytecode runtime links zstd.
+test-ocaml5: $(OCAML5)/bin/dune
+	PATH="$(OCAML5)/bin:$$PATH" OCAMLLIB=$(OCAML5)/lib/ocaml CONDA_PREFIX=$(OCAML5) \
+		dune runtest --root bindings/ocaml --build-dir $(OUTSIDE)/dune5 --no-print-directory --force
+
 haskell-package:
 	$(CABAL) build $(CABAL_FLAGS) lib:ndpool
 
 test-haskell: haskell-package
 	bash tests/bindings/complete.sh haskell
 	$(CABAL) test $(CABAL_FLAGS) --test-show-details=direct
-	$(CABAL) build --offline --builddir=$(OUTSIDE)/cabal-clang -O0 --disable-shared lib:ndpool \
-		--ghc-option=-Werror --ghc-option="-pgmP $(CLANG_CPP)"
+	@# Haddock compiles every module again, here with the other preprocessor. Each public one must be wholly documented.
+	$(CABAL) haddock --offline --builddir=$(OUTSIDE)/cabal-clang lib:ndpool --ghc-option=-Werror \
+		--ghc-option="-pgmP $(CLANG_CPP)" > $(OUTSIDE)/haddock.txt
+	grep -F "% (" $(OUTSIDE)/haddock.txt | grep -v Internal > $(OUTSIDE)/coverage.txt && ! grep -v 100% $(OUTSIDE)/coverage.txt
 	$(CC) $(C_WARNINGS) -c tests/bindings/exit.c -o $(OUTSIDE)/exit.o $$(pkg-config --cflags ndpool)
 	$(OUTSIDE_GHC) -outputdir $(OUTSIDE)/exit.d $(CURDIR)/tests/bindings/Exit.hs $(OUTSIDE)/exit.o -o $(OUTSIDE)/exit
 	for case in $(EXIT_CASES); do $(OUTSIDE)/exit $$case || { echo "exit during a call: $$case"; exit 1; }; done
 	$(call fenced,docs/haskell.md,haskell) > $(OUTSIDE)/Example.hs
 	$(OUTSIDE_GHC) $(OUTSIDE)/Example.hs -o $(OUTSIDE)/example
 	$(call check_example,haskell)
+	$(call fenced,bindings/haskell/README.md,haskell) > $(OUTSIDE)/Vector.hs
+	$(OUTSIDE_GHC) -package vector $(OUTSIDE)/Vector.hs -o $(OUTSIDE)/example
+	$(call check_example,../bindings/haskell/README)
 
 # At depth 5 a slab is thinner than a halo, and at depth 3 one rank has no plane.
 test-mpi:

@@ -36,6 +36,7 @@ void ndpool_hs_set_watched(void);
 #define gated_ndpool_expr_eval(...) GATED(ndpool_expr_eval(__VA_ARGS__))
 #define gated_ndpool_expr_to_tensor(...) GATED(ndpool_expr_to_tensor(__VA_ARGS__))
 #define gated_tensor_fill(...) GATED(tensor_fill(__VA_ARGS__))
+#define gated_tensor_save_npy(...) GATED(tensor_save_npy(__VA_ARGS__))
 #define gated_tensor_copy(...) GATED(tensor_copy(__VA_ARGS__))
 #define gated_tensor_free_copy_to(...) GATED(tensor_free_copy_to(__VA_ARGS__))
 #define gated_tensor_new_clone(...) GATED(tensor_new_clone(__VA_ARGS__))

@@ -11,6 +11,7 @@ import Check
 import Ndpool
 import qualified Ndpool.Expr as Expr
 import qualified Ndpool.Math as Math
+import qualified Idioms
 import qualified Raw
 import qualified Safe
 
@@ -49,6 +50,7 @@ main :: IO ()
 main = do
   Raw.run
   Safe.run
+  Idioms.run
   churn 2500
   before <- peakKibibytes
   churn 12500

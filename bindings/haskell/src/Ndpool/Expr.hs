@@ -1,8 +1,6 @@
 {-# LANGUAGE BangPatterns, CApiFFI, CPP, ScopedTypeVariables #-}
-
-#define UNARY(name, eager, lazy) name,
-#define BINARY(name, eager, lazy) name,
-#define SCALAR(name, eager, lazy) name,
+-- The type is internal, and only this module exports it, so its instances are always in scope.
+{-# OPTIONS_GHC -Wno-orphans #-}
 
 -- | Lazy expressions over tensors, which are evaluated fused, on the CPU or another device.
 --
@@ -11,7 +9,7 @@
 module Ndpool.Expr (
   Expr, fromTensor, constant, shape, toTensor, toTensorInto, eval, maxPool, minPool, avgPool, avgPoolHalfAway,
   where_, clamp,
-#include "functions.inc"
+#include "exports.inc"
   ) where
 
 import Control.Monad (forM, void, when)
@@ -52,10 +50,16 @@ constant value = unsafePerformIO $ do
   tensor <- zeros [1]
   fromTensor tensor P.<$ fill tensor value
 
--- Rounds once, to the element type. By way of a 'Double', a 'Float' would be rounded twice.
+-- Rounds once, to the element type. By way of a 'Double', a 'Float' would be rounded twice, and an
+-- 'Int64' would lose bits.
 literal :: forall a. Element a => Rational -> Expr a
 literal value
   | dtype ([] :: [a]) == dtype ([] :: [Float]) = constant (float2Double (P.fromRational value))
+  | dtype ([] :: [a]) == dtype ([] :: [Int64]) = unsafePerformIO $ do
+      tensor <- zeros [1]
+      let saturated = P.max (P.toInteger (P.minBound :: Int64)) . P.min (P.toInteger (P.maxBound :: Int64))
+      whole <- Tensor.fromList [1] [P.fromInteger (saturated (P.truncate value)) :: Int64]
+      fromTensor tensor P.<$ Tensor.copy tensor whole
   | P.otherwise = constant (P.fromRational value)
 
 -- | The sizes of the result.
@@ -79,9 +83,16 @@ toTensorInto output x = do
 eval :: Element a => Expr a -> IO (Expr a)
 eval x = withRetained x (\node -> own (`ndpool_expr_eval` node)) P.<* account x (P.product (shape x))
 
-maxPool, minPool, avgPool :: Window -> Expr a -> Expr a
+-- | The lazy form of 'Ndpool.maxPool'.
+maxPool :: Window -> Expr a -> Expr a
 maxPool w x = unsafePerformIO (withWindow w (derive ndpool_expr_max_pool x))
+
+-- | The lazy form of 'Ndpool.minPool'.
+minPool :: Window -> Expr a -> Expr a
 minPool w x = unsafePerformIO (withWindow w (derive ndpool_expr_min_pool x))
+
+-- | The lazy form of 'Ndpool.avgPool'.
+avgPool :: Window -> Expr a -> Expr a
 avgPool w x = unsafePerformIO (withWindow w (derive ndpool_expr_avg_pool x))
 
 -- | As 'avgPool', but integers round halves away from zero, and not to even.
@@ -108,20 +119,20 @@ binary :: (Ptr CState -> Node a -> Node a -> IO (Node a)) -> Expr a -> Expr a ->
 binary builder x y = unsafePerformIO (withExpr y (derive builder x))
 {-# NOINLINE binary #-}
 
-#define UNARY(name, eager, lazy) \
-foreign import capi unsafe "ndpool.h" lazy :: Ptr CState -> Node a -> IO (Node a); \
-name :: Expr a -> Expr a; \
-name = unary lazy
+#define UNARY(name, eager, lazy, comment) \
+{- | comment -}; name :: Expr a -> Expr a; \
+name = unary lazy; \
+foreign import capi unsafe "ndpool.h" lazy :: Ptr CState -> Node a -> IO (Node a)
 
-#define BINARY(name, eager, lazy) \
-foreign import capi unsafe "ndpool.h" lazy :: Ptr CState -> Node a -> Node a -> IO (Node a); \
-name :: Expr a -> Expr a -> Expr a; \
-name = binary lazy
+#define BINARY(name, eager, lazy, comment) \
+{- | comment -}; name :: Expr a -> Expr a -> Expr a; \
+name = binary lazy; \
+foreign import capi unsafe "ndpool.h" lazy :: Ptr CState -> Node a -> Node a -> IO (Node a)
 
-#define SCALAR(name, eager, lazy) \
-foreign import capi unsafe "ndpool.h" lazy :: Ptr CState -> Node a -> Double -> IO (Node a); \
-name :: Expr a -> Double -> Expr a; \
-name = scalar lazy
+#define SCALAR(name, eager, lazy, comment) \
+{- | comment -}; name :: Expr a -> Double -> Expr a; \
+name = scalar lazy; \
+foreign import capi unsafe "ndpool.h" lazy :: Ptr CState -> Node a -> Double -> IO (Node a)
 
 #include "functions.inc"
 

@@ -27,8 +27,11 @@ type C'THLongStorage = C'Storage CLLong
 data CDescBuff
 
 foreign import capi safe "ndpool.h" storage_new_with_size :: Ptr CState -> Int32 -> CLLong -> IO (Ptr (C'Storage a))
+-- | Drops a reference to a storage.
 foreign import capi safe "ndpool.h storage_free" c_storageFree :: Ptr CState -> Ptr (C'Storage a) -> IO ()
+-- | The number of its elements.
 foreign import capi unsafe "ndpool.h storage_size" c_storageSize :: Ptr CState -> Ptr (C'Storage a) -> IO CLLong
+-- | The address of its first element.
 foreign import capi unsafe "ndpool.h storage_data" c_storageData :: Ptr CState -> Ptr (C'Storage a) -> IO (Ptr a)
 
 -- | A new storage of zeros.

@@ -3,28 +3,35 @@
 -- | States, and the turning of their errors into exceptions.
 module Ndpool.Internal.Call
   ( NdpoolError (..), c_newState, c_freeState, withState, lastError, checked, call, refuseShape, refuseDtype, cInt
-  , setThreads, setDevice, devices
+  , refuseArgument, dtypeName, setThreads, setDevice, devices
   ) where
 
 import Control.Exception (Exception (..), bracket, throwIO)
 import Control.Monad (forM, void)
 import Data.Bits (toIntegralSized)
+import Data.Int (Int32)
 import Foreign.C
 import Foreign.Ptr (Ptr, nullPtr)
+import System.IO.Unsafe (unsafePerformIO)
 
 import Ndpool.Internal.Exit
 import Ndpool.Internal.Types
 
 #include <ndpool.h>
 
--- | A status of @ndpool.h@, and the library's message.
-data NdpoolError = NdpoolError {errorStatus :: Int, errorMessage :: String}
+-- | What every failure throws.
+data NdpoolError = NdpoolError
+  { errorStatus :: Int -- ^ A status of @ndpool.h@. "Ndpool.Status" has a type for it.
+  , errorMessage :: String -- ^ It names the function and the argument.
+  }
   deriving (Eq, Show)
 
 instance Exception NdpoolError where
   displayException = errorMessage
 
+-- | A new state, which 'c_freeState' frees.
 foreign import capi unsafe "ndpool.h ndpool_state_new" c_newState :: IO (Ptr CState)
+-- | Frees a state. The handles that were made with it live on.
 foreign import capi unsafe "ndpool.h ndpool_state_free" c_freeState :: Ptr CState -> IO ()
 foreign import capi unsafe "ndpool.h" ndpool_last_status :: Ptr CState -> IO Status
 foreign import capi unsafe "ndpool.h" ndpool_clear_error :: Ptr CState -> IO ()
@@ -35,6 +42,7 @@ foreign import capi safe "exit_gate.h gated_ndpool_device_count" ndpool_device_c
 
 -- capi cannot say that a result is const.
 foreign import ccall unsafe ndpool_last_error :: Ptr CState -> IO CString
+foreign import ccall unsafe ndpool_dtype_name :: Int32 -> CString
 foreign import ccall safe ndpool_device_name :: CInt -> IO CString
 
 -- | Runs an action with a new state.
@@ -61,7 +69,11 @@ call :: (Ptr CState -> IO a) -> IO a
 call action = withState $ \state -> gated (action state) <* throwLastError state
 {-# INLINE call #-}
 
-refuseShape, refuseDtype :: String -> IO a
+dtypeName :: Int32 -> String
+dtypeName = unsafePerformIO . peekCAString . ndpool_dtype_name
+
+refuseArgument, refuseShape, refuseDtype :: String -> IO a
+refuseArgument = throwIO . NdpoolError #{const NDPOOL_ERROR_ARGUMENT}
 refuseDtype = throwIO . NdpoolError #{const NDPOOL_ERROR_DTYPE}
 refuseShape = throwIO . NdpoolError #{const NDPOOL_ERROR_SHAPE}
 

@@ -1,19 +1,15 @@
 {-# LANGUAGE CApiFFI, CPP #-}
 
-#define UNARY(name, eager, lazy) name,
-#define BINARY(name, eager, lazy) name,
-#define SCALAR(name, eager, lazy) name,
-
--- | Elementwise functions of tensors, computed at once into a new tensor. Binary ones broadcast.
--- The names are those of @ndpool.h@, and some are also the Prelude's: import this module qualified.
-module Ndpool.Math (
+-- | The elementwise functions, as calls that lack their output.
+module Ndpool.Internal.Math (
   where_, clamp,
-#include "functions.inc"
+#include "exports.inc"
   ) where
 
 import Foreign (FunPtr, Ptr)
 import Prelude (Double, IO, ($))
 
+import Ndpool.Internal.Op
 import Ndpool.Internal.Tensor
 import Ndpool.Internal.Types
 
@@ -30,44 +26,39 @@ foreign import capi safe "exit_gate.h gated_tensor_where" tensor_where
   :: Ptr CState -> Handle a -> Handle m -> Handle a -> Handle a -> IO Status
 foreign import capi safe "exit_gate.h gated_tensor_clamp" tensor_clamp :: Call a (Double -> Double -> IO Status)
 
--- | @where_ mask x y@ is @x@ where the mask is not 0, else @y@. The mask holds their type, or @Word8@.
-where_ :: Element a => Tensor m -> Tensor a -> Tensor a -> IO (Tensor a)
-where_ mask x y = withTensor mask $ \chooser -> withTensor y $ \second ->
-  apply x $ \state out first -> tensor_where state out chooser first second
+where_ :: Tensor m -> Tensor a -> Tensor a -> Op a
+where_ mask x y = Op (broadcast [currentShape mask, currentShape x, currentShape y]) $ \state out ->
+  withTensor mask $ \chooser -> withTensor x $ \first -> withTensor y (tensor_where state out chooser first)
 
--- | @clamp (low, high) x@ keeps NaN.
-clamp :: Element a => (Double, Double) -> Tensor a -> IO (Tensor a)
-clamp (low, high) x = apply x $ \state out first -> tensor_clamp state out first low high
+clamp :: (Double, Double) -> Tensor a -> Op a
+clamp (low, high) x = alike x $ \state out first -> tensor_clamp state out first low high
 
-apply :: Element a => Tensor a -> Unary a -> IO (Tensor a)
-apply x run = withTensor x $ \first -> computed $ \state out -> run state out first
-
-unary :: Element a => FunPtr (Unary a) -> Tensor a -> IO (Tensor a)
-unary function x = apply x (gated_unary function)
+unary :: FunPtr (Unary a) -> Tensor a -> Op a
+unary function x = alike x (gated_unary function)
 {-# NOINLINE unary #-}
 
-binary :: Element a => FunPtr (Binary a) -> Tensor a -> Tensor a -> IO (Tensor a)
-binary function x y = withTensor y $ \second ->
-  apply x $ \state out first -> gated_binary function state out first second
+binary :: FunPtr (Binary a) -> Tensor a -> Tensor a -> Op a
+binary function x y = Op (broadcast [currentShape x, currentShape y]) $ \state out ->
+  withTensor x $ \first -> withTensor y (gated_binary function state out first)
 {-# NOINLINE binary #-}
 
-scalar :: Element a => FunPtr (Scalar a) -> Tensor a -> Double -> IO (Tensor a)
-scalar function x second = apply x $ \state out first -> gated_scalar function state out first second
+scalar :: FunPtr (Scalar a) -> Tensor a -> Double -> Op a
+scalar function x second = alike x $ \state out first -> gated_scalar function state out first second
 {-# NOINLINE scalar #-}
 
-#define UNARY(name, eager, lazy) \
+#define UNARY(name, eager, lazy, comment) \
 foreign import ccall "&" eager :: FunPtr (Unary a); \
-name :: Element a => Tensor a -> IO (Tensor a); \
+name :: Tensor a -> Op a; \
 name = unary eager
 
-#define BINARY(name, eager, lazy) \
+#define BINARY(name, eager, lazy, comment) \
 foreign import ccall "&" eager :: FunPtr (Binary a); \
-name :: Element a => Tensor a -> Tensor a -> IO (Tensor a); \
+name :: Tensor a -> Tensor a -> Op a; \
 name = binary eager
 
-#define SCALAR(name, eager, lazy) \
+#define SCALAR(name, eager, lazy, comment) \
 foreign import ccall "&" eager :: FunPtr (Scalar a); \
-name :: Element a => Tensor a -> Double -> IO (Tensor a); \
+name :: Tensor a -> Double -> Op a; \
 name = scalar eager
 
 #include "functions.inc"

@@ -1,15 +1,15 @@
 {-# LANGUAGE CApiFFI #-}
 
--- | General pooling.
+-- | General pooling, as calls that lack their output.
 module Ndpool.Internal.Pool
   ( maxPool, minPool, avgPool, lpPool, maxPoolWithIndices, minPoolWithIndices, maxUnpool
-  , avgPoolHalfAway, avgPoolQuantized, avgPoolQuantizedHalfAway
+  , avgPoolHalfAway, avgPoolQuantized, avgPoolQuantizedHalfAway, nanMaxPool, nanMinPool, nanAvgPool
   , maxPoolBackward, minPoolBackward, avgPoolBackward, lpPoolBackward, maxUnpoolBackward
   ) where
 
-import Foreign (Int32, Int64, Ptr, maybeWith, nullPtr)
+import Foreign (Int32, Int64, Ptr, maybeWith, nullPtr, peekArray, withArray)
 
-import Ndpool.Internal.Call
+import Ndpool.Internal.Op
 import Ndpool.Internal.Tensor
 import Ndpool.Internal.Types
 import Ndpool.Internal.Window
@@ -17,6 +17,7 @@ import Ndpool.Internal.Window
 type Extreme a = Ptr CState -> Handle a -> Handle Int64 -> Handle a -> Ptr CWindow -> IO Status
 type ExtremeBackward a = Ptr CState -> Handle a -> Handle a -> Handle a -> Handle Int64 -> Ptr CWindow -> IO Status
 
+foreign import capi unsafe "ndpool.h" tensor_pool_sizes :: Ptr CState -> Ptr Int64 -> Handle a -> Ptr CWindow -> IO Status
 foreign import capi safe "exit_gate.h gated_tensor_max_pool" tensor_max_pool :: Extreme a
 foreign import capi safe "exit_gate.h gated_tensor_min_pool" tensor_min_pool :: Extreme a
 foreign import capi safe "exit_gate.h gated_tensor_avg_pool" tensor_avg_pool
@@ -36,83 +37,73 @@ foreign import capi safe "exit_gate.h gated_tensor_max_unpool" tensor_max_unpool
 foreign import capi safe "exit_gate.h gated_tensor_max_unpool_backward" tensor_max_unpool_backward
   :: Ptr CState -> Handle a -> Handle a -> Handle Int64 -> Ptr CWindow -> IO Status
 
-pool
-  :: Element a => (Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> IO Status) -> Window -> Tensor a -> IO (Tensor a)
-pool run w input = withWindow w $ \c -> withTensor input $ \x -> computed $ \state out -> run state out x c
-{-# INLINE pool #-}
+-- | How a window reaches C, and so which further flag it has.
+type Lender = Window -> (Ptr CWindow -> IO Status) -> IO Status
 
-maxPool, minPool, avgPool :: Element a => Window -> Tensor a -> IO (Tensor a)
-maxPool = pool $ \state out -> tensor_max_pool state out nullPtr
-minPool = pool $ \state out -> tensor_min_pool state out nullPtr
-avgPool = pool tensor_avg_pool
+forward :: Lender -> (Ptr CState -> Handle b -> Handle a -> Ptr CWindow -> IO Status) -> Window -> Tensor a -> Op b
+forward lend run w input = Op sizes $ \state out -> withTensor input (lend w . run state out)
+  where
+    sizes = currentShape input >>= \axes -> withArray (0 : map (const 0) axes) $ \list -> do
+      _ <- withTensor input (withWindow w . tensor_pool_sizes nullPtr list)
+      map fromIntegral <$> peekArray (length axes) list
 
--- | As 'avgPool', but integers round halves away from zero, and not to even.
-avgPoolHalfAway :: Element a => Window -> Tensor a -> IO (Tensor a)
-avgPoolHalfAway w input =
-  withHalfAwayWindow w $ \c -> withTensor input $ \x -> computed $ \state out -> tensor_avg_pool state out x c
+withoutIndices :: Extreme a -> Ptr CState -> Handle a -> Handle a -> Ptr CWindow -> IO Status
+withoutIndices run state out = run state out nullPtr
 
--- | @avgPoolQuantized (inputScale, inputZero) (outputScale, outputZero) window input@ averages a tensor whose element
--- @q@ stands for @scale * (q - zero)@. Each element type is a byte, signed or not. The first rounds halves to even, and
--- the second away from zero.
+maxPool, minPool, avgPool, avgPoolHalfAway, nanMaxPool, nanMinPool, nanAvgPool :: Window -> Tensor a -> Op a
+maxPool = forward withWindow (withoutIndices tensor_max_pool)
+minPool = forward withWindow (withoutIndices tensor_min_pool)
+avgPool = forward withWindow tensor_avg_pool
+avgPoolHalfAway = forward withHalfAwayWindow tensor_avg_pool
+nanMaxPool = forward withNaNSkipped (withoutIndices tensor_max_pool)
+nanMinPool = forward withNaNSkipped (withoutIndices tensor_min_pool)
+nanAvgPool = forward withNaNSkipped tensor_avg_pool
+
 avgPoolQuantized, avgPoolQuantizedHalfAway
-  :: (Integral a, Integral b, Element b) => (Double, a) -> (Double, b) -> Window -> Tensor a -> IO (Tensor b)
-avgPoolQuantized from to w input = withWindow w (quantized from to input)
-avgPoolQuantizedHalfAway from to w input = withHalfAwayWindow w (quantized from to input)
+  :: (Integral a, Integral b) => (Double, a) -> (Double, b) -> Window -> Tensor a -> Op b
+avgPoolQuantized = quantized withWindow
+avgPoolQuantizedHalfAway = quantized withHalfAwayWindow
 
 -- A zero point can wrap only if its type is one that the library refuses.
-quantized
-  :: (Integral a, Integral b, Element b) => (Double, a) -> (Double, b) -> Tensor a -> Ptr CWindow -> IO (Tensor b)
-quantized (inputScale, inputZero) (outputScale, outputZero) input c = withTensor input $ \x -> computed $ \state out ->
+quantized :: (Integral a, Integral b) => Lender -> (Double, a) -> (Double, b) -> Window -> Tensor a -> Op b
+quantized lend (inputScale, inputZero) (outputScale, outputZero) = forward lend $ \state out x c ->
   tensor_avg_pool_quantized state out x c inputScale (fromIntegral inputZero) outputScale (fromIntegral outputZero)
 
--- | The @p@-norm of each window.
-lpPool :: Element a => Double -> Window -> Tensor a -> IO (Tensor a)
-lpPool p = pool $ \state out x c -> tensor_lp_pool state out x c p
+lpPool :: Double -> Window -> Tensor a -> Op a
+lpPool p = forward withWindow $ \state out x c -> tensor_lp_pool state out x c p
 
-withIndices :: Element a => Extreme a -> Window -> Tensor a -> IO (Tensor a, Tensor Int64)
-withIndices run w input = do
-  indices <- zeros []
-  output <- withTensor indices $ \places -> pool (\state out -> run state out places) w input
-  (,) output <$> accounted indices
+withIndices :: Extreme a -> Window -> Tensor a -> Tensor Int64 -> Op a
+withIndices run w input indices =
+  forward withWindow (\state out x c -> withTensor indices $ \places -> run state out places x c) w input
 
--- | Also the place of each winner.
-maxPoolWithIndices, minPoolWithIndices :: Element a => Window -> Tensor a -> IO (Tensor a, Tensor Int64)
+maxPoolWithIndices, minPoolWithIndices :: Window -> Tensor a -> Tensor Int64 -> Op a
 maxPoolWithIndices = withIndices tensor_max_pool
 minPoolWithIndices = withIndices tensor_min_pool
 
--- | @maxUnpool window sizes indices values@ puts each value at its index, with zeros elsewhere.
-maxUnpool :: Element a => Window -> [Int] -> Tensor Int64 -> Tensor a -> IO (Tensor a)
-maxUnpool w sizes indices values = do
-  output <- zeros sizes
-  withWindow w $ \c -> withTensor output $ \out -> withTensor values $ \x -> withTensor indices $ \places ->
-    output <$ call (\state -> tensor_max_unpool state out x places c)
+-- | The caller sizes the output, so this is no 'Op'.
+maxUnpool :: Tensor a -> Window -> Tensor Int64 -> Tensor a -> Ptr CState -> IO Status
+maxUnpool output w indices values state = withTensor output $ \out -> withTensor values $ \x ->
+  withTensor indices (withWindow w . tensor_max_unpool state out x)
 
--- | @maxUnpoolBackward window indices gradOutput@ is the gradient of the values of 'maxUnpool'. One that a later equal
--- index overwrote gets 0.
-maxUnpoolBackward :: Element a => Window -> Tensor Int64 -> Tensor a -> IO (Tensor a)
-maxUnpoolBackward w indices gradOutput = withTensor indices $ \places ->
-  pool (\state out grad -> tensor_max_unpool_backward state out grad places) w gradOutput
+maxUnpoolBackward :: Window -> Tensor Int64 -> Tensor a -> Op a
+maxUnpoolBackward w indices gradOutput = alike indices $ \state out places ->
+  withTensor gradOutput $ \grad -> withWindow w (tensor_max_unpool_backward state out grad places)
 
 backward
-  :: Element a
-  => (Ptr CState -> Handle a -> Handle a -> Handle a -> Ptr CWindow -> IO Status)
-  -> Window -> Tensor a -> Tensor a -> IO (Tensor a)
-backward run w input gradOutput = withTensor gradOutput $ \grad -> pool (\state out -> run state out grad) w input
+  :: (Ptr CState -> Handle a -> Handle a -> Handle a -> Ptr CWindow -> IO Status) -> Window -> Tensor a -> Tensor a -> Op a
+backward run w input gradOutput =
+  alike input $ \state out x -> withTensor gradOutput $ \grad -> withWindow w (run state out grad x)
 
-extremeBackward
-  :: Element a => ExtremeBackward a -> Window -> Maybe (Tensor Int64) -> Tensor a -> Tensor a -> IO (Tensor a)
-extremeBackward run w indices input gradOutput = maybeWith withTensor indices $ \places ->
-  backward (\state out grad x -> run state out grad x places) w input gradOutput
+extremeBackward :: ExtremeBackward a -> Window -> Maybe (Tensor Int64) -> Tensor a -> Tensor a -> Op a
+extremeBackward run w indices =
+  backward (\state out grad x c -> maybeWith withTensor indices $ \places -> run state out grad x places c) w
 
--- | @maxPoolBackward window indices input gradOutput@ is the gradient of the input. The indices save a search.
-maxPoolBackward, minPoolBackward :: Element a => Window -> Maybe (Tensor Int64) -> Tensor a -> Tensor a -> IO (Tensor a)
+maxPoolBackward, minPoolBackward :: Window -> Maybe (Tensor Int64) -> Tensor a -> Tensor a -> Op a
 maxPoolBackward = extremeBackward tensor_max_pool_backward
 minPoolBackward = extremeBackward tensor_min_pool_backward
 
--- | @avgPoolBackward window input gradOutput@
-avgPoolBackward :: Element a => Window -> Tensor a -> Tensor a -> IO (Tensor a)
+avgPoolBackward :: Window -> Tensor a -> Tensor a -> Op a
 avgPoolBackward = backward tensor_avg_pool_backward
 
--- | @lpPoolBackward p window input gradOutput@
-lpPoolBackward :: Element a => Double -> Window -> Tensor a -> Tensor a -> IO (Tensor a)
+lpPoolBackward :: Double -> Window -> Tensor a -> Tensor a -> Op a
 lpPoolBackward p = backward $ \state out grad x c -> tensor_lp_pool_backward state out grad x c p

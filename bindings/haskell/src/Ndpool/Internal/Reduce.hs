@@ -1,9 +1,8 @@
 {-# LANGUAGE CApiFFI #-}
 
--- | Reductions along axes, softmax and norms, computed at once into a new tensor. A result with no axis left has the
--- sizes @[1]@. Some names are also the Prelude's: import this module qualified.
-module Ndpool.Reduce
-  ( Over (..), over, sum, sumIntegers, mean, max, min, var, std, logsumexp, norm, argmax, argmin, topk
+-- | Reductions along axes, softmax and norms, as calls that lack their output.
+module Ndpool.Internal.Reduce
+  ( sum, sumIntegers, mean, max, min, var, std, logsumexp, norm, argmax, argmin, topk
   , softmax, logSoftmax, layerNorm, rmsNorm
   ) where
 
@@ -12,6 +11,7 @@ import Foreign.C.Types (CInt (..))
 import Prelude hiding (max, min, sum)
 
 import Ndpool.Internal.Call
+import Ndpool.Internal.Op
 import Ndpool.Internal.Over
 import Ndpool.Internal.Tensor
 import Ndpool.Internal.Types
@@ -39,86 +39,54 @@ foreign import capi safe "exit_gate.h gated_tensor_layer_norm" tensor_layer_norm
 foreign import capi safe "exit_gate.h gated_tensor_rms_norm" tensor_rms_norm
   :: Call a a (CInt -> Handle a -> Double -> IO Status)
 
-apply :: Element b => Tensor a -> Call b a (IO Status) -> IO (Tensor b)
-apply x run = withTensor x $ \input -> computed $ \state out -> run state out input
+-- | The sizes of a tensor, with those of some axes replaced.
+replacing :: [Int] -> [Int] -> Tensor a -> IO [Int]
+replacing chosen replacement x = do
+  sizes <- currentShape x
+  let isChosen axis = null chosen || axis `elem` chosen || (axis - length sizes) `elem` chosen
+      result = concat [if isChosen axis then replacement else [size] | (axis, size) <- zip [0 ..] sizes]
+  pure (if null result then [1] else result)
 
-statistic :: Element b => Statistic b a -> Over -> Tensor a -> IO (Tensor b)
-statistic run o x = withOver o $ \count list flags -> apply x $ \state out input -> run state out input count list flags
+reduced :: Over -> Tensor a -> Call b a (IO Status) -> Op b
+reduced o x run = Op (replacing (axes o) [1 | keepAxes o] x) (\state out -> withTensor x (run state out))
 
--- | Of floating or complex elements.
-sum :: Element a => Over -> Tensor a -> IO (Tensor a)
+statistic :: Statistic b a -> Over -> Tensor a -> Op b
+statistic run o x = reduced o x $ \state out input -> withOver o (run state out input)
+
+sum, mean, max, min, var, std, logsumexp :: Over -> Tensor a -> Op a
 sum = statistic tensor_sum
-
--- | That of integers is rounded.
-mean :: Element a => Over -> Tensor a -> IO (Tensor a)
 mean = statistic tensor_mean
-
--- | NaN wins, unless it is skipped.
-max :: Element a => Over -> Tensor a -> IO (Tensor a)
 max = statistic tensor_max
-
--- | As 'max'.
-min :: Element a => Over -> Tensor a -> IO (Tensor a)
 min = statistic tensor_min
-
--- | The variance.
-var :: Element a => Over -> Tensor a -> IO (Tensor a)
 var = statistic tensor_var
-
--- | The square root of 'var'.
-std :: Element a => Over -> Tensor a -> IO (Tensor a)
 std = statistic tensor_std
-
--- | @log (sum (exp x))@, without overflow on the way.
-logsumexp :: Element a => Over -> Tensor a -> IO (Tensor a)
 logsumexp = statistic tensor_logsumexp
 
--- | It is exact, and then saturates.
-sumIntegers :: Over -> Tensor a -> IO (Tensor Int64)
+sumIntegers :: Over -> Tensor a -> Op Int64
 sumIntegers = statistic tensor_sum
 
--- | @norm p@, for a @p@ above 0 or infinite.
-norm :: Element a => Double -> Over -> Tensor a -> IO (Tensor a)
-norm p = statistic $ \state out input count list flags -> tensor_norm state out input count list flags p
+norm :: Double -> Over -> Tensor a -> Op a
+norm p = statistic $ \state out input naxes list flags -> tensor_norm state out input naxes list flags p
 
-position :: String -> Position a -> Over -> Tensor a -> IO (Tensor Int64)
-position name run o x = withOneAxis name o $ \axis flags -> apply x $ \state out input -> run state out input axis flags
+argmax, argmin :: Over -> Tensor a -> Op Int64
+argmax o x = reduced o x $ \state out input -> withOneAxis "argmax" o (tensor_argmax state out input)
+argmin o x = reduced o x $ \state out input -> withOneAxis "argmin" o (tensor_argmin state out input)
 
--- | The index of the first largest value along one axis, or -1 if all are skipped.
-argmax :: Over -> Tensor a -> IO (Tensor Int64)
-argmax = position "argmax" tensor_argmax
+topk :: Int -> Int -> Tensor a -> Tensor Int64 -> Op a
+topk axis k x indices = Op (replacing [axis] [k] x) $ \state out -> withTensor indices $ \places ->
+  withTensor x $ \input -> cInt "topk" axis >>= \along -> tensor_topk state out places input along (fromIntegral k)
 
--- | As 'argmax'.
-argmin :: Over -> Tensor a -> IO (Tensor Int64)
-argmin = position "argmin" tensor_argmin
+normalise :: String -> Int -> Tensor a -> Call a a (CInt -> IO Status) -> Op a
+normalise name number x run = alike x $ \state out input -> cInt name number >>= run state out input
 
--- | @topk axis k@ gives the largest values, the largest first, and their indices.
-topk :: Element a => Int -> Int -> Tensor a -> IO (Tensor a, Tensor Int64)
-topk axis k x = do
-  along <- cInt "topk" axis
-  indices <- zeros []
-  values <- withTensor indices $ \places ->
-    apply x $ \state out input -> tensor_topk state out places input along (fromIntegral k)
-  (,) values <$> accounted indices
-
-normalise :: Element a => String -> Int -> Tensor a -> Call a a (CInt -> IO Status) -> IO (Tensor a)
-normalise name number x run = cInt name number >>= \along -> apply x $ \state out input -> run state out input along
-
--- | @exp x / sum (exp x)@ along an axis.
-softmax :: Element a => Int -> Tensor a -> IO (Tensor a)
+softmax, logSoftmax :: Int -> Tensor a -> Op a
 softmax axis x = normalise "softmax" axis x tensor_softmax
-
--- | The logarithm of 'softmax'.
-logSoftmax :: Element a => Int -> Tensor a -> IO (Tensor a)
 logSoftmax axis x = normalise "logSoftmax" axis x tensor_log_softmax
 
--- | @layerNorm count weight bias epsilon@ standardises over so many of the last axes, whose sizes the weight and the
--- bias have.
-layerNorm :: Element a => Int -> Maybe (Tensor a) -> Maybe (Tensor a) -> Double -> Tensor a -> IO (Tensor a)
-layerNorm count weight bias epsilon x = maybeWith withTensor weight $ \w -> maybeWith withTensor bias $ \b ->
-  normalise "layerNorm" count x $ \state out input naxes -> tensor_layer_norm state out input naxes w b epsilon
+layerNorm :: Int -> Maybe (Tensor a) -> Maybe (Tensor a) -> Double -> Tensor a -> Op a
+layerNorm trailing weight bias epsilon x = normalise "layerNorm" trailing x $ \state out input naxes ->
+  maybeWith withTensor weight $ \w -> maybeWith withTensor bias $ \b -> tensor_layer_norm state out input naxes w b epsilon
 
--- | @rmsNorm count weight epsilon@ divides by the root mean square over so many of the last axes.
-rmsNorm :: Element a => Int -> Maybe (Tensor a) -> Double -> Tensor a -> IO (Tensor a)
-rmsNorm count weight epsilon x = maybeWith withTensor weight $ \w ->
-  normalise "rmsNorm" count x $ \state out input naxes -> tensor_rms_norm state out input naxes w epsilon
+rmsNorm :: Int -> Maybe (Tensor a) -> Double -> Tensor a -> Op a
+rmsNorm trailing weight epsilon x = normalise "rmsNorm" trailing x $ \state out input naxes ->
+  maybeWith withTensor weight $ \w -> tensor_rms_norm state out input naxes w epsilon

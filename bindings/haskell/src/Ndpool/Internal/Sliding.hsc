@@ -1,5 +1,5 @@
 -- | A filter's window, and its C form.
-module Ndpool.Internal.Filter (Filter (..), Border (..), sliding, CFilter, withFilter, borderAndFill) where
+module Ndpool.Internal.Sliding (Filter (..), Border (..), sliding, CFilter, withFilter, borderAndFill) where
 
 import Control.Monad (when)
 import Foreign
@@ -11,7 +11,7 @@ import Ndpool.Internal.Call (refuseShape)
 -- | What lies left of @a b c d@.
 data Border
   = Shrink -- ^ Nothing: a window there holds fewer values.
-  | Constant Double
+  | Constant Double -- ^ This value.
   | Nearest -- ^ @a a a@
   | Reflect -- ^ @c b a@
   | Mirror -- ^ @d c b@
@@ -21,7 +21,7 @@ data Border
 -- | Start from 'sliding'. A function refuses a flag that is set and means nothing to it.
 data Filter = Filter
   { size :: [Int] -- ^ Along the leading axes. Up to three may be above 1.
-  , border :: Border
+  , border :: Border -- ^ What lies outside the tensor.
   , trailing :: Bool -- ^ The window ends at its element, and is not centred on it.
   , skipNaN :: Bool -- ^ NaN is a missing value.
   , minCount :: Int -- ^ A window with fewer values gives NaN.

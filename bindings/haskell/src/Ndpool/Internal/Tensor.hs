@@ -1,16 +1,17 @@
 {-# LANGUAGE CApiFFI, RoleAnnotations, ScopedTypeVariables #-}
 
--- | Tensors that the collector frees. Their sizes never change, so threads may share them.
+-- | Tensors that the collector frees. Their sizes never change until they are freed, so threads may share them.
 module Ndpool.Internal.Tensor
-  ( Tensor, withTensor, computed, account, accounted, shape, strides, zeros, fromList, toList
+  ( Tensor, withTensor, own, derive, count, computed, account, accounted, setForcedCollections
+  , currentShape, contiguous, withElements, format, shape, strides, zeros, fromList, toList
   , fromForeignPtr, toForeignPtr, readElement, writeElement, fill, copy, clone, narrow, select, transpose, view
   ) where
 
 import Control.Exception (mask_, onException)
 import Control.Monad (forM, void, when)
-import Data.IORef (IORef, atomicModifyIORef', newIORef)
+import Data.IORef (IORef, atomicModifyIORef', atomicWriteIORef, newIORef, readIORef)
 import Foreign hiding (void)
-import Foreign.C.Types
+import Foreign.C
 import qualified Foreign.Concurrent as Concurrent
 import System.IO.Unsafe (unsafePerformIO)
 import System.Mem (performMajorGC, performMinorGC)
@@ -21,7 +22,7 @@ import Ndpool.Internal.Indexing
 import Ndpool.Internal.Types
 import Ndpool.TH (C'THLongStorage, withLongStorage)
 
--- | A mutable view of elements @a@.
+-- | A mutable view of elements @a@. 'show' and '==' read the values that it has when their result is needed.
 newtype Tensor a = Tensor (ForeignPtr (C'Tensor a))
 
 type role Tensor nominal
@@ -51,6 +52,19 @@ foreign import capi unsafe "ndpool.h" tensor_new_narrow
 foreign import capi unsafe "ndpool.h" tensor_new_select :: Ptr CState -> Handle a -> CInt -> Int64 -> IO (Handle a)
 foreign import capi unsafe "ndpool.h" tensor_new_transpose :: Ptr CState -> Handle a -> CInt -> CInt -> IO (Handle a)
 foreign import capi unsafe "ndpool.h" tensor_new_view :: Ptr CState -> Handle a -> Ptr C'THLongStorage -> IO (Handle a)
+foreign import capi unsafe "ndpool.h" tensor_new_with_tensor :: Ptr CState -> Handle a -> IO (Handle a)
+foreign import capi unsafe "ndpool.h" tensor_format :: Ptr CState -> Handle a -> CString -> CSize -> IO Int64
+
+instance Show (Tensor a) where
+  show = unsafePerformIO . format
+
+instance (Element a, Eq a) => Eq (Tensor a) where
+  x == y = shape x == shape y && unsafePerformIO (withElements x $ \n xs -> withElements y $ \_ ys -> same xs ys n)
+    where
+      same _ _ 0 = pure True
+      same xs ys n = do
+        isEqual <- (==) <$> peek xs <*> peek ys
+        if isEqual then same (advancePtr xs 1) (advancePtr ys 1) (n - 1 :: Int) else pure False
 
 -- | Lends the handle, for a call to the C library that does not change its sizes, strides or storage.
 withTensor :: Tensor a -> (Ptr (C'Tensor a) -> IO b) -> IO b
@@ -64,6 +78,15 @@ allocatedBytes :: IORef Int
 allocatedBytes = unsafePerformIO (newIORef 0)
 {-# NOINLINE allocatedBytes #-}
 
+isCollecting :: IORef Bool
+isCollecting = unsafePerformIO (newIORef True)
+{-# NOINLINE isCollecting #-}
+
+-- | Whether new tensors bring about collections, as they do at first: a minor one after each 32 MiB, and a major one
+-- after each 512 MiB. A program with a large heap is faster without, if it frees or reuses its large tensors.
+setForcedCollections :: Bool -> IO ()
+setForcedCollections = atomicWriteIORef isCollecting
+
 -- | The collector cannot see the library's memory, and could let gigabytes of dead tensors wait. So new elements are
 -- counted, and collections are asked for: the cheap kind often, and the full kind seldom. Small tensors are left to
 -- the collections that their own handles bring about.
@@ -71,7 +94,8 @@ account :: forall proxy a. Storable a => proxy a -> Int -> IO ()
 account _ elements = when (bytes > 4096) $ do
   before <- atomicModifyIORef' allocatedBytes (\total -> (total + bytes, total))
   let crosses mebibytes = before `div` (mebibytes * 1048576) /= (before + bytes) `div` (mebibytes * 1048576)
-  if crosses 512 then performMajorGC else when (crosses 32) performMinorGC
+  collects <- readIORef isCollecting
+  when collects $ if crosses 512 then performMajorGC else when (crosses 32) performMinorGC
   where
     bytes = elements * sizeOf (undefined :: a)
 
@@ -95,9 +119,12 @@ perAxis query tensor = withTensor tensor $ \handle -> do
   axes <- tensor_n_dimension nullPtr handle
   forM [0 .. axes - 1] (fmap fromIntegral . query nullPtr handle)
 
+currentShape :: Tensor a -> IO [Int]
+currentShape = perAxis tensor_size
+
 -- | The size of each axis.
 shape :: Tensor a -> [Int]
-shape = unsafePerformIO . perAxis tensor_size
+shape = unsafePerformIO . currentShape
 
 -- | The step of each axis, in elements.
 strides :: Tensor a -> [Int]
@@ -126,11 +153,27 @@ fromList sizes values = do
 
 -- | The values in row-major order.
 toList :: Element a => Tensor a -> IO [a]
-toList tensor = do
-  contiguous <- withTensor tensor (tensor_is_contiguous nullPtr)
-  source <- if contiguous == 1 then pure tensor else clone tensor
+toList tensor = withElements tensor peekArray
+
+-- | The tensor itself if its elements lie in row-major order, else a copy.
+contiguous :: Element a => Tensor a -> IO (Tensor a)
+contiguous tensor = do
+  isContiguous <- withTensor tensor (tensor_is_contiguous nullPtr)
+  if isContiguous == 1 then pure tensor else clone tensor
+
+-- | Lends the count and the elements of 'contiguous'.
+withElements :: Element a => Tensor a -> (Int -> Ptr a -> IO b) -> IO b
+withElements tensor action = do
+  source <- contiguous tensor
   elements <- count source
-  withTensor source $ \handle -> call (`tensor_data` handle) >>= peekArray elements
+  withTensor source $ \handle -> call (`tensor_data` handle) >>= action elements
+
+-- | The present values in aligned rows, then the type and the sizes. A large tensor shows only the ends of its axes.
+format :: Tensor a -> IO String
+format tensor = withTensor tensor $ \handle -> do
+  capacity <- (+ 1) . fromIntegral <$> call (\state -> tensor_format state handle nullPtr 0)
+  allocaBytes capacity $ \buffer ->
+    call (\state -> tensor_format state handle buffer (fromIntegral capacity)) >> peekCAString buffer
 
 -- | A contiguous tensor on a buffer, with no copy. The buffer must hold that many elements, and lives as long as any
 -- view or expression of the tensor.
@@ -142,25 +185,28 @@ fromForeignPtr sizes buffer = withSizes "fromForeignPtr" sizes $ \axes list -> m
         tensor_new_with_data state (dtype buffer) first axes list nullPtr releaseOwner (castStablePtrToPtr owner)
   own lend `onException` freeStablePtr owner
 
--- | The tensor's own memory from its first element on, laid out by 'strides'. It keeps the tensor alive.
+-- | The tensor's own memory from its first element on, laid out by 'strides'. It keeps the memory alive.
 toForeignPtr :: Tensor a -> IO (ForeignPtr a)
 toForeignPtr tensor = withTensor tensor $ \handle -> mask_ $ do
   first <- call (`tensor_data` handle)
   -- A finalizer in Haskell does not run at exit, when another thread may still be using the memory.
-  tensor_retain nullPtr handle >> Concurrent.newForeignPtr first (tensor_release handle)
+  call (`tensor_new_with_tensor` handle) >>= Concurrent.newForeignPtr first . tensor_release
 
 refuseIndex :: String -> Tensor a -> [Int] -> IO ()
 refuseIndex function tensor index =
   refuseShape (function ++ ": the index " ++ show index ++ " needs an entry for each axis of " ++ show (shape tensor))
 
+-- | The element at an index, which has an entry for each axis.
 readElement :: Element a => Tensor a -> [Int] -> IO a
 readElement tensor index = withTensor tensor $ \handle -> call $ \state ->
   getElement state handle (map fromIntegral index) (refuseIndex "readElement" tensor index)
 
+-- | Sets the element at an index.
 writeElement :: Element a => Tensor a -> [Int] -> a -> IO ()
 writeElement tensor index value = withTensor tensor $ \handle -> call $ \state ->
   setElement state handle (map fromIntegral index) value (refuseIndex "writeElement" tensor index)
 
+-- | Sets every element, converting the number. 'Ndpool.Tensor.fillWith' takes the element's own type.
 fill :: Tensor a -> Double -> IO ()
 fill tensor value = withTensor tensor $ \handle -> void . call $ \state -> tensor_fill state handle value
 

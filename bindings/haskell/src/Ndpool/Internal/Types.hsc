@@ -29,6 +29,7 @@ type Status = Int32
 
 -- | The types that a tensor can hold.
 class Storable a => Element a where
+  -- | Its number in @ndpool.h@.
   dtype :: proxy a -> Int32
 
 instance Element Float where dtype _ = #{const NDPOOL_FLOAT32}

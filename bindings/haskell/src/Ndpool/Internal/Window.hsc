@@ -14,6 +14,7 @@ import Ndpool.Internal.Call (refuseShape)
 data Layout = ChannelsLast | ChannelsFirst
   deriving (Eq, Show)
 
+-- | What lies around the input.
 data Padding
   = Valid -- ^ None.
   | Pad [Int] -- ^ The same at both ends of each axis.
@@ -25,12 +26,12 @@ data Padding
 
 -- | Start from 'window' or 'adaptive'. A list has an entry for each of 1 to 3 pooled axes, or none for its default.
 data Window = Window
-  { kernel :: [Int]
+  { kernel :: [Int] -- ^ The taps along each axis.
   , stride :: [Int] -- ^ By default the kernel.
-  , dilation :: [Int]
-  , padding :: Padding
-  , layout :: Layout
-  , ceilMode :: Bool
+  , dilation :: [Int] -- ^ The step between taps. By default 1.
+  , padding :: Padding -- ^ By default none.
+  , layout :: Layout -- ^ By default channels last.
+  , ceilMode :: Bool -- ^ Whether a last window may overhang the padded input.
   , countPadding :: Bool -- ^ Whether averages count the pads.
   , divisor :: Maybe Int -- ^ What averages divide by, in place of the count.
   , indexWholeTensor :: Bool -- ^ Whether an index is an offset in the whole input, not in one channel's plane.
