@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use super::arguments::{write_text, into_handle, listed, required};
+use super::arguments::{into_handle, listed, required, write_text};
 use super::boundary::boundary;
 use super::{ndpool_dtype, ndpool_state, ndpool_storage, ndpool_tensor};
 use crate::element::Dtype;

@@ -49,7 +49,9 @@ fn read_bytes(file: &mut dyn Read) -> Result<Vec<u8>> {
         Some([major, minor]) => refuse!(Argument, "the file has version {major}.{minor}, but must have 1.0 to 3.0"),
         Some(_) => return Err(cut_short()),
         None if bytes.is_empty() => refuse!(Argument, "the file is empty"),
-        None if bytes.starts_with(b"PK") => refuse!(Argument, "the file is an .npz archive: unzip its .npy files first"),
+        None if bytes.starts_with(b"PK") => {
+            refuse!(Argument, "the file is an .npz archive: unzip its .npy files first")
+        }
         None => refuse!(Argument, "the file is not in the .npy format, which starts with \\x93NUMPY"),
     };
     read_more(file, &mut bytes, length_bytes)?.then_some(()).ok_or_else(cut_short)?;

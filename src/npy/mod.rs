@@ -19,7 +19,11 @@ const CHUNK_BYTES: usize = 1 << 20;
 /// A pipe would block, and has no size to hold a header against. A device must not be replaced.
 fn require_regular(metadata: &fs::Metadata) -> Result<()> {
     if !metadata.is_file() {
-        refuse!(File, "it is {}, but must be a regular file", if metadata.is_dir() { "a directory" } else { "special" });
+        refuse!(
+            File,
+            "it is {}, but must be a regular file",
+            if metadata.is_dir() { "a directory" } else { "special" }
+        );
     }
     Ok(())
 }

@@ -79,7 +79,8 @@ impl Rows<'_> {
         let new_line = format!(",{}{:2$}", if axis + 2 < rank { "\n\n" } else { "\n" }, "", axis + 1);
         let in_a_line = if is_row { ((LINE_WIDTH - rank) / (self.width + 2)).max(1) } else { 1 };
         let gap = (size > 2 * end).then_some(None);
-        let entries = (0..end.min(size)).map(Some).chain(gap).chain((end.max(size.saturating_sub(end))..size).map(Some));
+        let entries =
+            (0..end.min(size)).map(Some).chain(gap).chain((end.max(size.saturating_sub(end))..size).map(Some));
         append(&mut self.text, "[")?;
         for (place, entry) in entries.enumerate() {
             if place > 0 {

@@ -14,6 +14,7 @@ static int is_fuzzed(const Export *export) { return !has(export->name, "device")
 static const Export *draw_export(void) {
     const char *topics[] = {"", "", "", "_pool", "_pool", "expr_to_tensor", "tensor_copy"};
     const char *topic = topics[between(0, COUNT_OF(topics) - 1)], *family = "";
+    if (one_in(100)) topic = "load_npy";
     // A flat function suits one dtype and one rank.
     if (scene.dtype <= NDPOOL_COMPLEX64 && scene.window.rank > 1 && !scene.window.layout && one_in(2)) {
         topic = (const char *[]){"float32", "float64", "complex32", "complex64"}[scene.dtype];

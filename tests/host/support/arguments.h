@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "export.h"
+#include "files.h"
 #include "scene.h"
 
 // What is lent to tensors, from anywhere in its first half, so that they overlap.
@@ -135,6 +136,7 @@ static inline void *draw_pointer(Parameter parameter, Pointee *pointee) {
 
 static inline Value draw_argument(const Export *export, int place, Pointee *pointee) {
     Parameter parameter = export->parameters[place];
+    if (is(parameter.name, "path")) return (Value){.pointer = draw_path(has(export->name, "load"))};
     if (parameter.type >= TYPE_void_p) return (Value){.pointer = draw_pointer(parameter, pointee)};
     if (parameter.type == TYPE_double) return (Value){.real = draw_real()};
     if (parameter.type == TYPE_ndpool_deleter) return (Value){.deleter = NULL};

@@ -78,7 +78,7 @@ static inline uint64_t fingerprint(const Export *export, const Value *arguments)
 
 static inline int is_too_long(const Export *export, const Value *arguments) {
     int pools = has(export->name + strlen("ndpool"), "pool") && !is(export->name, "tensor_pool_sizes");
-    if (!pools && !is_along_axes(export) && !is_filter_or_pad(export)) return 0;
+    if (!pools && !is_along_axes(export) && !is_filter_or_pad(export) && !has(export->name, "_save_")) return 0;
     for (int place = 0; place < export->count; place++) {
         void *handle = arguments[place].pointer;
         Type type = handle ? export->parameters[place].type : TYPE_void;
@@ -112,7 +112,7 @@ static inline void count_reference(const Export *export, const Value *arguments,
 
 // Puts a new handle into the scene, unless it claims more memory than was lent.
 static inline void adopt(const Export *export, void *handle) {
-    int is_lent = has(export->name, "with_data");
+    int is_lent = has(export->name, "with_data") || has(export->name, "with_const_data");
     if (export->result == TYPE_ndpool_tensor_p) {
         if (is_lent && storage_nbytes(NULL, tensor_storage(NULL, handle)) > LENT_BYTES) tensor_release(handle);
         else REPLACE(scene.tensors, handle, tensor_release);
