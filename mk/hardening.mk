@@ -58,9 +58,7 @@ AARCH64_LIBRARY := $(AARCH64_DIR)/$(AARCH64)/checked/deps
 TOO_SLOW := large huge many_blocks expr:: opencl:: sequences:: signatures::
 AARCH64_CC := aarch64-linux-gnu-gcc
 QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
-# LLVM spends a third of a build on the aliasing facts of inlined arguments, which only speed needs.
-QUICK_BUILD := RUSTFLAGS=-Cllvm-args=-enable-noalias-to-md-conversion=false
-AARCH64_TEST := $(QUICK_BUILD) CC=$(AARCH64_CC) C_TEST_RUNNER="$(QEMU)" \
+AARCH64_TEST := CC=$(AARCH64_CC) C_TEST_RUNNER="$(QEMU)" \
 	$(CROSS_CARGO) test --profile checked --target $(AARCH64) --target-dir $(AARCH64_DIR) \
 	--config 'target.$(AARCH64).linker="$(AARCH64_CC)"' --config 'target.$(AARCH64).runner="$(QEMU)"'
 

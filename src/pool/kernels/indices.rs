@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::elements::{elements, elements_mut, for_each_part, sizes_of};
 use super::{Call, Kernel, Verdict, Windows};
 use crate::element::{Dtype, Element};
+use crate::layout::sort_few;
 use crate::pool::shape::NO_TAP;
 use crate::simd::{Isa, Lane, vectorised};
 
@@ -150,7 +151,7 @@ fn by_taps<'a, P: Lane, const LATER: usize>(
 /// The first divisor is 1.
 fn tap_steps(windows: &Windows, strides: [usize; 3]) -> [(Divider, i64); 3] {
     let (mut axes, mut covered) = ([0, 1, 2], 0_i64);
-    axes.sort_by_key(|&axis| (windows.forward[axis].window.kernel == 1, windows.index_steps[axis]));
+    sort_few(&mut axes, |&axis| (windows.forward[axis].window.kernel == 1, windows.index_steps[axis]));
     axes.map(|axis| {
         let window = &windows.forward[axis].window;
         if window.kernel == 1 {

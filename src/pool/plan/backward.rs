@@ -10,6 +10,7 @@ use super::space::{ROW_MAJOR, Space, WIDTH, dense_strides, volume};
 use super::tiling::Tiled;
 use super::{Buffer, Location, Operation, Region, Request, Stage, StepWindows};
 use crate::element::Dtype;
+use crate::layout::sort_few;
 use crate::pool::kernels::{self, Settings};
 use crate::pool::shape::{Divisor, NO_TAP};
 use crate::reduce::{Epilogue, Extremum, Reduction};
@@ -249,7 +250,7 @@ impl Builder<'_> {
         let mut order = ROW_MAJOR;
         let by_stride = |&axis: &u8| std::cmp::Reverse(self.space.numbering.axes[usize::from(axis)]);
         if self.request.is_general {
-            order.sort_by_key(by_stride);
+            sort_few(&mut order, by_stride);
             (self.least.keeps_planes, self.least.keeps_channels) = (true, true);
             // Of equal indices the last wins, in the order of the caller's axes.
             let callers = if geometry.is_channels_last() { ROW_MAJOR } else { [0, 4, 1, 2, 3] };
@@ -258,7 +259,7 @@ impl Builder<'_> {
             return self.scatter(places, order);
         }
         if geometry.index_order.column_major {
-            order[1..=WIDTH].sort_by_key(by_stride);
+            sort_few(&mut order[1..=WIDTH], by_stride);
         }
         // A tile of some channels would need a copy of each operand's whole planes.
         self.least.keeps_channels |= order == ROW_MAJOR && (0..3).all(|number| self.is_dense(self.operand(number)));

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::{OperandLayout, Region, Request};
 use crate::element::Dtype;
 use crate::layout::contiguous_count;
+use crate::layout::sort_few;
 use crate::pool::shape::{Axes, Axis, Divisor, Geometry};
 
 pub const WIDTH: usize = 3;
@@ -165,7 +166,7 @@ impl Space {
         }
         let is_single = |axis: &Axis| axis.inputs() == 1 && axis.outputs() == 1 && axis.run_of(0).taps == 1;
         let mut order = [0, 1, 2];
-        order.sort_by_key(|&axis| !is_single(&self.forward[axis]));
+        sort_few(&mut order, |&axis| !is_single(&self.forward[axis]));
         self.forward = order.map(|axis| self.forward[axis]);
         self.axes = self.forward.map(|axis| if is_single(&axis) { Axis::identity(1) } else { axis });
         self.tap_number_steps = order.map(|axis| self.tap_number_steps[axis]);

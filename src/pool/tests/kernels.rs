@@ -266,6 +266,10 @@ fn each_other_kernel_agrees_with_the_reference() {
         run.extend(checked(overrides, 40, of(&[Op::Max], &[Dtype::F32]), check_unpooling));
         let with_gaps = of(&[Op::Max, Op::Min, Op::Avg, Op::Avg], &[Dtype::F32, Dtype::C32]);
         run.extend(checked(overrides, 60, with_gaps, check_skipping_nan));
+        let series =
+            |rng: &mut Rng| Case { op: Op::Avg, ..draw_of(Dtype::F64, &("", true, &[1], &[3, 14, 33, 70], &[1]), rng) };
+        run.extend(checked(overrides, 30, series, check_skipping_nan));
+        run.extend(checked(overrides, 30, series, check_both_ways));
         run.extend(kernels_run(overrides, || {
             averages_of_the_largest_values_are_finite();
             let signs: Vec<f64> = (0..300).map(|at| if at % 3 == 2 { -1.0 } else { 1.0 }).collect();

@@ -11,7 +11,7 @@ impl Conversions for Portable {
         from_fn(|lane| W::from_raw(a.as_ref()[lane].to_raw() & kept))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn narrow<W: Lane, N: Lane>(self, a: W::Array) -> N::Array {
         from_fn(|lane| N::from_raw(a.as_ref().get(lane).map_or(0, |wide| wide.to_raw())))
     }
@@ -22,12 +22,12 @@ impl Conversions for Portable {
         from_fn(|lane| wide(a[2 * lane]) + wide(a[2 * lane + 1]))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn widen_f16(self, a: [i16; 8]) -> [f32; 4] {
         from_fn(|lane| f16::from_bits(a[lane] as u16).to_f32_const())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn narrow_to_f16(self, a: [f32; 4]) -> [i16; 8] {
         from_fn(|lane| a.get(lane).map_or(0, |&value| f16::from_f32_const(value).to_bits() as i16))
     }
@@ -42,7 +42,7 @@ impl Conversions for Portable {
         a.map(|value| value as f32)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn to_integers(self, a: [f32; 4]) -> [i32; 4] {
         a.map(|value| value.round_ties_even() as i32)
     }

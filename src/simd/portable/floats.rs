@@ -78,12 +78,12 @@ impl Floats for Portable {
     }
 
     /// A float32 root taken in float64 still rounds correctly.
-    #[inline(always)]
+    #[inline(never)]
     fn sqrt<T: Float>(self, a: T::Array) -> T::Array {
         from_fn(|lane| T::from_f64(a.as_ref()[lane].to_f64().sqrt()))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn floor<T: Float>(self, a: T::Array) -> T::Array {
         const FIRST_WITHOUT_FRACTION: f64 = 1.0 / f64::EPSILON;
         from_fn(|lane| {

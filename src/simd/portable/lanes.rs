@@ -59,7 +59,7 @@ impl Lanes for Portable {
         from_fn(|_| value)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn load_first<T: Lane>(self, from: *const T, count: usize) -> T::Array {
         let mut lanes = T::Array::default();
         // SAFETY: the caller says that `count` values are readable, and that they fit a register.
@@ -67,7 +67,7 @@ impl Lanes for Portable {
         lanes
     }
 
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn store_first<T: Lane>(self, to: *mut T, count: usize, a: T::Array) {
         // SAFETY: the caller says that `count` values are writable, and that a register has as many.
         unsafe { to.copy_from_nonoverlapping(a.as_ref().as_ptr(), count) }
@@ -110,7 +110,7 @@ impl Lanes for Portable {
         zip::<i16, i16>(a, b, |a, b| (a as u16).max(b as u16) as i16)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn round_even<T: Float>(self, a: T::Array) -> T::Array {
         from_fn(|lane| a.as_ref()[lane].round_even())
     }
@@ -130,7 +130,7 @@ impl Lanes for Portable {
         from_fn(|lane| if mask.as_ref()[lane].to_raw() < 0 { yes.as_ref()[lane] } else { no.as_ref()[lane] })
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn permute<T: Lane>(self, a: T::Array, sources: [u8; 16]) -> T::Array {
         from_fn(|lane| a.as_ref()[usize::from(sources[lane * T::BYTES] % 16) / T::BYTES])
     }
