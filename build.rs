@@ -14,6 +14,7 @@ mod math;
 mod reduce;
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::{env, fs};
 
 /// The number in the SONAME and the install name. It goes up only when a release breaks the C interface.
@@ -50,8 +51,17 @@ fn shared_library_options() -> Option<String> {
         Some(format!("-install_name,@rpath/libndpool.{ABI_VERSION}.dylib"))
     } else if env::var_os("CARGO_CFG_UNIX").is_some() {
         // Our own calls must not bind to a host's function of the same unprefixed name, and helpers outlive dlclose.
-        Some(format!("-soname,libndpool.so.{ABI_VERSION},-Bsymbolic-functions,-z,nodelete"))
+        let packing = if loads_packed_relocations() { ",-z,pack-relative-relocs" } else { "" };
+        Some(format!("-soname,libndpool.so.{ABI_VERSION},-Bsymbolic-functions,-z,nodelete{packing}"))
     } else {
         None
     }
+}
+
+/// Packed relocations save 2% of the library. glibc reads them from 2.36 on, which is known only of this machine's own.
+fn loads_packed_relocations() -> bool {
+    let answer =
+        Command::new("getconf").arg("GNU_LIBC_VERSION").output().map(|output| output.stdout).unwrap_or_default();
+    let minor = String::from_utf8_lossy(&answer).trim().strip_prefix("glibc 2.").and_then(|minor| minor.parse().ok());
+    env::var_os("HOST") == env::var_os("TARGET") && minor >= Some(36_u32)
 }

@@ -1,4 +1,4 @@
-"""ndpool through ctypes, for the benchmarks and the Python tests. NDPOOL_LIB names another build."""
+"""ndpool through ctypes, for calls that are timed from C or that the package lacks. NDPOOL_LIB names another build."""
 
 import ctypes
 import os
@@ -16,8 +16,7 @@ BFLOAT16 = np.dtype("V2")
 
 CHANNELS_LAST, CHANNELS_FIRST = range(2)
 EXPLICIT, SAME_UPPER, SAME_LOWER, ADAPTIVE = range(4)
-CEIL_MODE, COUNT_PADDING, INDEX_WHOLE_TENSOR, INDEX_COLUMN_MAJOR = 1, 2, 4, 8
-SKIP_NAN, UNBIASED, KEEP_AXES, ROUND_HALF_AWAY, TRAILING = 16, 32, 64, 128, 256
+SKIP_NAN, TRAILING = 16, 256
 BORDERS = ("shrink", "constant", "nearest", "reflect", "mirror", "wrap")
 
 

@@ -1,6 +1,7 @@
 """Filters beside OpenCV, Bottleneck and SciPy, on one thread. A shape is `OP DTYPE SIZES WINDOW BORDER GAPS`."""
 
 import argparse
+import functools
 import math
 import random
 import re
@@ -16,6 +17,7 @@ from scipy import ndimage
 
 import client
 import harness
+import ndpool
 
 WORKLOADS = {
     "dilate a grey image": "max u1 1080x1920 3x3 shrink 0",
@@ -85,9 +87,14 @@ def random_shapes(seed: int, count: int) -> Iterator[str]:
 
 def ours(job: Job, x: np.ndarray, out: np.ndarray) -> harness.Runner:
     trails = job.border == "trailing"
-    border, flags = (0, client.TRAILING | client.SKIP_NAN) if trails else (client.BORDERS.index(job.border), 0)
-    window = client.Filter(size=job.window, border=border, flags=flags)
-    return harness.ndpool_runner(f"tensor_{job.op}_filter", None, client.Tensor(out), client.Tensor(x), window)
+    if x.nbytes < harness.LEAST_BYTES_FROM_PYTHON:
+        border, flags = (0, client.TRAILING | client.SKIP_NAN) if trails else (client.BORDERS.index(job.border), 0)
+        window = client.Filter(size=job.window, border=border, flags=flags)
+        return harness.ndpool_runner(f"tensor_{job.op}_filter", None, client.Tensor(out), client.Tensor(x), window)
+    options = {"trailing": True, "skip_nan": True} if trails else {"border": job.border}
+    call = functools.partial(getattr(ndpool, f"{job.op}_filter"), x, job.window, out=out, **options)
+    call()
+    return harness.python_runner(call)
 
 
 def peer(job: Job, x: np.ndarray, out: np.ndarray) -> Peer:
@@ -137,7 +144,7 @@ def main() -> None:
     shapes = options.shape or (list(random_shapes(options.seed, options.random)) if options.random else [])
     named = ({shape: shape for shape in shapes} or WORKLOADS).items()
     jobs = [(name, job_of(shape)) for name, shape in named if re.search(options.only, f"{name} {shape}")]
-    client.set_threads(1)
+    ndpool.set_threads(1)
     cv2.setNumThreads(1)
     title = f"Filters on {harness.machine()}"
     if options.growth:

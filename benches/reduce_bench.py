@@ -1,6 +1,7 @@
 """Reductions, softmax and norms beside PyTorch, NumPy and ONNX Runtime, on one thread. A shape is `OP SIZES AXES`."""
 
 import argparse
+import functools
 import math
 import random
 import re
@@ -16,6 +17,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import client
 import harness
+import ndpool
 
 PEERS = ("PyTorch", "NumPy", "ORT")
 K, EPSILON = 5, 1e-5
@@ -83,7 +85,17 @@ def random_shapes(seed: int, count: int) -> Iterator[str]:
         yield f"{op} {'x'.join(map(str, sizes))} {'x'.join(map(str, axes))}"
 
 
-def ours(job: Job) -> harness.Runner:
+def from_python(job: Job) -> harness.Runner:
+    more = {"topk": (K, *job.axes), "layer_norm": (job.weight, job.bias), "rms_norm": (job.weight,)}
+    arguments = more.get(job.op, job.axes if job.op in ALONG_ONE_AXIS else (job.axes,))
+    is_total = len(job.axes) == job.x.ndim and job.op not in ALONG_ONE_AXIS[1:]
+    out = (job.out, job.indices) if job.op == "topk" else job.out.reshape(()) if is_total else job.out
+    call = functools.partial(getattr(ndpool, job.op), job.x, *arguments, out=out)
+    call()
+    return harness.python_runner(call)
+
+
+def from_c(job: Job) -> harness.Runner:
     out, x, indices, weight, bias = map(client.Tensor, (job.out, job.x, job.indices, job.weight, job.bias))
     along = len(job.axes), np.array(job.axes, np.intc), 0
     arguments: dict[str, tuple[Any, ...]] = {
@@ -173,7 +185,10 @@ def ort(job: Job) -> Callable[[], Any] | None:
 
 def row(name: str, shape: str, seconds: float) -> list[object]:
     job = job_of(shape)
-    runners, wanted = {"ndpool": ours(job)}, job.out.copy()
+    runners, wanted = (
+        {"ndpool": (from_python if job.x.nbytes >= harness.LEAST_BYTES_FROM_PYTHON else from_c)(job)},
+        job.out.copy(),
+    )
     for peer, call in zip(PEERS, (pytorch(job), numpy(job), ort(job)), strict=True):
         if call:
             job.out[...] = 0
@@ -198,7 +213,7 @@ def main() -> None:
     options = parser.parse_args()
     shapes = options.shape or (list(random_shapes(options.seed, options.random)) if options.random else [])
     named = {shape: shape for shape in shapes} or WORKLOADS
-    client.set_threads(1)
+    ndpool.set_threads(1)
     torch.set_num_threads(1)
     speed_ups: list[Any] = []
 

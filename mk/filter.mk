@@ -15,5 +15,5 @@ filters-picture: $(CARGO_TARGET_DIR)/examples_c/despeckle python-env
 	$< $<.pgm
 	$(PEER_PYTHON) -c 'import cv2; cv2.imwrite("docs/filters.png", cv2.imread("$<.pgm", cv2.IMREAD_GRAYSCALE))'
 
-bench-filter: build python-env
-	NDPOOL_LIB=$${NDPOOL_LIB:-$(RELEASE)/libndpool.so} $(PEER_PYTHON) benches/filter_bench.py $(ARGS)
+bench-filter: python-package
+	$(WITH_PACKAGE) benches/filter_bench.py $(ARGS)

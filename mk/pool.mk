@@ -1,9 +1,8 @@
-# Pooling: the picture of `make run`, the comparison with PyTorch and onnx, and the benchmark.
+# Pooling: the picture of `make run` and the benchmark.
 EXAMPLES := $(CARGO_TARGET_DIR)/examples_c
 
-.PHONY: examples run test-python bench-pool
+.PHONY: examples run bench-pool
 
-TEST_ALL += test-python
 BENCH += bench-pool
 
 examples: $(EXAMPLES)/pool_image $(EXAMPLES)/depthwise
@@ -15,10 +14,6 @@ $(EXAMPLES)/%: examples_c/%.c build
 # IMAGE names a binary PGM or PPM file. The shell reads it from the environment, so any character may be in it.
 run: $(EXAMPLES)/pool_image
 	@$< $(EXAMPLES) $${IMAGE:+"$$IMAGE"}
-
-test-python: examples python-env
-	NDPOOL_LIB=$(RELEASE)/libndpool.so EXAMPLES=$(EXAMPLES) PYTHONPATH=benches \
-		$(PEER_PYTHON) -m unittest discover -s tests/python
 
 bench-pool: build bench-peers
 	NDPOOL_LIB=$${NDPOOL_LIB:-$(RELEASE)/libndpool.so} $(PEER_PYTHON) benches/pool_bench.py $(ARGS)

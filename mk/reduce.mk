@@ -16,5 +16,5 @@ test-convolution: build
 		$(CC) -std=c11 $(C_WARNINGS) -Iinclude -Ic_tests -x c - -o $(EXAMPLES)/convolution -L$(RELEASE) -lndpool -lblas
 	LD_LIBRARY_PATH=$(RELEASE) $(EXAMPLES)/convolution
 
-bench-reduce: build bench-peers
-	NDPOOL_LIB=$${NDPOOL_LIB:-$(RELEASE)/libndpool.so} $(PEER_PYTHON) benches/reduce_bench.py $(ARGS)
+bench-reduce: python-package bench-peers
+	$(WITH_PACKAGE) benches/reduce_bench.py $(ARGS)

@@ -12,15 +12,14 @@ import pandas as pd
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
-from client import BORDERS, SKIP_NAN, TRAILING, UNBIASED, Filter, Tensor, call
+import ndpool
 
 SEEDS = [np.random.default_rng(seed) for seed in range(40)]
+BORDERS = ("constant", "nearest", "reflect", "mirror", "wrap")
 
 
-def ours(op, x, size, border="shrink", **fields):
-    out, window = np.empty_like(x), Filter(size=tuple(map(int, size)), border=BORDERS.index(border), **fields)
-    call(f"tensor_{op}_filter", None, Tensor(out), Tensor(x), window)
-    return out
+def ours(op, x, size, border="shrink", **options):
+    return getattr(ndpool, f"{op}_filter")(x, size, border=border, **options)
 
 
 def series_with_gaps(rng):
@@ -32,7 +31,7 @@ class Filters(unittest.TestCase):
     def test_scipy(self):
         for rng in SEEDS:
             x = rng.normal(size=rng.integers(8, 24, rng.integers(1, 4)))
-            size, mode = rng.integers(1, 8, x.ndim), str(rng.choice(BORDERS[1:]))
+            size, mode = rng.integers(1, 8, x.ndim), str(rng.choice(BORDERS))
             edge = {"mode": mode, "cval": 2.5}
             assert_array_equal(ours("max", x, size, mode, fill=2.5), ndimage.maximum_filter(x, size, **edge))
             assert_array_equal(ours("min", x, size, mode, fill=2.5), ndimage.minimum_filter(x, size, **edge))
@@ -49,7 +48,9 @@ class Filters(unittest.TestCase):
             box, edge = tuple(map(int, size[::-1])), {"borderType": borders[border]}
             assert_array_equal(ours("max", x, size), cv2.dilate(x, np.ones(size, np.uint8)))
             assert_array_equal(ours("min", x, size, border), cv2.erode(x, np.ones(size, np.uint8), **edge))
-            assert_array_equal(ours("sum", x // 8, size, border), cv2.boxFilter(x // 8, -1, box, normalize=False, **edge))
+            assert_array_equal(
+                ours("sum", x // 8, size, border), cv2.boxFilter(x // 8, -1, box, normalize=False, **edge)
+            )
             assert_allclose(ours("mean", x, size, border).astype(int), cv2.blur(x, box, **edge), atol=1)
             assert_array_equal(ours("median", x, (side, side), "nearest"), cv2.medianBlur(x, side))
 
@@ -58,7 +59,7 @@ class Filters(unittest.TestCase):
             x, size = series_with_gaps(rng)
             least = int(rng.integers(1, size + 1))
             for op in ("max", "min", "sum", "mean", "var", "std", "median"):
-                got = ours(op, x, [size], flags=TRAILING | SKIP_NAN, min_count=least)
+                got = ours(op, x, size, axes=0, trailing=True, skip_nan=True, min_count=least)
                 assert_allclose(got, getattr(bottleneck, f"move_{op}")(x, size, least, axis=0), atol=1e-6, err_msg=op)
 
     def test_pandas(self):
@@ -66,18 +67,18 @@ class Filters(unittest.TestCase):
             (x, size), is_centred = series_with_gaps(rng), bool(rng.integers(2))
             rolling = pd.DataFrame(x).rolling(size, min_periods=2, center=is_centred)
             for op in ("max", "min", "sum", "mean", "var", "std", "median"):
-                flags = SKIP_NAN | TRAILING * (not is_centred) | UNBIASED * (op in ("var", "std"))
-                assert_allclose(ours(op, x, [size], flags=flags, min_count=2), getattr(rolling, op)(), atol=1e-6)
+                got = ours(
+                    op, x, [size], skip_nan=True, trailing=not is_centred, unbiased=op in ("var", "std"), min_count=2
+                )
+                assert_allclose(got, getattr(rolling, op)(), atol=1e-6)
 
     def test_pads_are_those_of_numpy(self):
         for rng in SEEDS:
             x = rng.normal(size=rng.integers(1, 9, 3))
-            before, after = rng.integers(0, 20, (2, 3))
-            for border, mode in enumerate(("constant", "edge", "symmetric", "reflect", "wrap"), 1):
-                wanted = np.pad(x, list(zip(before, after, strict=True)), mode)
-                out = np.empty_like(wanted)
-                call("tensor_pad", None, Tensor(out), Tensor(x), before, after, border, 0.0)
-                assert_array_equal(out, wanted)
+            widths = rng.integers(0, 20, (3, 2))
+            for border, mode in zip(BORDERS, ("constant", "edge", "symmetric", "reflect", "wrap"), strict=True):
+                assert_array_equal(ndpool.pad(x, widths, border=border), np.pad(x, widths, mode))
+            assert_array_equal(ndpool.flip(x, (0, -1)), x[::-1, :, ::-1])
 
     def test_the_example_despeckles_a_photo_and_draws_the_picture(self):
         photo, example = SEEDS[0].integers(0, 256, (40, 50, 3), np.uint8), f"{os.environ['EXAMPLES']}/despeckle"

@@ -7,12 +7,10 @@ import onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from onnx.backend.test.case import node as node_cases
 
-import client
-import ndpool_arrays as ours
+import ndpool
 
 OPS = {"MaxPool": "max", "AveragePool": "avg", "LpPool": "lp", "GlobalMaxPool": "max", "GlobalAveragePool": "avg"}
-MODES = {b"NOTSET": client.EXPLICIT, b"VALID": client.EXPLICIT}
-MODES |= {b"SAME_UPPER": client.SAME_UPPER, b"SAME_LOWER": client.SAME_LOWER}
+MODES = {b"VALID": "valid", b"SAME_UPPER": "same", b"SAME_LOWER": "same_lower"}
 
 LEFT_OUT = {
     # Its averages count the overhang of ceil mode as padding. ONNX Runtime, PyTorch and ndpool do not.
@@ -30,24 +28,20 @@ def cases():
 
 
 def window_of(op_type, attributes, rank):
-    common = {"rank": rank, "layout": client.CHANNELS_FIRST}
     if op_type.startswith("Global"):
-        return client.Window(**common, mode=client.ADAPTIVE, output=(1,) * rank)
-    flags = client.CEIL_MODE * attributes.get("ceil_mode", 0)
-    flags |= client.COUNT_PADDING * attributes.get("count_include_pad", 0)
-    if op_type.startswith("Max"):
-        flags |= client.INDEX_WHOLE_TENSOR | client.INDEX_COLUMN_MAJOR * attributes.get("storage_order", 0)
-    pads = tuple(attributes.get("pads", ()))
-    return client.Window(
-        **common,
-        mode=MODES[attributes.get("auto_pad", b"NOTSET")],
-        flags=flags,
-        kernel=tuple(attributes["kernel_shape"]),
-        stride=tuple(attributes.get("strides", (1,) * rank)),
-        dilation=tuple(attributes.get("dilations", ())),
-        pad_begin=pads[:rank],
-        pad_end=pads[rank:],
-    )
+        return {"layout": "first", "output_size": (1,) * rank}
+    pads = attributes.get("pads", (0, 0) * rank)
+    return {
+        "layout": "first",
+        "kernel": attributes["kernel_shape"],
+        "stride": attributes.get("strides", 1),
+        "dilation": attributes.get("dilations", 1),
+        "pad": MODES.get(attributes.get("auto_pad"), list(zip(pads[:rank], pads[rank:], strict=True))),
+        "ceil_mode": attributes.get("ceil_mode"),
+        "count_padding": attributes.get("count_include_pad"),
+        "index_whole_tensor": op_type.startswith("Max"),
+        "index_column_major": attributes.get("storage_order"),
+    }
 
 
 def check(node, inputs, expected):
@@ -55,13 +49,13 @@ def check(node, inputs, expected):
     x = inputs[0]
     window = window_of(node.op_type, attributes, x.ndim - 2)
     if node.op_type == "MaxUnpool":
-        got = ours.unpool(x, inputs[1], expected[0].shape, window)
+        got = ndpool.max_unpool(x, inputs[1], expected[0].shape, **window)
     elif len(expected) == 2:
-        got, indices = ours.forward("max", x, window, indices=True)
+        got, indices = ndpool.max_pool_with_indices(x, **window)
         assert_array_equal(indices, expected[1])
     else:
-        p = [float(attributes.get("p", 2))] if node.op_type == "LpPool" else []
-        got = ours.forward(OPS[node.op_type], x, window, *p)
+        p = {"p": attributes.get("p", 2)} if node.op_type == "LpPool" else {}
+        got = getattr(ndpool, f"{OPS[node.op_type]}_pool")(x, **window, **p)
     assert got.shape == expected[0].shape
     # Some cases give their values to four decimals.
     assert_allclose(got, expected[0], rtol=1e-5, atol=1e-4)

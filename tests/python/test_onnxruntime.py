@@ -8,8 +8,7 @@ import onnxruntime
 from numpy.testing import assert_array_equal, assert_array_less
 from onnx import helper, numpy_helper
 
-import client
-import ndpool_arrays as ours
+import ndpool
 from test_onnx import window_of
 
 CASES = 300
@@ -55,12 +54,13 @@ def layer(op_type, seed):
 
 def check(op_type, attributes, x, codings):
     window = window_of(op_type.removeprefix("QLinear"), attributes, x.ndim - 2)
-    window.layout = client.CHANNELS_LAST if attributes["channels_last"] else client.CHANNELS_FIRST
-    got, expected = ours.quantized(x, window, *codings), run(op_type, attributes, x, codings)
+    window["layout"] = "last" if attributes["channels_last"] else "first"
+    named = dict(zip(("input_scale", "input_zero", "output_scale", "output_zero"), codings, strict=True))
+    got, expected = ndpool.avg_pool_quantized(x, **named, **window), run(op_type, attributes, x, codings)
     assert got.shape == expected.shape
     # ONNX Runtime works in float32, so near a half it may round the other way.
     input_scale, input_zero, output_scale, _ = map(float, codings)
-    exact = ours.forward("avg", x.astype(np.float64) - input_zero, window) * (input_scale / output_scale)
+    exact = ndpool.avg_pool(x.astype(np.float64) - input_zero, **window) * (input_scale / output_scale)
     is_clear = np.abs(exact % 1 - 0.5) > 2**-10
     assert_array_equal(got[is_clear], expected[is_clear])
     assert_array_less(np.abs(got.astype(int) - expected), 2)

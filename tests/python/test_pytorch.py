@@ -8,8 +8,7 @@ import torch
 import torch.nn.functional as F
 from numpy.testing import assert_allclose, assert_array_equal
 
-import ndpool_arrays as ours
-from client import ADAPTIVE, CEIL_MODE, CHANNELS_FIRST, COUNT_PADDING, Window
+import ndpool
 
 CASES = 300
 
@@ -34,21 +33,20 @@ class Layer:
     def axes(self, low, high):
         return tuple(self.rng.randint(low, high) for _ in range(self.rank))
 
-    def window(self, flags=0, **fields):
-        sliding = {"kernel": self.kernel, "stride": self.stride, "pad_begin": self.padding, "pad_end": self.padding}
-        flags |= CEIL_MODE if self.ceil else 0
-        return Window(rank=self.rank, layout=CHANNELS_FIRST, flags=flags, **sliding | fields)
+    def window(self, **more):
+        return {"kernel": self.kernel, "stride": self.stride, "pad": self.padding, "ceil_mode": self.ceil} | more
 
-    def check(self, op, window, function, *p):
+    def check(self, op, window, function):
         """Holds our output and gradient against those of `function`, which PyTorch computes in float64."""
         x = torch.tensor(np.ascontiguousarray(self.x), dtype=torch.float64, requires_grad=True)
-        y = function(x)
+        y, window = function(x), window | {"layout": "first"}
         if op == "max":
             y, indices = y
-            assert_array_equal(ours.forward(op, self.x, window, indices=True)[1], indices.numpy())
+            assert_array_equal(ndpool.max_pool_with_indices(self.x, **window)[1], indices.numpy())
         dy = self.values.normal(size=y.shape).astype(self.x.dtype)
         y.backward(torch.tensor(dy, dtype=torch.float64))
-        pairs = (ours.forward(op, self.x, window, *p), y), (ours.backward(op, dy, self.x, window, *p), x.grad)
+        forward, backward = getattr(ndpool, f"{op}_pool"), getattr(ndpool, f"{op}_pool_backward")
+        pairs = (forward(self.x, **window), y), (backward(dy, self.x, **window), x.grad)
         tolerance = 500 * np.finfo(self.x.dtype).eps
         for got, expected in pairs:
             assert got.shape == expected.shape
@@ -67,12 +65,12 @@ def average(layer):
     counted, divisor = layer.rng.random() < 0.5, layer.rng.choice([0, 0, 1, 7]) if layer.rank > 1 else 0
     arguments = layer.kernel, layer.stride, layer.padding, layer.ceil, counted, *([divisor] if divisor else [])
     function = getattr(F, f"avg_pool{layer.rank}d")
-    layer.check("avg", layer.window(COUNT_PADDING * counted, divisor=divisor), lambda x: function(x, *arguments))
+    layer.check("avg", layer.window(count_padding=counted, divisor=divisor), lambda x: function(x, *arguments))
 
 
 def adaptive(layer):
     op, output = layer.rng.choice(["max", "avg"]), layer.axes(1, layer.rng.choice([1, 5, 14]))
-    window = Window(rank=layer.rank, layout=CHANNELS_FIRST, mode=ADAPTIVE, output=output)
+    window = {"output_size": output}
     function = getattr(F, f"adaptive_{op}_pool{layer.rank}d")
     layer.check(op, window, lambda x: function(x, output, *([True] if op == "max" else [])))
 
@@ -83,16 +81,18 @@ def norm(layer):
     p = layer.rng.choice([0.5, 1.0, 2.0, 3.0])
     arguments = (layer.kernel, layer.stride) if layer.rank > 1 else (*layer.kernel, *layer.stride)
     function = getattr(F, f"lp_pool{layer.rank}d")
-    layer.check("lp", layer.window(), lambda x: function(x, p, *arguments), p)
+    layer.check("lp", layer.window(p=p), lambda x: function(x, p, *arguments))
 
 
 def unpool(layer):
     layer.ceil = False
     arguments = layer.kernel, layer.stride, layer.padding
-    values, indices = ours.forward("max", layer.x, layer.window(), indices=True)
+    values, indices = ndpool.max_pool_with_indices(layer.x, **layer.window(layout="first"))
     function = getattr(F, f"max_unpool{layer.rank}d")
     expected = function(torch.tensor(values), torch.tensor(indices), *arguments, layer.x.shape[-layer.rank :])
-    assert_array_equal(ours.unpool(values, indices, layer.x.shape, layer.window()), expected.numpy())
+    assert_array_equal(
+        ndpool.max_unpool(values, indices, layer.x.shape, **layer.window(layout="first")), expected.numpy()
+    )
 
 
 class AgainstPyTorch(unittest.TestCase):

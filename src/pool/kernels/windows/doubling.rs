@@ -10,7 +10,7 @@ use crate::reduce::kernels::{First, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::{Lane, Simd, Vector};
 
 pub static DOUBLING: Kernel =
-    window_kernel!("doubling", estimate, run, if <S, R> S::INTERLEAVES && R::INPUT_INDICES.is_none());
+    window_kernel!("doubling", estimate, run, if <S, R> S::INTERLEAVES && !R::IS_RARE && R::INPUT_INDICES.is_none());
 
 /// The outputs that go through the sweeps together take this much of the first-level cache, if the window is short.
 const CHUNK_BYTES: usize = 8 << 10;

@@ -3,7 +3,7 @@
 use super::super::{Partial, Running, Sum};
 use super::sums::Sums;
 use super::{Doubles, Sliding, Spread};
-use crate::simd::{Mask, Simd, Vector, prefetch};
+use crate::simd::{Mask, Simd, Vector, prefetch, rolled};
 
 /// Writes the first few means, and returns how many. It stops short of the end, and before a block with a NaN result.
 ///
@@ -13,6 +13,9 @@ use crate::simd::{Mask, Simd, Vector, prefetch};
 pub fn means<S: Simd>(simd: S, means: &mut [f64], values: &[f64], divisor: f64, workspace: &mut [f64]) -> usize {
     const BYTES_AHEAD: usize = 2048;
     let (lanes, window) = (Doubles::<S>::LANES, values.len() + 1 - means.len());
+    if window <= MOST_SUMMED_ALONE {
+        return short_means(simd, means, values, divisor);
+    }
     let (block, zero) = (window / lanes * lanes, Vector::splat(simd, 0.0));
     let outputs = (values.len().saturating_sub(block + lanes - 1) / lanes * lanes).min(means.len() / lanes * lanes);
     let Some(runs) = workspace.get_mut(..block).filter(|_| block > 0 && outputs > 0) else { return 0 };
@@ -62,6 +65,33 @@ pub fn means<S: Simd>(simd: S, means: &mut [f64], values: &[f64], divisor: f64, 
     outputs
 }
 
+/// Up to so many taps, loading them all is quicker than keeping blocks.
+const MOST_SUMMED_ALONE: usize = 16;
+
+/// As [`means`], with each window summed on its own.
+#[inline(always)]
+fn short_means<S: Simd>(simd: S, means: &mut [f64], values: &[f64], divisor: f64) -> usize {
+    let (lanes, window, mut first) = (Doubles::<S>::LANES, values.len() + 1 - means.len(), 0);
+    let divisor = Vector::splat(simd, divisor);
+    for means in means.chunks_exact_mut(4 * lanes) {
+        let (values, mut sums) = (&values[first..first + 4 * lanes + window - 1], [Vector::splat(simd, 0.0); 4]);
+        for tap in rolled(window) {
+            let taps = &values[tap..tap + 4 * lanes];
+            for (place, sum) in sums.iter_mut().enumerate() {
+                *sum = *sum + Vector::from_slice(simd, &taps[place * lanes..]);
+            }
+        }
+        if (sums[0].unordered(sums[1]) | sums[2].unordered(sums[3])).any() {
+            break;
+        }
+        for (place, &sum) in sums.iter().enumerate() {
+            (sum / divisor).to_slice(&mut means[place * lanes..]);
+        }
+        first += 4 * lanes;
+    }
+    first
+}
+
 /// The windows that [`short_spreads`] takes. No more digits can cancel than they have taps.
 pub const SHORT_WINDOW: usize = 9;
 
@@ -76,14 +106,20 @@ pub fn short_spreads<S: Simd>(
     step: usize,
 ) -> usize {
     let (lanes, reach) = (Doubles::<S>::LANES, values.len() - results.len());
+    let window = reach / step + 1;
     let splat = named_inlined!(|value: f64| Vector::splat(simd, value));
     let (keeps_nan, least, mut first) = (sliding.keeps_nan(simd), splat(sliding.min_count as f64), 0);
     for results in results.chunks_exact_mut(lanes) {
         let (values, mut pivot, mut sums) =
             (&values[first..first + reach + lanes], splat(f64::NEG_INFINITY), Sums::<S, true>::empty(simd));
-        let taps = values.windows(lanes).step_by(step).map(inlined!(|tap| Vector::from_slice(simd, tap)));
-        taps.clone().for_each(inlined!(|value| pivot = value.max(pivot)));
-        taps.for_each(inlined!(|value| sums.add(value - pivot, value.equal(value) | keeps_nan)));
+        let tap = named_inlined!(|number: usize| Vector::from_slice(simd, &values[number * step..]));
+        for number in rolled(window) {
+            pivot = tap(number).max(pivot);
+        }
+        for number in rolled(window) {
+            let value = tap(number);
+            sums.add(value - pivot, value.equal(value) | keeps_nan);
+        }
         let [count, sum, squares] = sums.recent();
         let gross = count * squares;
         if gross.equal(splat(f64::INFINITY)).any() {
