@@ -156,7 +156,8 @@ def main() -> None:
         title = f"Fused expressions, {threads} thread{'s' * (threads > 1)} ({harness.machine()})"
         harness.print_table(title, header, (cpu_row(case, threads) for case in CASES))
         header = ["float32", "ndpool", "NumPy", "PyTorch", "best peer / ndpool", "ndpool / one eager sum"]
-        harness.print_table("sum(sqr(x - y))", header, (reduction_row(*case, threads) for case in REDUCTIONS))
+        rows = (reduction_row(sizes, axis, threads) for sizes, axis in REDUCTIONS)
+        harness.print_table("sum(sqr(x - y))", header, rows)
     header = ["device", "time", "GB/s", "copy's GB/s", "share of the copy's"]
     harness.print_table("8 arithmetic steps over 2^24 floats, on each OpenCL device", header, device_rows())
 

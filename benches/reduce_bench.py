@@ -154,7 +154,8 @@ def ort(job: Job) -> Callable[[], Any] | None:
         "topk": ("TopK", ["k"], along),
         "layer_norm": ("LayerNormalization", ["weight", "bias"], {"epsilon": EPSILON}),
         "rms_norm": ("RMSNormalization", ["weight"], {"epsilon": EPSILON}),
-    } | {op: (f"Reduce{name}", ["axes"], {"keepdims": 0}) for op, name in reductions.items()}
+    }
+    nodes |= {op: (f"Reduce{name}", ["axes"], {"keepdims": 0}) for op, name in reductions.items()}
     if job.op not in nodes:
         return None
     name, inputs, attributes = nodes[job.op]

@@ -1,4 +1,4 @@
-// ndpool: tensors, pooling and elementwise math. Link with -lndpool. MIT licence.
+// ndpool: tensors, pooling, filters, reductions and elementwise math. Link with -lndpool. MIT licence.
 //
 // - Sizes, strides and offsets count elements, and axes count from 0.
 // - `state` may be NULL: that means the process's defaults, and an error kept for each thread.

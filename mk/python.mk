@@ -24,5 +24,5 @@ PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
 lint-python: python-env
 	$(PEER_PYTHON) -m ruff check
 	$(PEER_PYTHON) -m ruff format --check
-	$(PEER_PYTHON) bindings/python/generate.py include/ndpool.h bindings/python/ndpool
+	$(PEER_PYTHON) bindings/python/from_header.py include/ndpool.h bindings/python/ndpool
 	$(PEER_PYTHON) -m mypy $(filter-out tests/%,$(PYTHON_FILES))

@@ -6,15 +6,8 @@
 // Each module that needs it says why.
 #![deny(unsafe_code)]
 
-/// A closure that is sure to be compiled into its caller, and so with the caller's instruction set.
-macro_rules! inlined {
-    ($($closure:tt)+) => { #[inline(always)] $($closure)+ };
-}
-
-/// The same, for a closure that is not an argument of a call: only there may a closure have an attribute.
-macro_rules! named_inlined {
-    ($($closure:tt)+) => { std::convert::identity(inlined!($($closure)+)) };
-}
+#[macro_use]
+mod inlined;
 
 mod addressing;
 mod element;

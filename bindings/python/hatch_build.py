@@ -31,7 +31,7 @@ class Hook(BuildHookInterface):
             return
         # An editable install reads the package where it lies.
         folder, library = HERE / "ndpool" if version == "editable" else Path(self.folder.name), built_library()
-        written = runpy.run_path(str(HERE / "generate.py"))["write"](CRATE / "include/ndpool.h", folder)
+        written = runpy.run_path(str(HERE / "from_header.py"))["write"](CRATE / "include/ndpool.h", folder)
         if version == "editable":
             (folder / library.name).write_bytes(library.read_bytes())
         else:

@@ -15,7 +15,7 @@ use crate::reduce::Extremum::{Max, Min};
 use crate::reduce::axes::testing::epsilon;
 use crate::simd::Isa;
 use crate::tensor::Tensor;
-use crate::tensor::testing::{is_same, of_bytes, of_values, read, scattered, values, write};
+use crate::tensor::testing::{is_same, of_bytes, of_values, read, scattered, values, write_values};
 
 const BORDERS: [Border; 6] = [Shrink, Constant, Nearest, Reflect, Mirror, Wrap];
 const STATISTICS: [Statistic; 7] = {
@@ -121,7 +121,7 @@ fn random_options(rng: &mut Rng, dtype: Dtype, size: &[i64]) -> Options {
 /// The same `out` gets each result, so it keeps its strides.
 fn filtered(execution: Execution, statistic: Statistic, options: &Options, out: &Tensor, x: &Tensor) -> Vec<f64> {
     let filter = Filter::new(statistic, options, x.dtype(), x.sizes()).unwrap();
-    write(out, |out| filter.run(execution, out, x.view("x").unwrap()).unwrap());
+    write_values(out, |out| filter.run(execution, out, x.view("x").unwrap()).unwrap());
     values(out)
 }
 
@@ -308,7 +308,7 @@ fn pads_and_flips() {
         {
             let (all, out) = (values(&x), scattered(rng, dtype, &padding.sizes, false));
             let execution = Execution { isa: Isa::detect(), threads: 3 };
-            write(&out, |out| padding.run(execution, out, x.view("x").unwrap()));
+            write_values(&out, |out| padding.run(execution, out, x.view("x").unwrap()));
             let wanted =
                 places.iter().flat_map(|place| place.map_or(&[7.0, 0.0][..parts], |at| &all[at * parts..][..parts]));
             assert!(values(&out).into_iter().zip(wanted).all(|(got, &wanted)| is_same(got, wanted)), "seed {seed}");

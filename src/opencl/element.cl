@@ -8,10 +8,12 @@
 typedef double scalar;
 typedef double2 scalar2;
 typedef double4 scalar4;
+typedef double8 scalar8;
 #else
 typedef float scalar;
 typedef float2 scalar2;
 typedef float4 scalar4;
+typedef float8 scalar8;
 #endif
 
 #if defined(COMPLEX32) || defined(COMPLEX64)

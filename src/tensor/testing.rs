@@ -33,7 +33,7 @@ fn written(dtype: Dtype, sizes: &[usize], write: impl FnOnce(ViewMut)) -> Arc<Te
 }
 
 /// Lends `body` the elements of a tensor that the test has alone.
-pub fn write(tensor: &Tensor, body: impl FnOnce(ViewMut)) {
+pub fn write_values(tensor: &Tensor, body: impl FnOnce(ViewMut)) {
     // SAFETY: nothing else uses the elements meanwhile, and a test writes no tensor that overlaps itself.
     body(unsafe { ViewMut::from_view(tensor.view("tensor").unwrap()) })
 }

@@ -110,7 +110,7 @@ int main(void) {
         release_results(&on);
     }
     for (int call = 0; call < CALLS; call++) {
-        int may_need_none = call == COPY || call == MULTIPLY || call == UNPOOL || call == UNPOOL_BACKWARD;
+        int may_need_none = call == COPY || call == FLIP || call == MULTIPLY || call == UNPOOL || call == UNPOOL_BACKWARD;
         int is_of_integers = call == HALF_AWAY_AVERAGE || call == QUANTIZED_AVERAGE;
         CHECK(refusals[call] > 0 || may_need_none || is_of_integers || call == INDEXED_BACKWARD);
     }

@@ -22,7 +22,7 @@ const SCALE: Scale = Scale { elements: (1, 6_000), taps: 100_000 };
 /// of 0 is the kernel. With no kernels, any window is drawn.
 type Target = (&'static str, bool, &'static [usize], &'static [i64], &'static [i64]);
 
-const WINDOW_KERNELS: [Target; 21] = [
+const WINDOW_KERNELS: [Target; 22] = [
     ("strip-2x2-s2", false, &[2], &[2], &[2]),
     ("strip-3x3-s2", false, &[2], &[3], &[2]),
     ("strip-3x3-s1", false, &[2, 2, 3], &[3], &[1]),
@@ -35,7 +35,8 @@ const WINDOW_KERNELS: [Target; 21] = [
     ("halving", false, &[2], &[2], &[2]),
     ("blocked", false, &[1, 2], &[4, 5, 9, 14], &[1]),
     ("doubling", false, &[1, 2], &[4, 7, 9, 16, 35, 70], &[1, 1, 2, 5]),
-    ("separable", false, &[2, 2, 3], &[2, 3, 5, 7, 12, 22, 39], &[1]),
+    ("separable", false, &[2], &[2, 3, 5, 7, 12, 22, 39], &[1]),
+    ("separable", false, &[2, 3], &[2, 3, 5], &[1]),
     ("spread", false, &[1, 2, 3], &[2, 2, 3, 4], &[0, 0, 5]),
     ("broadcast", true, &[1, 2], &[3, 7, 20], &[0, 0, 2, 6, 23]),
     ("direct", true, &[], &[], &[]),

@@ -98,7 +98,7 @@ fn each_common_kind_of_shape_has_its_kernels() {
         (MAX, Uint8, &[LAST], (1, 512, &[19, 19], [13, 1, 6]), "blocked blocked"),
         (MAX, Uint8, &[LAST], (1, 64, &[20_000], [1025, 1, 512]), "van-herk"),
         (MAX, Uint8, both, (1, 1, &[200_000], [101, 1, 50]), "doubling"),
-        (MAX, Uint8, both, (1, 1, &[480, 640], [9, 1, 4]), "doubling blocked"),
+        (MAX, Uint8, both, (1, 1, &[480, 640], [9, 1, 4]), "separable"),
         (MAX, Uint8, &[FIRST], (8, 64, &[4000], [4, 4, 0]), "pairwise"),
         (MAX, Uint8, &[LAST], (8, 64, &[4000], [4, 4, 0]), "direct"),
         (MAX, Uint8, &[FIRST], (8, 64, &[4000], [5, 3, 0]), "direct"),

@@ -73,10 +73,11 @@ fn wanted(AxisReduction { statistic, options, .. }: AxisReduction, dtype: Dtype,
             // The greatest int64 is rounded up in a float64, and the cast takes it back.
             let exact = row.iter().map(|&x| i128::from(x as i64)).sum::<i128>();
             let (count, limit) = (row.len() as i128, i64::MAX as f64);
-            let mean = (exact / count) as f64 + (exact % count) as f64 / count as f64;
+            let (whole, twice_rest) = (exact / count, 2 * (exact % count).abs());
+            let rounds_away = twice_rest > count || twice_rest == count && (options.rounds_half_away || whole % 2 != 0);
             match statistic {
                 Statistic::Sum => ((exact as f64).clamp(-limit, limit), 0.0),
-                _ => (if options.rounds_half_away { mean.round() } else { mean.round_ties_even() }, 0.0),
+                _ => ((whole + exact.signum() * i128::from(rounds_away)) as f64, 0.0),
             }
         }
         Statistic::Sum => (sum(row.iter().copied()), 16.0 * sum(row.iter().map(|x| x.abs()))),

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use half::{bf16, f16};
 
+use super::fenced::Fenced;
 use super::{bits, label, lanes_of, on_each_set, random_lanes};
-use crate::pool::tests::support::memory::Fenced;
 use crate::simd::{Lane, Lanes, Mask, Simd, Vector};
 
 fn fenced_copy<T: Copy>(values: &[T], fence_in_front: bool) -> Fenced {

@@ -1,5 +1,8 @@
 //! Each primitive of `Lanes`, on each instruction set and lane type, held against the portable one.
 
+#[allow(dead_code, clippy::duplicate_mod, reason = "this module is also built without the tests of pooling")]
+#[path = "../../../tests/pool/support/memory.rs"]
+mod fenced;
 mod memory;
 mod registers;
 
