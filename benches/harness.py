@@ -25,7 +25,7 @@ Runner = Callable[[int], float]
 
 ROUNDS = 4
 # An input of this size takes long enough that Python's part of a call does not show. ndpool then runs from its package.
-LEAST_BYTES_FROM_PYTHON = 6_000_000
+LEAST_BYTES_FROM_PYTHON = 8_000_000
 SHORTEST_BURST = 50e-6
 
 

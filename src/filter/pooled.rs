@@ -54,10 +54,10 @@ impl Pooled<'_> {
 
     fn pool(&self, tile: &Tile, mut out: ViewMut, x: View, scratch: &mut [u8]) -> Result<()> {
         // Skipping mostly takes a second pooling, which clean data is spared.
-        let is_long_series = x.sizes()[1..3] == [1, 1] && tile.sizes[4] < 4 && self.0.taps() >= 14;
+        let is_series = x.sizes()[1..3] == [1, 1] && tile.sizes[4] < if self.0.taps() >= 14 { 4 } else { 2 };
         let skips_nan = self.0.skips_nan
             && match x.dtype() {
-                Dtype::Float64 if is_long_series && !matches!(self.0.statistic, Statistic::Extreme(_)) => true,
+                Dtype::Float64 if is_series && !matches!(self.0.statistic, Statistic::Extreme(_)) => true,
                 Dtype::Float32 => has_nan::<f32>(tile.isa, x),
                 Dtype::Float64 => has_nan::<f64>(tile.isa, x),
                 _ => true,

@@ -187,13 +187,24 @@ impl Job<'_> {
         copy(self.plan.isa, to, View::from_bytes(lanes, self.lanes, &sizes, &dense_strides(&sizes)));
     }
 
+    /// A group's elements of an output, if each is one result and they lie side by side.
+    ///
+    /// # Safety
+    /// The operand is written, and nothing else refers to those elements while the bytes are in use.
+    pub unsafe fn dense_results<'b>(&self, operand: usize, kept: &Kept) -> Option<(Dtype, &'b mut [u8])> {
+        let out = self.views[operand]
+            .filter(|out| out.sizes()[self.axis] == 1 && self.plan.groups.strides(operand) == [1])?;
+        let (data, bytes) = (Self::address(out, kept.offsets[operand]), kept.count() * out.dtype().size());
+        // SAFETY: the caller says so.
+        Some((out.dtype(), unsafe { std::slice::from_raw_parts_mut(data, bytes) }))
+    }
+
     /// Copies a group's `results` to an output. Each has as many as that has along the last reduced axis.
     pub fn write(&self, operand: usize, kept: &Kept, results: &[u8], dtype: Dtype) {
         let Some(out) = self.views[operand].filter(|_| operand == OUT || self.has_indices) else { return };
         let data = Self::address(out, kept.offsets[operand]);
-        if out.sizes()[self.axis] == 1 && self.plan.groups.strides(operand) == [1] {
-            // SAFETY: these are the group's elements of an output, which no other thread has.
-            let bytes = unsafe { std::slice::from_raw_parts_mut(data, kept.count() * out.dtype().size()) };
+        // SAFETY: no other thread has the group's elements of an output.
+        if let Some((_, bytes)) = unsafe { self.dense_results(operand, kept) } {
             let to = ViewMut::from_bytes(bytes, out.dtype(), kept.sizes(), &[1]);
             return copy(self.plan.isa, to, View::from_bytes(results, dtype, kept.sizes(), &[1]));
         }

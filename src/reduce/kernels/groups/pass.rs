@@ -116,8 +116,14 @@ impl Group<'_, '_> {
             panic!("one block is not shared")
         };
         let finish = if job.lanes == Dtype::Float32 { totals::finish::<f32> } else { totals::finish::<f64> };
-        let is_final = finish(job.plan.isa, &mut lanes[..kept.count() * job.lanes.size()], extremum, divisor);
-        job.write(OUT, kept, lanes, job.lanes);
+        // SAFETY: these are the group's elements of the output, and nothing else refers to them meanwhile.
+        let out =
+            unsafe { job.dense_results(OUT, kept) }.filter(|(dtype, _)| *dtype == job.lanes).map(|(_, bytes)| bytes);
+        let (is_direct, lanes) = (out.is_some(), &mut lanes[..kept.count() * job.lanes.size()]);
+        let is_final = finish(job.plan.isa, lanes, out, extremum, divisor);
+        if !is_direct {
+            job.write(OUT, kept, lanes, job.lanes);
+        }
         is_final || job.is_exact
     }
 
@@ -280,6 +286,8 @@ impl Sweep<'_> {
         let (plan, size) = (self.job.plan, self.job.lanes.size());
         let ahead = match (plan.form, is_cached) {
             (Form::Rows, true) => matrix.outputs.wrapping_mul(matrix.stride).wrapping_mul(size),
+            // The next group would only push this one out of the first cache.
+            (Form::Columns, false) if self.pass.keeps_lanes => COLUMN_BYTES_AHEAD,
             // The processor follows each of the rows by itself.
             (Form::Columns, _) if matrix.outputs < matrix.stride => {
                 if plan.is_group_cached {

@@ -70,10 +70,17 @@ impl Sliding {
                 let (window, inner) = (from.sizes()[1] + 1 - to.sizes()[1], to.sizes()[2]);
                 let is_series = to.sizes()[0] == 1 && from.sizes().len() == 3;
                 let done = match (sliding.result, to.as_mut_slice().zip(from.as_slice()).filter(|_| is_series)) {
-                    (Result::Mean(divisor), Some((means, values))) if inner == 1 && window >= sliding.min_count => {
-                        let divisor = divisor.unwrap_or(window as f64);
-                        simd.enter(inlined!(|| series::means(simd, means, values, divisor, workspace)))
-                    }
+                    (Result::Mean(divisor), Some((means, values))) => simd.enter(inlined!(|| {
+                        let mut done = 0;
+                        if inner == 1 && window >= sliding.min_count {
+                            done = series::means(simd, means, values, divisor.unwrap_or(window as f64), workspace);
+                        }
+                        if window <= series::SHORT_WINDOW {
+                            let (means, values) = (&mut means[done..], &values[done..]);
+                            done += series::short_means_with_gaps(simd, (sliding, divisor), means, values, inner);
+                        }
+                        done / inner
+                    })),
                     (Result::Spread(spread), Some((results, values))) if window <= series::SHORT_WINDOW => {
                         simd.enter(inlined!(|| series::short_spreads(simd, (sliding, spread), results, values, inner)))
                             / inner

@@ -92,8 +92,40 @@ fn short_means<S: Simd>(simd: S, means: &mut [f64], values: &[f64], divisor: f64
     first
 }
 
-/// The windows that [`short_spreads`] takes. No more digits can cancel than they have taps.
+/// The windows that the next two functions take. No more digits of a variance can cancel than they have taps.
 pub const SHORT_WINDOW: usize = 9;
+
+/// Writes the first few means of short windows that may have gaps, and whose taps lie a `step` apart. Returns how many.
+#[inline(always)]
+pub fn short_means_with_gaps<S: Simd>(
+    simd: S,
+    (sliding, divisor): (Sliding, Option<f64>),
+    means: &mut [f64],
+    values: &[f64],
+    step: usize,
+) -> usize {
+    let (lanes, reach, mut first) = (Doubles::<S>::LANES, values.len() - means.len(), 0);
+    let splat = named_inlined!(|value: f64| Vector::splat(simd, value));
+    let (window, keeps_nan, least) = (reach / step + 1, sliding.keeps_nan(simd), splat(sliding.min_count as f64));
+    for means in means.chunks_exact_mut(2 * lanes) {
+        let (values, mut sums) = (&values[first..first + reach + 2 * lanes], [Sums::<S, false>::empty(simd); 2]);
+        for tap in rolled(window) {
+            let taps = &values[tap * step..][..2 * lanes];
+            for (place, sums) in sums.iter_mut().enumerate() {
+                let value = Vector::from_slice(simd, &taps[place * lanes..]);
+                sums.add(value, value.equal(value) | keeps_nan);
+            }
+        }
+        for (place, sums) in sums.iter().enumerate() {
+            let [count, sum, _] = sums.recent();
+            let mean = count.less(least).select(splat(f64::NAN), sum)
+                / if let Some(divisor) = divisor { splat(divisor) } else { count };
+            mean.to_slice(&mut means[place * lanes..]);
+        }
+        first += 2 * lanes;
+    }
+    first
+}
 
 /// Writes the first few variances of windows whose taps lie a `step` apart, and returns how many. Each window is summed
 /// on its own, about its greatest value. It stops short of the end, and at squares that overflow.
