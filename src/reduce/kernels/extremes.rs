@@ -26,7 +26,7 @@ impl<T: Lane + Element, const MAX: bool, const EITHER: bool> Reducer for Extreme
 
     const IDENTITY: T = if MAX { T::LOWEST } else { T::HIGHEST };
     const IS_COMMON: bool = T::IS_FLOAT || T::BYTES <= 2;
-    const IS_MINOR: bool = !T::IS_FLOAT && T::BYTES == 8;
+    const IS_MINOR: bool = !Self::IS_COMMON;
     const FILTERS_IMAGES: bool = Self::IS_COMMON && T::BYTES <= 4;
     const IS_FLOAT32: bool = MAX && T::IS_FLOAT && T::BYTES == 4;
 

@@ -192,8 +192,9 @@ impl Job<'_> {
     /// # Safety
     /// The operand is written, and nothing else refers to those elements while the bytes are in use.
     pub unsafe fn dense_results<'b>(&self, operand: usize, kept: &Kept) -> Option<(Dtype, &'b mut [u8])> {
-        let out = self.views[operand]
-            .filter(|out| out.sizes()[self.axis] == 1 && self.plan.groups.strides(operand) == [1])?;
+        let mut long_axes = kept.sizes().iter().zip(self.plan.groups.strides(operand)).filter(|(size, _)| **size > 1);
+        let is_dense = long_axes.next().is_none_or(|(_, &stride)| stride == 1) && long_axes.next().is_none();
+        let out = self.views[operand].filter(|out| is_dense && out.sizes()[self.axis] == 1)?;
         let (data, bytes) = (Self::address(out, kept.offsets[operand]), kept.count() * out.dtype().size());
         // SAFETY: the caller says so.
         Some((out.dtype(), unsafe { std::slice::from_raw_parts_mut(data, bytes) }))
@@ -205,8 +206,9 @@ impl Job<'_> {
         let data = Self::address(out, kept.offsets[operand]);
         // SAFETY: no other thread has the group's elements of an output.
         if let Some((_, bytes)) = unsafe { self.dense_results(operand, kept) } {
-            let to = ViewMut::from_bytes(bytes, out.dtype(), kept.sizes(), &[1]);
-            return copy(self.plan.isa, to, View::from_bytes(results, dtype, kept.sizes(), &[1]));
+            let count = &[kept.count()];
+            let to = ViewMut::from_bytes(bytes, out.dtype(), count, &[1]);
+            return copy(self.plan.isa, to, View::from_bytes(results, dtype, count, &[1]));
         }
         let (mut sizes, mut strides) =
             (PerAxis::from_slice(kept.sizes()), PerAxis::from_slice(self.plan.groups.strides(operand)));

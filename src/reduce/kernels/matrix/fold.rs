@@ -434,13 +434,20 @@ unsafe fn columns<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
     let (&Matrix { data, outputs, terms, stride, ahead }, lanes) = (call.matrix, Vector::<S, T>::LANES);
     let (parameters, totals, identity) = (call.parameters.cast::<T>(), call.totals, F::identity(simd));
     let flipped_bits = Vector::splat(simd, T::from_raw(call.flipped_bits));
-    for first in (0..terms).step_by(TREE) {
-        let rows = TREE.min(terms - first);
+    // Sums and maxima of float32 do so little that a loop over more than three rows would show.
+    let has_half_trees = const { S::INTERLEAVES && T::BYTES == 4 && !F::IS_PAIR && !F::HAS_PARAMETER };
+    let mut first = 0;
+    while first < terms {
+        let rows = match terms - first {
+            TREE.. => TREE,
+            4.. if has_half_trees => TREE / 2,
+            left => left,
+        };
         let (start, step) = if rows == TREE { (first / TREE, terms / TREE) } else { (first, 1) };
         // SAFETY: the rows are the matrix's, and the access stays within its outputs.
         unsafe {
             macro_rules! visit {
-                ($access:expr, $output:expr, $is_tree:expr) => {{
+                ($access:expr, $output:expr, $tree:expr) => {{
                     let (access, output) = ($access, $output);
                     let load = named_inlined!(|from: *const u8| Vector::load(simd, from.cast::<T>().add(output)));
                     let parameter = if F::HAS_PARAMETER { load(parameters.cast()) } else { flipped_bits };
@@ -453,8 +460,8 @@ unsafe fn columns<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
                         F::of(Operands { x, parameter, flipped_bits, minus_position })
                     });
                     let mut sum = identity;
-                    if $is_tree {
-                        sum = tree::<S, T, F>(TREE, term);
+                    if $tree > 0 {
+                        sum = tree::<S, T, F>($tree, term);
                     } else {
                         for pair in rolled(rows / 2) {
                             sum = F::merge(sum, F::merge(term(2 * pair), term(2 * pair + 1)));
@@ -472,16 +479,21 @@ unsafe fn columns<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
             let whole = outputs / lanes * lanes;
             if rows == TREE {
                 for vector in rolled(outputs / lanes) {
-                    visit!(Whole, vector * lanes, true);
+                    visit!(Whole, vector * lanes, TREE);
+                }
+            } else if has_half_trees && rows == TREE / 2 {
+                for vector in rolled(outputs / lanes) {
+                    visit!(Whole, vector * lanes, TREE / 2);
                 }
             } else {
                 for vector in rolled(outputs / lanes) {
-                    visit!(Whole, vector * lanes, false);
+                    visit!(Whole, vector * lanes, 0);
                 }
             }
             if whole < outputs {
-                visit!(First(outputs - whole), whole, false);
+                visit!(First(outputs - whole), whole, 0);
             }
         }
+        first += rows;
     }
 }

@@ -75,7 +75,7 @@ impl Sliding {
                         if inner == 1 && window >= sliding.min_count {
                             done = series::means(simd, means, values, divisor.unwrap_or(window as f64), workspace);
                         }
-                        if window <= series::SHORT_WINDOW {
+                        if window < series::SHORT_WINDOW {
                             let (means, values) = (&mut means[done..], &values[done..]);
                             done += series::short_means_with_gaps(simd, (sliding, divisor), means, values, inner);
                         }
