@@ -86,6 +86,8 @@ class Package(unittest.TestCase):
             (ValueError, r"size\[0\] is -3", lambda: ndpool.max_filter(X, -3, out=out)),
             (ValueError, "64 bits", lambda: ndpool.max_filter(X, 2**64, out=out)),
             (ValueError, r"axes\[0\] is 2", lambda: ndpool.sum(X, 2)),
+            (TypeError, "must be a pair", lambda: ndpool.topk(X, 6, out=out)),
+            (ValueError, "shape is", lambda: ndpool.max_unpool(X, X.astype("i8"), (-1, 6), (2,))),
             (ValueError, "k is 1000000000000", lambda: ndpool.topk(X, 10**12)),
             (MemoryError, "", lambda: ndpool.neg(np.broadcast_to(X[0, 0], (2**50,)))),
         ):

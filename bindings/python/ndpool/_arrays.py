@@ -79,9 +79,10 @@ class Operand:
         if self.is_torch:
             torch = sys.modules["torch"]
             try:
+                # It raises a TypeError for a size that overflows.
                 array = torch.empty_permuted(shape, order, dtype=getattr(torch, dtype or self.dtype), device="cpu")
-            except RuntimeError as error:
-                raise MemoryError(str(error)) from None
+            except (RuntimeError, TypeError) as error:
+                raise MemoryError(f"cannot allocate a tensor of the shape {shape}") from error
         else:
             array = np.empty([shape[axis] for axis in order], dtype or self.array.dtype).transpose(np.argsort(order))
         return Operand("out", array, is_output=True)
@@ -157,3 +158,10 @@ def computed(function: str, out: Operand, *arguments: Any) -> Any:
 
 def optional(name: str, given: Any) -> Operand | None:
     return None if given is None else Operand(name, given)
+
+
+def output_pair(out: Any) -> tuple[Any, Any]:
+    """The caller's arrays for values and indices, if any."""
+    if out is not None and not (isinstance(out, tuple) and len(out) == 2):
+        raise TypeError(f"out is a {type(out).__name__}, but must be a pair (values, indices)")
+    return out or (None, None)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
-from ._arrays import Array, Operand, Shape, call, computed, optional
+from ._arrays import Array, Operand, Shape, call, computed, optional, output_pair
 from ._library import choice, ffi, flags, integer, integers, is_sequence, lib
 
 Kernel = Sequence[int] | None
@@ -109,7 +109,7 @@ def _forward(function: str, x: Any, window: Any, out: Any, *numbers: float) -> A
 
 def _with_indices(function: str, x: Any, window: Any, index_dtype: str, out: Any) -> Any:
     choice("index_dtype", index_dtype, {"int64": 0, "uint8": 1})
-    source, (values_out, indices_out) = Operand("x", x), out or (None, None)
+    source, (values_out, indices_out) = Operand("x", x), output_pair(out)
     shape = _pooled_shape(function, source, window)
     indices = source.output(indices_out, shape, index_dtype, "out[1]")
     return computed(function, source.output(values_out, shape, name="out[0]"), indices, source, window), indices.given
@@ -243,8 +243,10 @@ def max_unpool(
     **window: Unpack[Window],
 ) -> Array:
     """An array of `shape`, with each value of `x` at its index and zeros elsewhere."""
-    source = Operand("x", x)
-    result = source.output(out, tuple(integers("shape", shape)))
+    source, sizes = Operand("x", x), tuple(integers("shape", shape))
+    if any(size < 0 for size in sizes):
+        raise ValueError(f"shape is {sizes}, but no size may be negative")
+    result = source.output(out, sizes)
     return computed("tensor_max_unpool", result, source, Operand("indices", indices), _window(kernel, window))
 
 

@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
-from ._arrays import Array, Operand, Shape, computed, optional
+from ._arrays import Array, Operand, Shape, computed, optional, output_pair
 from ._library import flags, integer, integers
 
 Axes = int | Sequence[int] | None
@@ -142,7 +142,7 @@ def topk(x: Array, k: int, axis: int = -1, *, out: tuple[Array, Array] | None = 
         raise ValueError("x has no axis")
     # A `k` that the library will refuse must not be allocated first.
     shape = _replaced(source.shape, [along], (count if 0 <= count <= builtins.max(source.shape) else 0,))
-    values_out, indices_out = out or (None, None)
+    values_out, indices_out = output_pair(out)
     values, indices = (
         source.output(values_out, shape, name="out[0]"),
         source.output(indices_out, shape, "int64", "out[1]"),
