@@ -13,7 +13,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 HERE = Path(__file__).resolve().parent
 # A source archive carries the crate inside it.
 CRATE = HERE / "crate" if (HERE / "crate").exists() else HERE.parent.parent
-CRATE_PARTS = ".cargo Cargo.lock Cargo.toml benches/dispatch.rs build build.rs cbindgen.toml include src"
+CRATE_PARTS = ".cargo Cargo.lock Cargo.toml benches/dispatch.rs build build.rs cbindgen.toml include src tests/simd.rs"
 
 
 def built_library() -> Path:
