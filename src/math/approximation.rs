@@ -16,11 +16,17 @@ impl Polynomial {
 
     #[inline(always)]
     pub fn at<B: Batch>(self, x: Real<B>) -> Real<B> {
+        self.times_at(1.0, x)
+    }
+
+    /// With each coefficient times a power of two.
+    #[inline(always)]
+    pub fn times_at<B: Batch>(self, factor: f64, x: Real<B>) -> Real<B> {
         let mut power = if B::IS_DOUBLE { self.1.len() } else { self.0.len() } - 1;
-        let mut sum = x.constant(self.coefficient::<B>(power));
+        let mut sum = x.constant(factor * self.coefficient::<B>(power));
         while power > 0 {
             power -= 1;
-            sum = sum.mul_add(x, self.coefficient::<B>(power)).abreast();
+            sum = sum.mul_add(x, factor * self.coefficient::<B>(power)).abreast();
         }
         sum
     }

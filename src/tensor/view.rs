@@ -354,6 +354,21 @@ impl<'a> ViewMut<'a> {
         self.0.reshaped(sizes, strides).map(ViewMut)
     }
 
+    /// The same elements with `rank` axes, of which those that have a bit in `added` are new and have size 1. If all
+    /// are, the view has one element. `layout` is empty, and gets the sizes and strides.
+    #[inline]
+    pub fn with_unit_axes(self, added: u32, rank: usize, layout: &'a mut [PerAxis; 2]) -> Self {
+        let ([sizes, strides], mut own) = (layout, self.0.sizes.iter().zip(self.0.strides));
+        assert!(sizes.is_empty() && strides.is_empty() && self.count() > 0);
+        for axis in 0..rank {
+            let (&size, &stride) = if added >> axis & 1 == 1 { (&1, &0) } else { own.next().expect("an axis is left") };
+            sizes.push(size);
+            strides.push(stride);
+        }
+        assert!(own.all(|(&size, _)| size == 1), "an axis is left over");
+        ViewMut(View { sizes, strides, ..self.0 })
+    }
+
     pub fn inner_axes(self, rank: usize) -> Self {
         ViewMut(self.0.inner_axes(rank))
     }

@@ -10,6 +10,21 @@ pub fn exp<B: Batch>(x: Real<B>) -> Real<B> {
     EXP.at(r).mul_add(r, 1.0).mul_add(r, 1.0).scale(n)
 }
 
+/// [`exp`] for an `x` that is not positive. It has no branch, so `-inf` and underflow cost nothing.
+#[inline(always)]
+pub fn exp_of_negative<B: Batch>(x: Real<B>) -> Real<B> {
+    // The power of two is 2^64 too large and the polynomial as much too small, so only their product can be subnormal.
+    const SHRINKING: f64 = 1.0 / (1_u128 << 64) as f64;
+    let offset = 64.0 + Constant(127.0, 1023.0).value::<B>();
+    // At this limit the power's exponent field is 0, and so is the power.
+    let x = x.at_least(-offset * std::f64::consts::LN_2);
+    let low_bits = x.mul_add(LOG2_E.high, ROUNDER.value::<B>() + offset);
+    let n = low_bits - (ROUNDER.value::<B>() + offset);
+    let r = x.sub_mul(n, LN_2.high).sub_mul(n, LN_2.low);
+    EXP.times_at(SHRINKING, r).mul_add(r, SHRINKING).mul_add(r, SHRINKING)
+        * low_bits.shift_left(Real::<B>::FRACTION_BITS)
+}
+
 /// Worst errors: 0.879 and 0.872 ULP.
 #[inline(always)]
 pub fn exp2<B: Batch>(x: Real<B>) -> Real<B> {

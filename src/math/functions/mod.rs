@@ -27,7 +27,7 @@ pub use atan::{atan, atan2, atan2pi, atanpi};
 pub use cbrt::cbrt;
 pub use erf::{erf, erfc};
 pub use exact::*;
-pub use exp::{exp, exp2, exp10, expm1};
+pub use exp::{exp, exp_of_negative, exp2, exp10, expm1};
 pub use fmod::fmod;
 pub use hypot::hypot;
 pub use log::{log, log1p, log2, log10};

@@ -1,5 +1,6 @@
 //! The values that formulas are written in: a batch of float32 or float64 lanes, with operators.
 
+use std::cell::Cell;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
 use crate::math::batch::{Batch, Registers};
@@ -314,14 +315,15 @@ impl<B: Batch> Not for Where<B> {
     }
 }
 
-/// The exponentials of 1 or 4 vectors, for a kernel that has more to do with them.
+/// The exponentials of 1 or 4 vectors with no positive lane, for a kernel that has more to do with them.
 #[inline(always)]
-pub fn exp_of<S: Simd, T: Float, const COUNT: usize>(
-    simd: S,
-    vector: impl Fn(usize) -> Vector<S, T>,
-    visit: impl Fn(usize, Vector<S, T>),
-) where
+pub fn exps_of_negatives<S: Simd, T: Float, const COUNT: usize>(vectors: [Vector<S, T>; COUNT]) -> [Vector<S, T>; COUNT]
+where
     Registers<S, T, COUNT>: Batch<Simd = S, Lane = T>,
 {
-    functions::exp(Real::<Registers<S, T, COUNT>>::from_vectors(simd, vector)).for_each_vector(visit);
+    let (mut results, lanes) = (vectors, Vector::<S, T>::LANES);
+    let x = Real::<Registers<S, T, COUNT>>::from_vectors(vectors[0].simd, inlined!(|start| vectors[start / lanes]));
+    let cells = Cell::from_mut(&mut results[..]).as_slice_of_cells();
+    functions::exp_of_negative(x).for_each_vector(inlined!(|start, result| cells[start / lanes].set(result)));
+    results
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::element::Dtype;
 use crate::math::Function;
 use crate::reduce::Extremum;
-use crate::reduce::kernels::groups::{Field, Group, Parameter, Step};
+use crate::reduce::kernels::groups::{Field, Group, Output, Parameter, Step};
 use crate::reduce::kernels::matrix::{Fold, Map};
 
 pub type Steps = SmallVec<[Step; 4]>;
@@ -40,7 +40,7 @@ fn least_normal(group: &Group) -> f64 {
 }
 
 /// A mean square under this may have lost digits to underflow. That does not matter if `epsilon` is added to it.
-fn least_mean_square(group: &Group, epsilon: f64) -> f64 {
+pub fn least_mean_square(group: &Group, epsilon: f64) -> f64 {
     if epsilon >= 4.0 * least_normal(group) { 0.0 } else { 4.0 * least_normal(group) }
 }
 
@@ -64,11 +64,7 @@ fn choose_scales(group: &mut Group, skips_nan: bool) -> bool {
 pub fn squares(group: &mut Group, skips_nan: bool, epsilon: f64) -> bool {
     let (steps, least) = (filling(group, skips_nan, 0.0), least_mean_square(group, epsilon) * group.terms() as f64);
     group.fold(&steps, Fold::Squares);
-    let is_doubtful = group.any(inlined!(move |output| {
-        let is_sound = (output.total >= least) & (output.total <= f64::MAX);
-        (output.result, output.scale) = (output.total, if is_sound { 1.0 } else { 0.0 });
-        !is_sound
-    }));
+    let is_doubtful = group.any(inlined!(move |output| are_squares_doubtful(output, least)));
     let is_scaled = is_doubtful && choose_scales(group, skips_nan);
     if is_scaled {
         group.fold(&then(&steps, &[SCALE]), Fold::Squares);
@@ -82,13 +78,7 @@ pub fn squares(group: &mut Group, skips_nan: bool, epsilon: f64) -> bool {
 pub fn deviations(group: &mut Group, skips_nan: bool, epsilon: f64) -> bool {
     about_the_mean(group, &[], skips_nan);
     let least = least_mean_square(group, epsilon);
-    let is_doubtful = group.any(inlined!(move |output| {
-        // Beside a larger mean, the least deviation that there can be has a normal square.
-        let is_tiny = (output.result < least * output.count) & (output.centre.abs() < 1e-6);
-        let is_sound = !is_tiny & output.result.is_finite();
-        output.scale = if is_sound { 1.0 } else { 0.0 };
-        !is_sound
-    }));
+    let is_doubtful = group.any(inlined!(move |output| are_deviations_doubtful(output, least)));
     let is_scaled = is_doubtful && choose_scales(group, skips_nan);
     if is_scaled {
         about_the_mean(group, &[SCALE], skips_nan);
@@ -99,11 +89,10 @@ pub fn deviations(group: &mut Group, skips_nan: bool, epsilon: f64) -> bool {
 /// The mean is found first, so no large sums cancel. What it lacks comes from the sum of the deviations.
 fn about_the_mean(group: &mut Group, steps: &[Step], skips_nan: bool) {
     let (terms, is_narrow) = (group.terms() as f64, group.lanes() == Dtype::Float32);
-    let rounded = named_inlined!(move |value: f64| if is_narrow { f64::from(value as f32) } else { value });
     group.fold(steps, if skips_nan { Fold::Present } else { Fold::Sum });
     group.update(inlined!(move |output| {
         output.count = if skips_nan { output.second } else { terms };
-        output.centre = rounded(output.total / output.count);
+        output.centre = rounded(output.total / output.count, is_narrow);
     }));
     let steps = then(steps, if skips_nan { &[Step::Map(Map::Fill, Parameter::Centre)] } else { &[] });
     // Where the values nearly agree, the centre's own error may be most of each deviation. The nearest float to the mean
@@ -111,18 +100,46 @@ fn about_the_mean(group: &mut Group, steps: &[Step], skips_nan: bool) {
     for _ in 0..2 {
         group.set(Parameter::Centre, Field::Centre);
         group.fold(&steps, Fold::Moments);
-        let cancels = group.any(inlined!(move |output| {
-            let (residual, squares) = (output.total / output.count, output.second);
-            let excess = output.total * residual;
-            let cancels = excess > 0.5 * squares;
-            output.result = if excess > squares { 0.0 } else { squares - excess };
-            output.centre = if cancels { rounded(output.centre + residual) } else { output.centre };
-            output.total = residual;
-            cancels
-        }));
-        if !cancels {
+        if !group.any(inlined!(move |output| moments_cancel(output, is_narrow))) {
             break;
         }
     }
     group.set(Parameter::Residual, Field::Total);
+}
+
+/// To a float32, if the lanes are narrow.
+#[inline(always)]
+pub fn rounded(value: f64, is_narrow: bool) -> f64 {
+    if is_narrow { f64::from(value as f32) } else { value }
+}
+
+/// Turns the moments about the centre into the result, and the total into the residual. If they cancel, it moves the
+/// centre.
+#[inline(always)]
+pub fn moments_cancel(output: &mut Output, is_narrow: bool) -> bool {
+    let (residual, squares) = (output.total / output.count, output.second);
+    let excess = output.total * residual;
+    let cancels = excess > 0.5 * squares;
+    output.result = if excess > squares { 0.0 } else { squares - excess };
+    output.centre = if cancels { rounded(output.centre + residual, is_narrow) } else { output.centre };
+    output.total = residual;
+    cancels
+}
+
+/// Makes the total the result. The scale is 0 if that has overflowed or is under `least`, and else 1.
+#[inline(always)]
+pub fn are_squares_doubtful(output: &mut Output, least: f64) -> bool {
+    let is_sound = (output.total >= least) & (output.total <= f64::MAX);
+    (output.result, output.scale) = (output.total, if is_sound { 1.0 } else { 0.0 });
+    !is_sound
+}
+
+/// The scale is 0 if the result has overflowed or its mean is under `least`, and else 1.
+#[inline(always)]
+pub fn are_deviations_doubtful(output: &mut Output, least: f64) -> bool {
+    // Beside a larger mean, the least deviation that there can be has a normal square.
+    let is_tiny = (output.result < least * output.count) & (output.centre.abs() < 1e-6);
+    let is_sound = !is_tiny & output.result.is_finite();
+    output.scale = if is_sound { 1.0 } else { 0.0 };
+    !is_sound
 }

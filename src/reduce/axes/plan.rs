@@ -6,7 +6,7 @@ use std::fmt;
 use crate::element::Dtype;
 use crate::error::Result;
 use crate::layout::{PerAxis, sort_few};
-use crate::reduce::kernels::matrix::{Form, MOST_COLUMN_TERMS, MOST_INTERLEAVED_VECTORS};
+use crate::reduce::kernels::matrix::{Form, MOST_INTERLEAVED_VECTORS, most_column_terms};
 use crate::simd::{Isa, MAX_VECTOR_BYTES};
 use crate::sys::Caches;
 use crate::walk::{Axis, Blocks, Walk};
@@ -19,11 +19,13 @@ pub const EXTRA: [usize; 2] = [2, 3];
 pub const POSITION: usize = 4;
 pub type Strides = [usize; 5];
 
-pub const MOST_OUTPUTS: usize = 1024;
+/// The outputs of a group. One fold of a few rows keeps so little for each that it can take more.
+const OUTPUTS: usize = 1024;
+pub const MOST_OUTPUTS: usize = 4096;
 /// A block that is read again stays in the second cache, perhaps beside a buffer. Smaller ones spend more on calls than
 /// the first cache saves, unless they are copied.
 const COPIED_BYTES: usize = 32 << 10;
-const MAPPED_BYTES: usize = 64 << 10;
+const SEARCHED_BYTES: usize = 64 << 10;
 const REREAD_BYTES: usize = 128 << 10;
 const STREAMED_BYTES: usize = 512 << 10;
 /// Shorter runs of terms, or of outputs, are transposed.
@@ -31,6 +33,9 @@ const SHORTEST_ROW: usize = 5;
 const FEWEST_COLUMNS: usize = 8;
 /// A smaller matrix costs more in calls than a copy of several into one does.
 const SMALL_MATRIX: usize = 128;
+const SMALL_BATCHED_MATRIX: usize = 80;
+/// With fewer, merging the parts of a vector takes longer than filling it saves.
+const FEWEST_INTERLEAVED_TERMS: usize = 32;
 /// The least that is read in order from each of several rows.
 const STREAM_BYTES: usize = 1 << 10;
 /// Few groups are cut into about so many chunks in all, for threads to share.
@@ -72,13 +77,15 @@ pub struct Plan {
     /// The blocks in a chunk. Each chunk has totals of its own, which are then merged in order.
     pub chunk: usize,
     pub chunk_count: usize,
-    /// The outputs of the largest group, rounded up to whole vectors.
+    /// The outputs of the largest group, and those that a kernel's last vector may reach past them.
     pub width: usize,
     /// Of one output.
     pub terms: usize,
     pub outputs: usize,
     /// For `X` and for `OUT`, if each block is a matrix where it lies.
     pub matrix_strides: [Option<usize>; 2],
+    /// For the same two, if a group is a batch of matrices.
+    pub batch_strides: Option<[usize; 2]>,
     pub is_reordered: bool,
     /// Whether the second cache holds the elements of a group, and of the next.
     pub is_group_cached: bool,
@@ -94,7 +101,8 @@ impl Plan {
     pub fn empty(isa: Isa) -> Plan {
         let (form, groups, blocks) = (Form::Rows, Blocks::default(), Blocks::default());
         let (group_count, block_count, chunk, chunk_count, width, terms, outputs) = Default::default();
-        let (matrix_strides, is_reordered, is_group_cached, keeps_in_buffer, has_steps) = Default::default();
+        let (matrix_strides, batch_strides, is_reordered, is_group_cached, keeps_in_buffer, has_steps) =
+            Default::default();
         Plan {
             isa,
             form,
@@ -108,6 +116,7 @@ impl Plan {
             terms,
             outputs,
             matrix_strides,
+            batch_strides,
             is_reordered,
             is_group_cached,
             keeps_in_buffer,
@@ -143,13 +152,28 @@ impl Plan {
         let is_packed = access < Access::Mapped && across.strides[X] == along.size && along.size > 1;
         let has_rows = along.strides[X] == 1
             && (along.size >= SHORTEST_ROW.max(if access == Access::Mapped { lanes } else { 0 }) || is_packed);
-        let has_columns = across.strides[X] == 1 && across.size >= FEWEST_COLUMNS;
+        // Columns whose matrices would be small go to a kernel in batches.
+        let batch = kept.axes().get(1).filter(|_| across.strides[X] == 1 && terms == along.size && !are_converted[X]);
+        let smallest = match batch {
+            Some(_) if access == Access::Folded => SMALL_BATCHED_MATRIX / 2,
+            Some(_) => SMALL_BATCHED_MATRIX,
+            None => SMALL_MATRIX,
+        };
+        let is_large = along.size * across.size >= smallest.min(terms * outputs);
+        let masks_loads = self.isa.narrowest_masked_lane() <= size;
+        let has_columns =
+            across.strides[X] == 1 && (across.size >= FEWEST_COLUMNS || batch.is_some() && is_large && masks_loads);
         let is_across_finer = outputs > 1 && fineness(&across) < fineness(&along);
         let is_interleaved =
             across.strides[X] == 1 && along.strides[X] == across.size && (2..=lanes).contains(&across.size);
         let form = match access {
             Access::WholeRows => Form::Rows,
-            _ if access < Access::Mapped && is_interleaved && along.size >= SMALL_MATRIX => Form::Interleaved,
+            _ if is_interleaved
+                && is_large
+                && along.size >= if batch.is_some() { FEWEST_INTERLEAVED_TERMS } else { SMALL_MATRIX } =>
+            {
+                Form::Interleaved
+            }
             _ if has_rows || outputs < FEWEST_COLUMNS => Form::Rows,
             _ if has_columns || terms < 4 * SHORTEST_ROW || is_across_finer && across.size >= FEWEST_COLUMNS => {
                 Form::Columns
@@ -157,37 +181,49 @@ impl Plan {
             _ => Form::Rows,
         };
         let (dense, outer) = if form == Form::Rows { (along, across) } else { (across, along) };
-        let is_flat = dense.strides[X] == 1 && along.size * across.size >= SMALL_MATRIX.min(terms * outputs);
-        let is_direct = is_flat && !are_converted[X];
+        let is_direct = dense.strides[X] == 1 && is_large && !are_converted[X];
 
         let room = match access {
             _ if !is_direct => COPIED_BYTES,
-            Access::Searched if form == Form::Rows && terms > MAPPED_BYTES / size => COPIED_BYTES,
+            Access::Searched if form == Form::Rows && terms > STREAMED_BYTES / size => SEARCHED_BYTES,
+            Access::Searched if form == Form::Rows && terms > REREAD_BYTES / size => STREAMED_BYTES,
             Access::Folded => STREAMED_BYTES,
-            Access::FoldedTwice => REREAD_BYTES,
-            _ => MAPPED_BYTES,
+            _ => REREAD_BYTES,
         } / size;
         let (most_outputs, most_terms) = if is_direct { (across.size, along.size) } else { (outputs, terms) };
-        let (group, block) = match form {
+        let (mut group, block) = match form {
             Form::Rows => {
                 // Outputs that share cache lines are copied together.
                 let together = if is_across_finer { across.size.min(64 / size) } else { 1 };
 
                 let longest = room / together;
                 let block = if access == Access::WholeRows { terms } else { most_terms.min(longest) };
-                ((room / block).clamp(1, MOST_OUTPUTS).min(most_outputs), block)
+                ((room / block).clamp(1, OUTPUTS).min(most_outputs), block)
             }
             Form::Columns => {
-                let block = most_terms.min(MOST_COLUMN_TERMS);
+                let block = most_terms.min(most_column_terms(self.isa, most_outputs * size));
                 let least = if is_across_finer { STREAM_BYTES / size } else { 1 };
-                let group = (room / block).clamp(least, MOST_OUTPUTS).min(most_outputs);
+                let most = if access == Access::Folded && terms < 16 { MOST_OUTPUTS } else { OUTPUTS };
+                let group = (room / block).clamp(least, most).min(most_outputs);
                 (group, block.min(2 * room / group))
             }
-
             Form::Interleaved => {
                 (across.size, most_terms.min(room / across.size).min(MOST_INTERLEAVED_VECTORS * (lanes / across.size)))
             }
         };
+        let is_out_direct = !are_converted[OUT]
+            && group <= across.size
+            && block <= along.size
+            && dense.strides[OUT] == 1
+            && (form != Form::Interleaved || outer.strides[OUT] == across.size);
+        if let Some(batch) = batch.filter(|_| is_direct && form != Form::Rows && (group, block) == (across.size, terms))
+        {
+            let count = (room / block).min(OUTPUTS) / group;
+            if count > 1 {
+                (group, self.batch_strides) =
+                    (group * count.min(batch.size), Some([X, OUT].map(|of| batch.strides[of])));
+            }
+        }
         self.groups.cut_in_order(kept, group)?;
         self.blocks.cut_in_order(reduced, block)?;
         (self.group_count, self.block_count) = (self.groups.count(), self.blocks.count());
@@ -199,13 +235,13 @@ impl Plan {
             self.chunk = self.block_count.div_ceil(most.max(1));
             self.chunk_count = self.block_count.div_ceil(self.chunk);
         }
-        let is_out_direct =
-            !are_converted[OUT] && group <= across.size && block <= along.size && dense.strides[OUT] == 1;
         self.matrix_strides = [is_direct.then_some(outer.strides[X]), is_out_direct.then_some(outer.strides[OUT])];
+        let slack = if self.batch_strides.is_some() { lanes } else { 0 };
         (self.form, self.terms, self.outputs, self.width) =
-            (form, terms, outputs, group.next_multiple_of(MAX_VECTOR_BYTES / 4));
+            (form, terms, outputs, (group + slack).next_multiple_of(MAX_VECTOR_BYTES / 4));
         // In place, each short run would wait for the part of a vector that ends the one before.
-        let is_ragged = dense.size % lanes != 0 && dense.size < 16 * lanes;
+        let is_one_run = form != Form::Rows && outer.strides[OUT] == dense.size;
+        let is_ragged = dense.size % lanes != 0 && dense.size < 16 * lanes && !is_one_run;
         self.keeps_in_buffer = self.block_count == 1 && (is_ragged || !is_out_direct);
         self.is_group_cached = terms.saturating_mul(group * size) <= Caches::SECOND_LEVEL_BYTES / 4;
         (self.is_reordered, self.has_steps) = (is_reordered, access != Access::WholeRows);

@@ -20,20 +20,17 @@ impl AxisReduction {
     /// `out` has the dtype and the sizes of the result, and is apart from `x`.
     pub fn run(&self, execution: Execution, out: ViewMut, x: Input) -> Result<()> {
         let (dtype, shape) = x.describe(out.as_view());
-        let sizes = PerAxis::from_slice(shape.sizes);
+        let (rank, terms) = (shape.sizes.len(), self.terms(shape.sizes));
         if out.count() == 0 {
             return Ok(());
         }
-        if self.terms(&sizes) == 0 && !dtype.is_complex() {
+        if terms == 0 && !dtype.is_complex() {
             fill_in_parallel(execution, out, self.statistic.of_nothing());
             return Ok(());
         }
-        let Input::Stored(InputView::Apart(complex)) = x else {
-            return self.run_on_reals(execution, out, x, dtype, &sizes);
+        let (Input::Stored(InputView::Apart(complex)), true) = (x, dtype.is_complex()) else {
+            return self.run_on_reals(execution, out, x, dtype, rank);
         };
-        if !dtype.is_complex() {
-            return self.run_on_reals(execution, out, x, dtype, &sizes);
-        }
         let (mut out, mut rooms) = (out, [(); 3].map(|()| PerAxis::new()));
         for part in 0..2 {
             let [out_strides, own_strides, other_strides] = &mut rooms;
@@ -45,7 +42,7 @@ impl AxisReduction {
         Ok(())
     }
 
-    fn run_on_reals(&self, execution: Execution, out: ViewMut, x: Input, dtype: Dtype, sizes: &[usize]) -> Result<()> {
+    fn run_on_reals(&self, execution: Execution, out: ViewMut, x: Input, dtype: Dtype, rank: usize) -> Result<()> {
         let AxisReduction { statistic, options, reduced } = *self;
         let options = Options { skips_nan: options.skips_nan && !dtype.is_integer(), ..options };
         let lanes = match statistic {
@@ -64,9 +61,8 @@ impl AxisReduction {
             _ => Access::Mapped,
         };
 
-        let (mut strides, meets_zero) = (PerAxis::new(), AtomicBool::new(false));
-        let sizes: PerAxis = (0..sizes.len()).map(|axis| if self.is_reduced(axis) { 1 } else { sizes[axis] }).collect();
-        let mut out = out.reshaped(&sizes, &mut strides).expect("only axes of size 1 differ");
+        let (mut layout, meets_zero) = ([PerAxis::new(), PerAxis::new()], AtomicBool::new(false));
+        let mut out = if options.keeps_axes { out } else { out.with_unit_axes(reduced, rank, &mut layout) };
         let body = |group: &mut Group, _: &mut [u8]| {
             let is_written = !options.skips_nan
                 && match statistic {
@@ -190,9 +186,11 @@ fn find(group: &mut Group, fold: Fold, skips_nan: bool, extremum: Extremum) {
 }
 
 fn position(group: &mut Group, extremum: Extremum, skips_nan: bool) -> Dtype {
-    let steps = filling(group, skips_nan, extremum.of_nothing());
-    group.extreme(&steps, extremum);
-    find(group, if group.lanes() == Dtype::Int64 { Fold::FindInteger } else { Fold::Find }, skips_nan, extremum);
+    if skips_nan || !group.find_at_once(extremum) {
+        let steps = filling(group, skips_nan, extremum.of_nothing());
+        group.extreme(&steps, extremum);
+        find(group, if group.lanes() == Dtype::Int64 { Fold::FindInteger } else { Fold::Find }, skips_nan, extremum);
+    }
     group.update(inlined!(|output| {
         // A whole number that is added to this lies in its low bits.
         const CARRIER: f64 = (3_u64 << 51) as f64;

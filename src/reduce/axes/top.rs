@@ -12,7 +12,7 @@ use crate::error::{Result, refuse};
 use crate::layout::{PerAxis, Sizes};
 use crate::parallel::Execution;
 use crate::reduce::kernels::groups::{Group, Operands, for_each_group};
-use crate::simd::{self, Isa, Lane, Simd, Vector, dispatch};
+use crate::simd::{self, Isa, Lane, Mask, Simd, Vector, dispatch};
 use crate::tensor::{InputView, View, ViewMut};
 
 /// The values that are compared at once, and the number of interleaved parts.
@@ -95,7 +95,7 @@ fn keys<S: Simd, T: Lane>(values: Vector<S, T>) -> Vector<S, T::Bits> {
 fn top<T: Lane + Pod>(isa: Isa, row: &[u8], candidates: &mut [Candidate], values: &mut [u8], indices: &mut [i64]) {
     let (row, k) = (cast_slice::<_, T>(row), indices.len());
     let count = dispatch(isa, Gather { row, k, candidates });
-    let best = keep_best(&mut candidates[..count], k, true);
+    let best = if row.len() <= BATCH { &candidates[..k] } else { keep_best(&mut candidates[..count], k, true) };
     for ((value, index), &candidate) in cast_slice_mut::<_, T>(values).iter_mut().zip(indices).zip(best) {
         (*value, *index) = (row[candidate as usize], candidate as i64);
     }
@@ -144,7 +144,31 @@ fn first_threshold<S: Simd, T: Lane>(simd: S, batches: &[[T; BATCH]], k: usize) 
     threshold
 }
 
-/// Lists some candidates among which are the `k` best, and gives their number.
+/// Lists the first `count` of a `batch` in order. Each one's place is the number of those that beat it, which takes no
+/// branch.
+#[inline(always)]
+fn rank<S: Simd, T: Lane>(simd: S, batch: &[T; BATCH], count: usize, candidates: &mut [Candidate]) {
+    let (lanes, splat) = (Vector::<S, T>::LANES, named_inlined!(|key| Vector::<S, T::Bits>::splat(simd, key)));
+    let (mut own, mut places) = ([T::Bits::ZERO; BATCH], [T::Bits::ZERO; BATCH]);
+    let starts = || simd::rolled(count.div_ceil(lanes)).map(|vector| vector * lanes);
+    for first in starts() {
+        keys(Vector::from_slice(simd, &batch[first..])).to_slice(&mut own[first..]);
+    }
+    for first in starts() {
+        let (keys, mut place) = (Vector::from_slice(simd, &own[first..]), splat(T::Bits::ZERO));
+        for (other, &key) in own[..count].iter().enumerate() {
+            let is_later = Mask::between(simd, (other + 1).saturating_sub(first).min(lanes), lanes);
+            let loses = keys.less(splat(key)) | keys.equal(splat(key)) & is_later;
+            place = loses.select(place + splat(T::Bits::from_raw(1)), place);
+        }
+        place.to_slice(&mut places[first..]);
+    }
+    for (index, place) in places[..count].iter().enumerate() {
+        candidates[place.to_raw() as usize] = index as Candidate;
+    }
+}
+
+/// Lists some candidates among which are the `k` best, and gives their number. A row of one batch is listed in order.
 struct Gather<'a, T> {
     row: &'a [T],
     k: usize,
@@ -159,6 +183,10 @@ impl<T: Lane> simd::Kernel for Gather<'_, T> {
         let Gather { row, k, candidates } = self;
         let ((batches, rest), mut last) = (row.as_chunks::<BATCH>(), [T::ZERO; BATCH]);
         last[..rest.len()].copy_from_slice(rest);
+        if row.len() <= BATCH {
+            rank(simd, batches.first().unwrap_or(&last), row.len(), candidates);
+            return row.len();
+        }
         let (mut threshold, mut count) = (first_threshold(simd, batches, k), 0);
         for number in 0..=batches.len() {
             let (batch, mut own, mut chosen) = (batches.get(number).unwrap_or(&last), [T::Bits::ZERO; BATCH], 0);

@@ -64,7 +64,7 @@ fn sum<T: Float + Pod>(&mut Entry { isa, layout, memory, settings, windows, ref 
                 memory.input.cast::<T>().add(plane * layout.input[0].value + first * input_step).cast_mut().cast();
             let out = memory.output.cast::<T>().add(plane * layout.output[0].value + first * output_step);
             kernel.call(
-                &Matrix { data, outputs: count, terms, stride, ahead },
+                &Matrix { ahead, ..Matrix::new(data, count, terms, stride) },
                 std::ptr::null(),
                 0,
                 [totals.as_mut_ptr(); 2],

@@ -5,6 +5,7 @@ use crate::element::Dtype;
 use crate::layout::{PerAxis, sort_few};
 use crate::reduce::axes::plan::{EXTRA, OUT, X};
 use crate::reduce::kernels::matrix::{Form, Matrix};
+use crate::simd::MAX_VECTOR_BYTES;
 use crate::tensor::{View, ViewMut, copy, fill};
 use crate::walk::{Block, Shape};
 
@@ -15,32 +16,44 @@ pub struct Buffers<'a> {
     source: &'a mut [u8],
     /// A block of `x` as a dense matrix of lanes.
     staged: &'a mut [u8],
-    /// The group and the block whose matrix is in one of those two, and its stride.
-    held: Option<([usize; 2], usize)>,
+    /// The group and the block whose matrix is in one of those two, and what [`Job::stage`] gave.
+    held: Option<([usize; 2], Option<[usize; 2]>)>,
     weights: [&'a mut [u8]; 2],
     /// The block whose weights they are.
     held_weights: Option<usize>,
     /// A block on its way through the steps of a pass.
     pub work: &'a mut [u8],
+    /// A vector for each row whose exponentials are summed.
+    pub row_sums: &'a mut [u8],
     /// A kernel's totals for a block, and the same widened.
     pub partials: [&'a mut [u8]; 2],
     pub totals: &'a mut [f64],
 }
 
 impl<'a> Buffers<'a> {
-    pub fn sizes(job: &Job) -> [usize; 8] {
+    pub fn sizes(job: &Job) -> [usize; 9] {
         let (plan, size) = (&job.plan, job.lanes.size());
         let (elements, width) = (plan.groups.capacity() * plan.blocks.capacity(), job.plan.width);
         let only = |is_used: bool, elements: usize| if is_used { elements.saturating_mul(size) } else { 0 };
         let has_steps = plan.has_steps;
         let weights = only(has_steps && job.is_elementwise, plan.blocks.capacity());
         let (source, staged) = (only(!matches!(job.x, Input::Stored(_)), elements), only(!plan.is_matrix(X), elements));
-        [source, staged, weights, weights, only(has_steps, elements), width * size, width * size, totals::bytes(width)]
+        [
+            source,
+            staged,
+            weights,
+            weights,
+            only(has_steps, elements),
+            width * MAX_VECTOR_BYTES,
+            width * size,
+            width * size,
+            totals::bytes(width),
+        ]
     }
 
-    pub fn new([source, staged, weight, bias, work, partial, second, totals]: [&'a mut [u8]; 8]) -> Self {
+    pub fn new([source, staged, weight, bias, work, row_sums, partial, second, totals]: [&'a mut [u8]; 9]) -> Self {
         let (weights, partials, totals) = ([weight, bias], [partial, second], bytemuck::cast_slice_mut(totals));
-        Buffers { source, staged, held: None, weights, held_weights: None, work, partials, totals }
+        Buffers { source, staged, held: None, weights, held_weights: None, work, row_sums, partials, totals }
     }
 }
 
@@ -68,9 +81,14 @@ impl Job<'_> {
 
     /// One list for the axes of a block, in the order of its matrix.
     fn joined(&self, kept: &[usize], reduced: &[usize]) -> PerAxis {
-        let (outer, inner) = if self.plan.form == Form::Rows { (kept, reduced) } else { (reduced, kept) };
-        let mut list = PerAxis::from_slice(outer);
-        list.extend_from_slice(inner);
+        let outer = match self.plan.form {
+            Form::Rows => kept.len(),
+            _ if self.plan.batch_strides.is_some() => kept.len() - 1,
+            _ => 0,
+        };
+        let mut list = PerAxis::from_slice(&kept[..outer]);
+        list.extend_from_slice(reduced);
+        list.extend_from_slice(&kept[outer..]);
         list
     }
 
@@ -82,12 +100,23 @@ impl Job<'_> {
         view.as_ptr().wrapping_add(offset * view.dtype().size()).cast_mut()
     }
 
+    /// A block with no gaps, at `data`.
+    #[inline]
+    pub fn packed(&self, place: Place, data: *mut u8) -> Matrix {
+        let (outputs, batch) = match (self.plan.batch_strides, place.kept.sizes()) {
+            (Some(_), &[.., batch, outputs]) => (outputs, batch),
+            _ => (place.kept.count(), 1),
+        };
+        Matrix { batch, ..Matrix::new(data, outputs, place.reduced.count(), 0) }.packed_at(self.plan.form, data)
+    }
+
     /// An operand's block where it lies. Panics unless the plan says that it is a matrix.
     #[inline]
     pub fn matrix_of(&self, operand: usize, place: Place) -> Matrix {
         let (view, stride) = self.views[operand].zip(self.plan.matrix_strides[operand]).expect("it is a matrix");
         let data = Self::address(view, self.offset(operand, place));
-        Matrix { data, outputs: place.kept.count(), terms: place.reduced.count(), stride, ahead: 0 }
+        let batch_stride = self.plan.batch_strides.map_or(0, |strides| strides[operand]);
+        Matrix { stride, batch_stride, ..self.packed(place, data) }
     }
 
     /// A block of `x` as a matrix of lanes. It is readable until the next call with these buffers.
@@ -96,24 +125,19 @@ impl Job<'_> {
         if self.plan.is_matrix(X) && self.views[X].is_some() {
             return self.matrix_of(X, place);
         }
-        let stride = match buffers.held {
-            Some((numbers, stride)) if numbers == [place.kept.number, place.number] => stride,
+        let strides = match buffers.held {
+            Some((numbers, strides)) if numbers == [place.kept.number, place.number] => strides,
             _ => self.stage(buffers, place),
         };
-        buffers.held = Some(([place.kept.number, place.number], stride));
+        buffers.held = Some(([place.kept.number, place.number], strides));
         let buffer = if self.plan.is_matrix(X) { &mut buffers.source } else { &mut buffers.staged };
-        Matrix {
-            data: buffer.as_mut_ptr(),
-            outputs: place.kept.count(),
-            terms: place.reduced.count(),
-            stride,
-            ahead: 0,
-        }
+        let packed = self.packed(place, buffer.as_mut_ptr());
+        strides.map_or(packed, |[stride, batch_stride]| Matrix { stride, batch_stride, ..packed })
     }
 
-    /// Puts a block of `x` into a buffer, and gives the stride of its matrix there.
+    /// Puts a block of `x` into a buffer, and gives the stride and the batch stride of its matrix, unless that is packed.
     #[inline(never)]
-    fn stage(&self, buffers: &mut Buffers, place: Place) -> usize {
+    fn stage(&self, buffers: &mut Buffers, place: Place) -> Option<[usize; 2]> {
         let (plan, offset) = (&self.plan, self.offset(X, place));
         let (sizes, strides) = (self.joined(place.kept.sizes(), place.reduced.sizes()), self.strides(X));
         // SAFETY: the plan was made from the strides of these views, so the block lies within each.
@@ -134,8 +158,12 @@ impl Job<'_> {
                     *lock(&self.failure) = Some(error);
                 }
                 if plan.is_matrix(X) {
-                    let outer = if plan.form == Form::Rows { place.kept.block } else { place.reduced };
-                    return packed[outer.sizes().len() - 1];
+                    let (kept, reduced) = (place.kept.sizes().len(), place.reduced.sizes().len());
+                    return Some(match (plan.form, plan.batch_strides) {
+                        (Form::Rows, _) => [packed[kept - 1], 0],
+                        (_, None) => [packed[reduced - 1], 0],
+                        _ => [packed[kept + reduced - 2], packed[kept - 2]],
+                    });
                 }
                 View::from_bytes(buffers.source, dtype, &sizes, &packed)
             }
@@ -147,7 +175,7 @@ impl Job<'_> {
             let spread = if self.lanes == Dtype::Float32 { spread_nans::<f32> } else { spread_nans::<f64> };
             spread(buffers.staged, buffers.source);
         }
-        if plan.form == Form::Rows { place.reduced.count() } else { place.kept.count() }
+        None
     }
 
     /// The weights and the biases of a block, as lanes. They are readable until the next call with these buffers.

@@ -1,6 +1,7 @@
 //! Runs a plan of a reduction along axes. The caller's code gets one [`Group`] of outputs at a time, on any thread, and
 //! makes passes over their terms.
 
+mod at_once;
 mod blocks;
 mod outputs;
 mod pass;
@@ -100,18 +101,19 @@ pub struct Group<'a, 'b> {
 /// Which outputs a group has.
 struct Kept<'a> {
     number: usize,
-    block: &'a Block,
+    sizes: &'a [usize],
+    count: usize,
     /// Of the first, in each operand.
     offsets: [usize; 4],
 }
 
 impl Kept<'_> {
     fn count(&self) -> usize {
-        self.block.count()
+        self.count
     }
 
     fn sizes(&self) -> &[usize] {
-        self.block.sizes()
+        self.sizes
     }
 }
 
@@ -261,7 +263,13 @@ impl Job<'_> {
             let mut offsets = [0; 4];
             offsets.iter_mut().zip(groups.offsets(&kept)).for_each(|(own, offset)| *own = offset);
             body(
-                &mut Group { job: self, kept: &Kept { number, block: &kept, offsets }, team, state, passes: 0 },
+                &mut Group {
+                    job: self,
+                    kept: &Kept { number, sizes: kept.sizes(), count: kept.count(), offsets },
+                    team,
+                    state,
+                    passes: 0,
+                },
                 spare,
             );
         }

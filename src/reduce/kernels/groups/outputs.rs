@@ -8,7 +8,7 @@ use crate::math::{self, Function};
 use crate::reduce::axes::plan::{MOST_OUTPUTS, OUT};
 use crate::simd::vectorised;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Output {
     /// What the last fold gave.
     pub total: f64,

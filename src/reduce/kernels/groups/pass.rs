@@ -6,14 +6,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::{Buffers, Place};
 use super::totals::{self, Merging, Totals};
-use super::{Group, Job, Kept, Team, lock};
+use super::{Field, Group, Job, Kept, Team, lock};
 use crate::element::Dtype;
 use crate::math::{self, Function, Scalar, Source};
 use crate::parallel;
 use crate::reduce::Extremum;
 use crate::reduce::axes::plan::{OUT, POSITION, X};
-use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Map, MapKernel, Matrix};
+use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Map, MapKernel, Matrix, Sums};
 use crate::sys::Exception;
+
+/// How far a kernel prefetches along one stream.
+pub(super) const BYTES_AHEAD: usize = 3 << 10;
 
 /// A number for each output, in lanes. A fold uses the centre.
 #[derive(Clone, Copy, Debug)]
@@ -42,15 +45,17 @@ pub enum Step {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Pass<'a> {
+pub(super) struct Pass<'a> {
     /// Whether it reads what was kept, and not `x`.
     rereads: bool,
     steps: &'a [Step],
     stores: bool,
+    /// Whether a later pass reads what the steps make.
+    keeps_terms: bool,
     fold: Option<Fold>,
     flipped_bits: i64,
-    /// Whether the totals of the one block stay in the thread's buffer, as lanes.
-    keeps_lanes: bool,
+    /// Where the totals of the one block go, as lanes. They then skip the way through float64.
+    lanes: Option<&'a AtomicPtr<u8>>,
     /// Whether a maximum may drop a NaN.
     drops_nan: bool,
     /// Whether it reads only the blocks that the seconds name.
@@ -92,8 +97,41 @@ impl Group<'_, '_> {
         }
     }
 
+    /// Folds the one block into lanes: an extreme with its bits flipped, or else a sum.
+    ///
+    /// # Safety
+    /// There is room at `to` as for [`FoldKernel::call`], which nothing else refers to.
+    pub(super) unsafe fn fold_block(&mut self, extremum: Option<Extremum>, to: *mut u8) {
+        let (fold, flipped_bits) =
+            extremum.map_or((Fold::Sum, 0), |extremum| (Fold::Largest, self.flipped_bits(extremum)));
+        self.run(Pass { fold: Some(fold), flipped_bits, lanes: Some(&AtomicPtr::new(to)), ..Pass::default() });
+    }
+
+    /// Sets a `parameter` to the totals of a `pass`, or to a `function` of them.
+    #[inline(never)]
+    fn fold_into(&mut self, parameter: Parameter, function: Option<Function>, pass: Pass) {
+        let (job, count) = (self.job, self.count());
+        let (1, Team::Alone(buffers)) = (job.plan.block_count, &mut self.team) else {
+            self.run(pass);
+            function.inspect(|&function| self.apply(function, 0.0));
+            return self.set(parameter, Field::Total);
+        };
+        let totals = buffers.partials[0].as_mut_ptr();
+        self.run(Pass { lanes: Some(&AtomicPtr::new(totals)), ..pass });
+        let to = self.state.parameters[parameter.offset(job)..][..count * job.lanes.size()].as_mut_ptr();
+        // SAFETY: both have a lane for each output, and they are apart.
+        unsafe {
+            match function {
+                Some(function) => {
+                    math::Kernel::of(function, job.lanes, job.plan.isa).call(to, &[Source::Run(totals); 3], count)
+                }
+                None => to.copy_from_nonoverlapping(totals, count * job.lanes.size()),
+            }
+        }
+    }
+
     /// Those that make an extreme the largest value.
-    fn flipped_bits(&self, extremum: Extremum) -> i64 {
+    pub(super) fn flipped_bits(&self, extremum: Extremum) -> i64 {
         match extremum {
             Extremum::Max => 0,
             _ if self.job.lanes == Dtype::Int64 => -1,
@@ -101,48 +139,25 @@ impl Group<'_, '_> {
         }
     }
 
-    /// A short cut for many outputs of one block, which spares them the way through float64. It writes an extreme of
-    /// floats, or else their sum over the `divisor`, and says whether that is final: no sum may have overflowed, and no
-    /// extreme is a zero.
-    pub fn write_at_once(&mut self, extremum: Option<Extremum>, divisor: usize) -> bool {
-        let (job, kept) = (self.job, self.kept);
-        if job.plan.block_count > 1 || job.lanes == Dtype::Int64 {
-            return false;
-        }
-        let (fold, flipped_bits) =
-            extremum.map_or((Fold::Sum, 0), |extremum| (Fold::Largest, self.flipped_bits(extremum)));
-        self.run(Pass { fold: Some(fold), flipped_bits, keeps_lanes: true, ..Pass::default() });
-        let Team::Alone(Buffers { partials: [lanes, _], .. }) = &mut self.team else {
-            panic!("one block is not shared")
-        };
-        let finish = if job.lanes == Dtype::Float32 { totals::finish::<f32> } else { totals::finish::<f64> };
-        // SAFETY: these are the group's elements of the output, and nothing else refers to them meanwhile.
-        let out =
-            unsafe { job.dense_results(OUT, kept) }.filter(|(dtype, _)| *dtype == job.lanes).map(|(_, bytes)| bytes);
-        let (is_direct, lanes) = (out.is_some(), &mut lanes[..kept.count() * job.lanes.size()]);
-        let is_final = finish(job.plan.isa, lanes, out, extremum, divisor);
-        if !is_direct {
-            job.write(OUT, kept, lanes, job.lanes);
-        }
-        is_final || job.is_exact
-    }
-
-    /// Sets each total to the largest term. If there is a NaN, it is that or any other.
-    pub fn largest_number(&mut self) {
-        self.run(Pass { fold: Some(Fold::Largest), drops_nan: true, ..Pass::default() });
-    }
-
     /// Writes what the `steps` make of each term to `out`.
     pub fn store(&mut self, steps: &[Step]) {
         self.run(Pass { steps, stores: true, ..Pass::default() });
     }
 
-    /// As [`Self::fold`], but it keeps what the steps made if it can, and says so.
-    pub fn fold_and_keep(&mut self, steps: &[Step], fold: Fold) -> bool {
+    /// Sets the centre to the largest term. If there is a NaN, it is that or any other.
+    pub fn centre_on_largest(&mut self) {
+        self.fold_into(Parameter::Centre, None, Pass { fold: Some(Fold::Largest), drops_nan: true, ..Pass::default() });
+    }
+
+    /// Sets a `parameter` to a `function` of the sum of what the `steps` make. If it `keeps` those terms and can, it
+    /// says so.
+    pub fn sum_into(&mut self, parameter: Parameter, function: Function, steps: &[Step], keeps: bool) -> bool {
         let plan = self.job.plan;
-        let stores = plan.is_matrix(OUT) && !plan.keeps_in_buffer;
-        self.run(Pass { steps, stores, fold: Some(fold), ..Pass::default() });
-        stores || plan.keeps_in_buffer
+        let stores = keeps && plan.is_matrix(OUT) && !plan.keeps_in_buffer;
+        let keeps_terms = stores || keeps && plan.keeps_in_buffer;
+        let pass = Pass { steps, stores, keeps_terms, fold: Some(Fold::Sum), ..Pass::default() };
+        self.fold_into(parameter, Some(function), pass);
+        keeps_terms
     }
 
     /// As [`Self::store`], on what was just kept.
@@ -203,6 +218,21 @@ impl Group<'_, '_> {
     }
 }
 
+impl Job<'_> {
+    /// Calls `run` with a fold for the largest values, and again with a slower one if that may have dropped a NaN.
+    #[inline]
+    pub(super) fn with_largest(&self, run: &mut dyn FnMut(Fold)) {
+        if self.is_exact {
+            return run(Fold::LargestNumber);
+        }
+        // The processor's maximum notes a NaN at no cost.
+        let notes_nan = self.plan.isa.max_signals_nan() && Exception::are_recorded();
+        if !notes_nan || Exception::Invalid.watch(|| run(Fold::LargestNumber)).1 {
+            run(Fold::Largest);
+        }
+    }
+}
+
 impl Sweep<'_> {
     fn parameter(&self, parameter: Parameter) -> *const u8 {
         self.parameters[parameter.offset(self.job)..].as_ptr()
@@ -215,22 +245,17 @@ impl Sweep<'_> {
 
     /// Sets `totals` to those of the blocks with these `numbers`.
     fn run(&self, buffers: &mut Buffers, numbers: Range<usize>, totals: &mut Totals) {
-        let mut run = |is_quick: bool| self.run_blocks(buffers, numbers.clone(), totals, is_quick);
+        let mut run = |fold: Option<Fold>| self.run_blocks(buffers, numbers.clone(), totals, fold);
         match self.pass.fold {
-            Some(Fold::Largest) if self.pass.drops_nan || self.job.is_exact => run(true),
-            // The processor's maximum notes a NaN at no cost.
-            Some(Fold::Largest) if self.job.plan.isa.max_signals_nan() && Exception::are_recorded() => {
-                if Exception::Invalid.watch(|| run(true)).1 {
-                    run(false);
-                }
-            }
-            _ => run(false),
+            Some(Fold::Largest) if self.pass.drops_nan => run(Some(Fold::LargestNumber)),
+            Some(Fold::Largest) => self.job.with_largest(&mut |fold| run(Some(fold))),
+            fold => run(fold),
         }
     }
 
-    /// A maximum that `is_quick` may drop a NaN.
+    /// The `kernel` is the pass's fold, or a quicker one that stands for it.
     #[inline(never)]
-    fn run_blocks(&self, buffers: &mut Buffers, numbers: Range<usize>, totals: &mut Totals, is_quick: bool) {
+    fn run_blocks(&self, buffers: &mut Buffers, numbers: Range<usize>, totals: &mut Totals, kernel: Option<Fold>) {
         let (&Sweep { job, ref pass, kept, .. }, plan) = (self, self.job.plan);
         let (mut reduced, mut is_first) = (None, true);
         if !self.only.is_empty() {
@@ -249,20 +274,13 @@ impl Sweep<'_> {
                 continue;
             }
             let matrix = self.prepare(buffers, Place { kept, reduced, number });
-            let Some(fold) = pass.fold else { continue };
+            let Some((fold, kernel)) = pass.fold.zip(kernel) else { continue };
             let [first, second] = &mut buffers.partials;
-            let kernel =
-                FoldKernel::of(if is_quick { Fold::LargestNumber } else { fold }, plan.form, self.floats(), plan.isa);
-            // SAFETY: the matrix is the block in the plan's form, and each array has the plan's width.
-            unsafe {
-                kernel.call(
-                    &matrix,
-                    self.parameter(Parameter::Centre),
-                    pass.flipped_bits,
-                    [first.as_mut_ptr(), second.as_mut_ptr()],
-                )
-            };
-            if pass.keeps_lanes {
+            let kernel = FoldKernel::of(kernel, plan.form, self.floats(), plan.isa);
+            let partials = [pass.lanes.map_or_else(|| first.as_mut_ptr(), |to| to.load(Relaxed)), second.as_mut_ptr()];
+            // SAFETY: the matrix has the block's outputs in the plan's form, and each array has room for them.
+            unsafe { kernel.call(&matrix, self.parameter(Parameter::Centre), pass.flipped_bits, partials) };
+            if pass.lanes.is_some() {
                 return;
             }
             let merging = Merging { isa: plan.isa, fold, lanes: job.lanes };
@@ -280,14 +298,15 @@ impl Sweep<'_> {
     /// For an operand's block where it lies. A pass that finds it in the cache fetches the next group's, so that memory
     /// is busy while the core is.
     fn prefetching(&self, matrix: Matrix, is_cached: bool) -> Matrix {
-        const BYTES_AHEAD: usize = 3 << 10;
         // Eight rows are read at once.
         const COLUMN_BYTES_AHEAD: usize = BYTES_AHEAD / 8;
         let (plan, size) = (self.job.plan, self.job.lanes.size());
         let ahead = match (plan.form, is_cached) {
             (Form::Rows, true) => matrix.outputs.wrapping_mul(matrix.stride).wrapping_mul(size),
+            (_, true) if matrix.batch > 1 => matrix.batch.wrapping_mul(matrix.batch_stride).wrapping_mul(size),
+            (Form::Columns, false) if matrix.stride * size <= COLUMN_BYTES_AHEAD => BYTES_AHEAD,
             // The next group would only push this one out of the first cache.
-            (Form::Columns, false) if self.pass.keeps_lanes => COLUMN_BYTES_AHEAD,
+            (Form::Columns, false) if self.pass.lanes.is_some() && self.pass.steps.is_empty() => COLUMN_BYTES_AHEAD,
             // The processor follows each of the rows by itself.
             (Form::Columns, _) if matrix.outputs < matrix.stride => {
                 if plan.is_group_cached {
@@ -303,11 +322,11 @@ impl Sweep<'_> {
         Matrix { ahead, ..matrix }
     }
 
-    /// Takes a block through the steps, and stores it if the pass does. Gives where it then is.
+    /// Takes a block through the steps, and stores it if the pass does. Gives what is to be folded.
     #[inline(always)]
     fn prepare(&self, buffers: &mut Buffers, place: Place) -> Matrix {
         let (job, Pass { rereads, steps, stores, .. }, plan) = (self.job, self.pass, &self.job.plan);
-        let buffer = Matrix::dense(plan.form, buffers.work.as_mut_ptr(), place.kept.count(), place.reduced.count());
+        let buffer = job.packed(place, buffers.work.as_mut_ptr());
         let mut matrix = match rereads {
             true if plan.keeps_in_buffer => buffer,
             true => job.matrix_of(OUT, place),
@@ -316,6 +335,9 @@ impl Sweep<'_> {
         if !rereads && plan.is_matrix(X) {
             matrix = self.prefetching(matrix, self.is_cached);
         }
+        let is_summed = plan.form == Form::Rows
+            && self.pass.fold == Some(Fold::Sum)
+            && matches!(steps.last(), Some(Step::Map(Map::Exponential, _)));
         for (number, &step) in steps.iter().enumerate() {
             let weights = if let Step::Map(Map::Standardise, _) = step {
                 job.weights(buffers, place)
@@ -327,21 +349,24 @@ impl Sweep<'_> {
                 true => self.prefetching(job.matrix_of(OUT, place), false),
                 false => buffer,
             };
-
+            let sums = Sums { vectors: buffers.row_sums.as_mut_ptr(), are_terms_stored: self.pass.keeps_terms };
             // SAFETY: `to` is the thread's buffer or its block of `out`, and the matrix is that or apart from it.
-            unsafe { self.apply(step, &to, &matrix, weights) };
+            unsafe {
+                self.apply(step, &to, &matrix, weights, (is_summed && number + 1 == steps.len()).then_some(sums))
+            };
             matrix = Matrix { ahead: 0, ..to };
         }
         if stores && !plan.is_matrix(OUT) {
             job.write_block(place, buffers.work);
         }
-        matrix
+        let lanes = plan.isa.vector_bytes() / job.lanes.size();
+        if is_summed { Matrix::new(buffers.row_sums.as_mut_ptr(), matrix.outputs, lanes, lanes) } else { matrix }
     }
 
     /// # Safety
     /// As for [`MapKernel::call`].
     #[inline(never)]
-    unsafe fn apply(&self, step: Step, to: &Matrix, from: &Matrix, weights: [*const u8; 2]) {
+    unsafe fn apply(&self, step: Step, to: &Matrix, from: &Matrix, weights: [*const u8; 2], sums: Option<Sums>) {
         let (plan, lanes) = (&self.job.plan, self.floats());
         let (map, parameters) = match step {
             Step::Map(map, parameter) => (map, [parameter, Parameter::Residual, Parameter::Factor]),
@@ -352,8 +377,10 @@ impl Sweep<'_> {
                     (runs, length) if [to.stride, from.stride] == [length; 2] => (1, runs * length),
                     apart => apart,
                 };
-                for run in 0..runs {
-                    let start = |matrix: &Matrix| matrix.data.wrapping_add(run * matrix.stride * lanes.size());
+                for (number, run) in (0..from.batch).flat_map(|number| (0..runs).map(move |run| (number, run))) {
+                    let start = |matrix: &Matrix| {
+                        matrix.data.wrapping_add((number * matrix.batch_stride + run * matrix.stride) * lanes.size())
+                    };
                     // SAFETY: these are runs of the two matrices.
                     unsafe { kernel.call(start(to), &[Source::Run(start(from)), y, y], length) };
                 }
@@ -367,6 +394,7 @@ impl Sweep<'_> {
                 from,
                 parameters.map(|each| self.parameter(each)),
                 weights,
+                sums,
             )
         };
     }

@@ -1,12 +1,9 @@
 //! The totals of a fold over several blocks. They are float64, so they add next to nothing to a float32 sum's error. A
 //! sum in lanes of 64 bits keeps what each addition lost, which makes one of integers exact.
 
-use bytemuck::Pod;
-
 use crate::element::Dtype;
-use crate::reduce::Extremum;
 use crate::reduce::kernels::matrix::Fold;
-use crate::simd::{Float, Isa, Kernel, Mask, Simd, Vector, dispatch, rolled, vectorised};
+use crate::simd::{Isa, vectorised};
 
 /// An entry for each output. Beside the largest value stands the number of the first block that has it.
 pub struct Totals<'a> {
@@ -127,57 +124,4 @@ impl<'a> Totals<'a> {
             }
         }
     }
-}
-
-/// Turns the totals of a single block into results, as [`Group::write_at_once`](super::Group::write_at_once) says. They
-/// go to `out` if there is one, and else stay in place.
-pub fn finish<T: Float + Pod>(
-    isa: Isa,
-    lanes: &mut [u8],
-    out: Option<&mut [u8]>,
-    extremum: Option<Extremum>,
-    divisor: usize,
-) -> bool {
-    struct Finish<'a, T>(&'a mut [T], Option<&'a mut [T]>, Option<Extremum>, usize);
-
-    impl<T: Float> Kernel for Finish<'_, T> {
-        type Output = bool;
-
-        #[inline(always)]
-        fn run<S: Simd>(self, simd: S) -> bool {
-            let (Finish(totals, out, extremum, divisor), width) = (self, Vector::<S, T>::LANES);
-            let (count, from) = (totals.len(), totals.as_mut_ptr());
-            let to = out.map_or(from, |out| out[..count].as_mut_ptr());
-            let splat = named_inlined!(|value: f64| Vector::splat(simd, T::from_f64(value)));
-            // A total of this magnitude is doubtful, and so is a sum that is NaN.
-            let limit = splat(if extremum.is_none() { f64::INFINITY } else { 0.0 });
-            let (sign, mut is_doubtful) =
-                (splat(if extremum == Some(Extremum::Min) { -1.0 } else { 1.0 }), Mask::none(simd));
-            let is_sum = splat(0.0).less(limit);
-            let mut check = named_inlined!(|total: Vector<S, T>, is_real: Mask<S, T::Bits>| {
-                let is_unordered = total.unordered(total) & is_sum;
-                is_doubtful = is_doubtful | is_real & (total.abs().equal(limit) | is_unordered);
-                total * sign
-            });
-            let (whole, all, dividing) = (count / width * width, !Mask::none(simd), splat(divisor as f64));
-            // SAFETY: both have `count` lanes.
-            unsafe {
-                // Two loops, or the compiler would divide in either case.
-                for at in rolled(if divisor == 1 { count / width } else { 0 }).map(|vector| vector * width) {
-                    check(Vector::load(simd, from.add(at)), all).store(to.add(at));
-                }
-                for at in rolled(if divisor == 1 { 0 } else { count / width }).map(|vector| vector * width) {
-                    (check(Vector::load(simd, from.add(at)), all) / dividing).store(to.add(at));
-                }
-                let last = check(
-                    Vector::load_first(simd, from.add(whole), count - whole),
-                    Mask::between(simd, 0, count - whole),
-                );
-                (last / dividing).store_first(to.add(whole), count - whole);
-            }
-            !is_doubtful.any()
-        }
-    }
-
-    dispatch(isa, Finish::<T>(bytemuck::cast_slice_mut(lanes), out.map(bytemuck::cast_slice_mut), extremum, divisor))
 }

@@ -1,17 +1,23 @@
 //! Changes each term by its output's parameters.
 
+use std::mem::MaybeUninit;
+
 use super::{Form, Matrix};
 use crate::element::Dtype;
-use crate::math::exp_of;
+use crate::math::exps_of_negatives;
 use crate::reduce::kernels::{Access, First, Whole};
-use crate::simd::{self, Float, Isa, Simd, Vector, prefetch};
+use crate::simd::{self, Float, Isa, MAX_VECTOR_BYTES, Mask, Simd, Vector, prefetch, rolled};
+
+/// Columns with no gaps and up to so many bytes in a row are one run, along which their parameters repeat.
+const CYCLE_BYTES: usize = 1 << 10;
+const STEPS_A_SETTLING: usize = 8;
 
 /// The parameters are `a`, `b` and `c`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Map {
     /// `x - a - b`.
     Subtract,
-    /// `exp(x - a)`.
+    /// `exp(x - a)`, where no `x` is above `a`.
     Exponential,
     /// `x * a`.
     Multiply,
@@ -28,6 +34,15 @@ struct Call<'a> {
     from: &'a Matrix,
     parameters: [*const u8; 3],
     weights: [*const u8; 2],
+    sums: Option<Sums>,
+}
+
+/// For exponentials of rows, which may be summed as they are made.
+#[derive(Clone, Copy)]
+pub struct Sums {
+    /// One for each row, whose lanes add up to its sum.
+    pub vectors: *mut u8,
+    pub are_terms_stored: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -61,11 +76,18 @@ impl MapKernel {
     /// # Safety
     /// The matrices have equal sizes, and are valid in the kernel's form and lanes. They are the same or apart. Each of
     /// the `parameters` has a lane for each output, rounded up to whole vectors. The weight and the bias, if the map uses
-    /// them, have one for each term.
+    /// them, have one for each term. Any `sums` are writable.
     #[inline]
-    pub unsafe fn call(self, to: &Matrix, from: &Matrix, parameters: [*const u8; 3], weights: [*const u8; 2]) {
+    pub unsafe fn call(
+        self,
+        to: &Matrix,
+        from: &Matrix,
+        parameters: [*const u8; 3],
+        weights: [*const u8; 2],
+        sums: Option<Sums>,
+    ) {
         // SAFETY: the contracts are the same, and an `Isa` names only a set that the processor has.
-        unsafe { self.0(&Call { to, from, parameters, weights }) }
+        unsafe { self.0(&Call { to, from, parameters, weights, sums }) }
     }
 }
 
@@ -81,87 +103,184 @@ fn kernel<S: Simd, T: Float, const MAP: u8>(form: Form) -> MapKernel {
     })
 }
 
+/// Copies the parameters of so many `outputs`, and then repeats them for one more vector.
+///
+/// # Safety
+/// Whole vectors of them are readable, and `to` has room for two vectors more.
+#[inline(always)]
+unsafe fn repeat<S: Simd, T: Float>(simd: S, to: *mut T, from: *const T, outputs: usize) {
+    let lanes = Vector::<S, T>::LANES;
+    // SAFETY: the contracts are the same.
+    unsafe {
+        for at in rolled(outputs.div_ceil(lanes)).map(|vector| vector * lanes) {
+            Vector::load(simd, from.add(at)).store(to.add(at));
+        }
+        let (first, mut at) = (Vector::load(simd, from), outputs);
+        while at < outputs + lanes {
+            first.store(to.add(at));
+            at = simd::opaque(at + outputs);
+        }
+    }
+}
+
 /// # Safety
 /// As for [`MapKernel::call`].
 #[inline(always)]
 unsafe fn run<S: Simd, T: Float, const MAP: u8>(simd: S, form: Form, call: &Call) {
-    let (&Call { to: &to, from: &from, parameters, weights }, lanes) = (call, Vector::<S, T>::LANES);
-    let ((runs, length), zero) = (from.runs(form), Vector::splat(simd, T::ZERO));
-    let (standardises, ahead) = (MAP == Map::Standardise as u8, [from.ahead, to.ahead]);
-    for run in 0..runs {
+    let (&Call { to: &to, from: &from, .. }, lanes) = (call, Vector::<S, T>::LANES);
+    let (is_row, outputs, ahead) = (form == Form::Rows, from.outputs, [from.ahead, to.ahead]);
+    let cycles = !is_row
+        && MAP != Map::Standardise as u8
+        && [to.stride, from.stride] == [outputs; 2]
+        && outputs * T::BYTES <= CYCLE_BYTES;
+    let (runs, length) = if cycles { (1, from.terms * outputs) } else { from.runs(form) };
+    let (period, advance) = if cycles { (outputs, lanes % outputs) } else { (usize::MAX, lanes) };
+    let mut repeated = [[MaybeUninit::<u64>::uninit(); (CYCLE_BYTES + 2 * MAX_VECTOR_BYTES) / 8]; 2];
+    for number in rolled(if is_row { 1 } else { from.batch }) {
+        let own = named_inlined!(|array: usize| call.parameters[array].cast::<T>().wrapping_add(number * outputs));
+        let mut parameters = [own(0), own(1), own(2)];
+        // SAFETY: each run lies within its matrix, and the arrays along it are no shorter.
+        unsafe {
+            for array in 0..if cycles { 1 + usize::from(MAP == Map::Subtract as u8) } else { 0 } {
+                let room = repeated[array].as_mut_ptr().cast();
+                repeat(simd, room, parameters[array], outputs);
+                parameters[array] = room;
+            }
+            for run in rolled(runs) {
+                let start = named_inlined!(|matrix: Matrix| {
+                    matrix.data.cast::<T>().add(number * matrix.batch_stride + run * matrix.stride)
+                });
+                let own =
+                    Run { to: start(to), from: start(from), length, ahead, parameters, period, advance, number: run };
+                own.map::<S, MAP>(simd, is_row, call);
+            }
+        }
+    }
+}
+
+/// Adjacent elements.
+struct Run<T> {
+    to: *mut T,
+    from: *const T,
+    length: usize,
+    ahead: [usize; 2],
+    number: usize,
+    parameters: [*const T; 3],
+    /// Along columns, each vector's parameters are `advance` after those of the one before, less any whole `period`.
+    period: usize,
+    advance: usize,
+}
+
+impl<T: Float> Run<T> {
+    /// # Safety
+    /// As for [`MapKernel::call`], and it is a run of the call's matrices.
+    #[inline(always)]
+    unsafe fn map<S: Simd, const MAP: u8>(self, simd: S, is_row: bool, call: &Call) {
+        let Run { to, from, length, ahead, number, parameters, period, advance } = self;
+        let (lanes, zero) = (Vector::<S, T>::LANES, Vector::splat(simd, T::ZERO));
+        let (is_exponential, standardises) = (MAP == Map::Exponential as u8, MAP == Map::Standardise as u8);
+        let (weights, sums) = (call.weights, call.sums.filter(|_| is_row && is_exponential));
+        let (stores, mut phase) = (sums.is_none_or(|sums| sums.are_terms_stored), 0);
         // SAFETY: each access stays within the run, and the arrays along it are no shorter.
         unsafe {
-            let (to, from) = (to.data.cast::<T>().add(run * to.stride), from.data.cast::<T>().add(run * from.stride));
-            let repeated = named_inlined!(|is_used: bool, array: *const u8| match is_used {
-                true => Vector::splat(simd, array.cast::<T>().add(run).read()),
+            let own = named_inlined!(|is_used: bool, array: *const T| match is_used {
+                true => Vector::splat(simd, array.add(number).read()),
                 false => zero,
             });
-            let is_row = form == Form::Rows;
-            let [a, b, c] =
-                [repeated(is_row, parameters[0]), repeated(is_row, parameters[1]), repeated(is_row, parameters[2])];
+            let [a, b, c] = [own(is_row, parameters[0]), own(is_row, parameters[1]), own(is_row, parameters[2])];
             let [weight, bias] =
-                [repeated(standardises && !is_row, weights[0]), repeated(standardises && !is_row, weights[1])];
-            macro_rules! visit {
-                ($access:expr, $first:expr, $vectors:literal) => {{
-                    let (access, first) = ($access, $first);
-                    let load = named_inlined!(
-                        |array: *const u8, at: usize| access.load(array.cast::<T>().add(first + at), zero)
-                    );
-                    let parameter = named_inlined!(|own, number: usize, at| if is_row {
+                [own(standardises && !is_row, weights[0].cast()), own(standardises && !is_row, weights[1].cast())];
+            // All but the exponential itself.
+            macro_rules! mapped {
+                ($access:expr, $at:expr) => {{
+                    let (access, at) = ($access, $at);
+                    let load = named_inlined!(|address: *const T| access.load(address, zero));
+                    let by_output = named_inlined!(|own, array: usize| if is_row {
                         own
                     } else {
-                        load(parameters[number], at)
+                        load(parameters[array].add(phase))
                     });
-                    let by_term =
-                        named_inlined!(|own, number: usize| if is_row { load(weights[number], 0) } else { own });
-                    let store = named_inlined!(|at: usize, result| {
-                        if at * T::BYTES % 64 == 0 {
-                            prefetch(from.add(first + at).cast::<u8>().wrapping_add(ahead[0]));
-                            prefetch(to.add(first + at).cast::<u8>().wrapping_add(ahead[1]));
-                        }
-                        access.store(result, to.add(first + at))
+                    let by_term = named_inlined!(|own, array: usize| {
+                        if is_row { load(weights[array].cast::<T>().add(at)) } else { own }
                     });
-                    if const { MAP == Map::Exponential as u8 } {
-                        exp_of::<S, T, $vectors>(
-                            simd,
-                            inlined!(|at| load(from.cast(), at) - parameter(a, 0, at)),
-                            store,
-                        );
-                    } else {
-                        let (x, a) = (load(from.cast(), 0), parameter(a, 0, 0));
-                        store(
-                            0,
-                            match MAP {
-                                _ if MAP == Map::Subtract as u8 => x - a - parameter(b, 1, 0),
-                                _ if MAP == Map::Multiply as u8 => x * a,
-                                _ if MAP == Map::Divide as u8 => x / a,
-                                _ if MAP == Map::Fill as u8 => x.equal(x).select(x, a),
-                                _ => {
-                                    (x - a - parameter(b, 1, 0)) * parameter(c, 2, 0) * by_term(weight, 0)
-                                        + by_term(bias, 1)
-                                }
-                            },
-                        );
-                    }
+                    let (x, a) = (load(from.add(at)), by_output(a, 0));
+                    let result = match MAP {
+                        _ if is_exponential => x - a,
+                        _ if MAP == Map::Subtract as u8 => x - a - by_output(b, 1),
+                        _ if MAP == Map::Multiply as u8 => x * a,
+                        _ if MAP == Map::Divide as u8 => x / a,
+                        _ if MAP == Map::Fill as u8 => x.equal(x).select(x, a),
+                        _ => (x - a - by_output(b, 1)) * by_output(c, 2) * by_term(weight, 0) + by_term(bias, 1),
+                    };
+                    phase += advance;
+                    phase = phase.min(phase.wrapping_sub(period));
+                    result
                 }};
             }
-            // A long run starts with a part of a vector too, so that no store straddles cache lines.
-            let (mut at, mut part) =
-                (0, if length >= 16 * lanes { to.addr().wrapping_neg() % S::BYTES / T::BYTES } else { 0 });
+            let prefetch = named_inlined!(|at: usize, vectors: usize| {
+                for line in 0..(vectors * S::BYTES).div_ceil(64) {
+                    prefetch(from.add(at).cast::<u8>().wrapping_add(ahead[0]).wrapping_add(64 * line));
+                    prefetch(to.add(at).cast::<u8>().wrapping_add(ahead[1]).wrapping_add(64 * line));
+                }
+            });
+            // Kahan's summation, after every few steps. No term is above 1, so nothing overflows.
+            let (mut sum, mut recent, mut steps) = (zero, zero, 0);
+            let mut add = named_inlined!(|terms: Vector<S, T>| {
+                (recent, steps) = (recent + terms, steps + 1);
+                if is_row && steps == STEPS_A_SETTLING {
+                    (sum, recent, steps) = (sum + recent, recent - ((sum + recent) - sum), simd::opaque(0));
+                }
+            });
+            // A long run starts with a part of a vector, so that no store straddles cache lines. The bits of a sum must
+            // not depend on an address.
+            let aligns = length >= 16 * lanes && period == usize::MAX && sums.is_none();
+            let (mut at, mut part) = (0, if aligns { to.addr().wrapping_neg() % S::BYTES / T::BYTES } else { 0 });
             while at < length {
                 if part > 0 {
-                    visit!(First(part), at, 1);
-                    at += part;
+                    let mut result = mapped!(First(part), at);
+                    if is_exponential {
+                        [result] = exps_of_negatives([result]);
+                        add(Mask::between(simd, 0, part).select(result, zero));
+                    }
+                    prefetch(at, 1);
+                    if stores {
+                        result.store_first(to.add(at), part);
+                    }
+                    (at, phase) = (at + part, part);
                 }
                 while const { MAP == Map::Exponential as u8 && S::INTERLEAVES } && at + 4 * lanes <= length {
-                    visit!(Whole, at, 4);
+                    let [a, b, c, d] = exps_of_negatives([
+                        mapped!(Whole, at),
+                        mapped!(Whole, at + lanes),
+                        mapped!(Whole, at + 2 * lanes),
+                        mapped!(Whole, at + 3 * lanes),
+                    ]);
+                    add((a + b) + (c + d));
+                    prefetch(at, 4);
+                    if stores {
+                        a.store(to.add(at));
+                        b.store(to.add(at + lanes));
+                        c.store(to.add(at + 2 * lanes));
+                        d.store(to.add(at + 3 * lanes));
+                    }
                     at += 4 * lanes;
                 }
                 while at + lanes <= length {
-                    visit!(Whole, at, 1);
+                    let mut result = mapped!(Whole, at);
+                    if is_exponential {
+                        [result] = exps_of_negatives([result]);
+                        add(result);
+                    }
+                    prefetch(at, 1);
+                    if stores {
+                        result.store(to.add(at));
+                    }
                     at = simd::opaque(at + lanes);
                 }
                 part = length - at;
+            }
+            if let Some(Sums { vectors, .. }) = sums {
+                (sum + recent).store(vectors.cast::<T>().add(number * lanes));
             }
         }
     }

@@ -5,8 +5,8 @@ mod fold;
 mod map;
 mod terms;
 
-pub use fold::{FoldKernel, MOST_COLUMN_TERMS, MOST_INTERLEAVED_VECTORS};
-pub use map::{Map, MapKernel};
+pub use fold::{FoldKernel, MOST_INTERLEAVED_VECTORS, most_column_terms};
+pub use map::{Map, MapKernel, Sums};
 pub use terms::Fold;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,11 +28,22 @@ pub struct Matrix {
     pub stride: usize,
     /// A kernel that reaches an element prefetches so many bytes after it. This wraps, so any address can be reached.
     pub ahead: usize,
+    /// Columns may be a batch of matrices, so many elements apart. The outputs of each follow those of the one before.
+    pub batch: usize,
+    pub batch_stride: usize,
 }
 
 impl Matrix {
-    pub fn dense(form: Form, data: *mut u8, outputs: usize, terms: usize) -> Matrix {
-        Matrix { data, outputs, terms, stride: if form == Form::Rows { terms } else { outputs }, ahead: 0 }
+    /// A batch of one, which prefetches nothing.
+    #[inline]
+    pub fn new(data: *mut u8, outputs: usize, terms: usize, stride: usize) -> Matrix {
+        Matrix { data, outputs, terms, stride, ahead: 0, batch: 1, batch_stride: 0 }
+    }
+
+    /// The same sizes with no gaps, at `data`.
+    #[inline]
+    pub fn packed_at(&self, form: Form, data: *mut u8) -> Matrix {
+        Matrix { data, stride: self.runs(form).1, ahead: 0, batch_stride: self.outputs * self.terms, ..*self }
     }
 
     /// The number of its runs of adjacent elements, and their length.
