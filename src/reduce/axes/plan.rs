@@ -22,6 +22,7 @@ pub type Strides = [usize; 5];
 /// The outputs of a group. One fold of a few rows keeps so little for each that it can take more.
 const OUTPUTS: usize = 1024;
 pub const MOST_OUTPUTS: usize = 4096;
+const FEW_ROWS: usize = 16;
 /// A block that is read again stays in the second cache, perhaps beside a buffer. Smaller ones spend more on calls than
 /// the first cache saves, unless they are copied.
 const COPIED_BYTES: usize = 32 << 10;
@@ -203,7 +204,7 @@ impl Plan {
             Form::Columns => {
                 let block = most_terms.min(most_column_terms(self.isa, most_outputs * size));
                 let least = if is_across_finer { STREAM_BYTES / size } else { 1 };
-                let most = if access == Access::Folded && terms < 16 { MOST_OUTPUTS } else { OUTPUTS };
+                let most = if access == Access::Folded && terms < FEW_ROWS { MOST_OUTPUTS } else { OUTPUTS };
                 let group = (room / block).clamp(least, most).min(most_outputs);
                 (group, block.min(2 * room / group))
             }

@@ -1,5 +1,7 @@
 //! Short cuts for groups of one block. They give the bits of the passes that they stand for, and leave rare values to those.
 
+use std::mem::MaybeUninit;
+
 use bytemuck::Pod;
 
 use super::blocks::{Buffers, Place};
@@ -16,9 +18,9 @@ const CACHED_BYTES: usize = 12 << 10;
 const MOST_CACHED_ROWS: usize = MAX_VECTOR_BYTES / 4;
 /// Shorter rows gain more from arithmetic on vectors of outputs.
 const SHORTEST_CACHED_ROW_BYTES: usize = 1 << 10;
-/// A long row is searched in up to so many segments, which are no shorter than this.
-const SEGMENTS: usize = 63;
-const SEGMENT_BYTES: usize = 4 << 10;
+/// Long rows are searched in segments of about this size, unless a group would then have too many.
+const SEGMENT_BYTES: usize = 2 << 10;
+const MOST_SEGMENTS: usize = 256;
 
 impl Group<'_, '_> {
     /// Writes an extreme of floats, or else their sum over the `divisor`, and says whether that is final: no sum may
@@ -52,47 +54,39 @@ impl Group<'_, '_> {
     /// finds the extreme of each segment of a row, and reads only the winning segment again.
     pub fn find_at_once(&mut self, extremum: Extremum) -> bool {
         let (job, kept, plan, size) = (self.job, self.kept, self.job.plan, self.job.lanes.size());
-        let is_long = plan.form == Form::Rows && plan.terms * size >= 8 * SEGMENT_BYTES && job.lanes != Dtype::Int64;
+        let is_long = plan.form == Form::Rows
+            && plan.terms * size >= 4 * SEGMENT_BYTES
+            && kept.count() <= MOST_CACHED_ROWS
+            && job.lanes != Dtype::Int64;
         let flipped_bits = self.flipped_bits(extremum);
         let (1, true, Team::Alone(buffers)) = (plan.block_count, is_long, &mut self.team) else { return false };
         let x = job.read(buffers, Place { kept, reduced: job.first_block, number: 0 });
-        let length = x.terms.div_ceil(SEGMENTS).next_multiple_of(SEGMENT_BYTES / size);
-        let (whole, left) = (x.terms / length, x.terms % length);
-        let mut arrays = [[Lanes::default(); 5]; 3];
-        let [extremes, best, found] = arrays.each_mut().map(|lanes| lanes.as_mut_ptr().cast::<u8>());
-        let kernel = |fold: Fold| FoldKernel::of(fold, Form::Rows, job.lanes, plan.isa);
-        for (row, total) in self.state.outputs.totals(x.outputs).values[0].iter_mut().enumerate() {
-            let segment = |number: usize| x.data.wrapping_add((row * x.stride + number * length) * size);
-            // SAFETY: the segments lie within the row, and each array has room for a vector after the last one's lane.
-            unsafe {
-                let fold = |fold: Fold, matrix: Matrix, flipped_bits: i64, to: *mut u8| {
-                    kernel(fold).call(&matrix, best, flipped_bits, [to; 2])
-                };
-                job.with_largest(&mut |largest| {
-                    fold(
-                        largest,
-                        Matrix { ahead: BYTES_AHEAD, ..Matrix::new(segment(0), whole, length, length) },
-                        flipped_bits,
-                        extremes,
-                    );
-                    if left > 0 {
-                        let last = Matrix { ahead: BYTES_AHEAD, ..Matrix::new(segment(whole), 1, left, left) };
-                        fold(largest, last, flipped_bits, extremes.add(whole * size));
-                    }
-                });
-                let all = Matrix::new(extremes, 1, whole + usize::from(left > 0), 0);
-                fold(Fold::Largest, all, 0, best);
-                fold(Fold::Find, all, 0, found);
-                let winner = -lane(found, size, 0) as usize;
-                let value = lane(best, size, 0);
-                set_lane(best, size, 0, if extremum == Extremum::Max { value } else { -value });
-                fold(
-                    Fold::Find,
-                    Matrix::new(segment(winner), 1, if winner < whole { length } else { left }, 0),
-                    0,
-                    found,
-                );
-                *total = lane(found, size, 0) - (winner * length) as f64;
+        // They overlap a little, so that all are as long.
+        let segments = (x.terms * size / SEGMENT_BYTES).min(MOST_SEGMENTS / x.outputs);
+        let (step, length) = (x.terms / segments, x.terms / segments + x.terms % segments);
+        let segment = |row: usize, number: usize| x.data.wrapping_add((row * x.stride + number * step) * size);
+        let (mut extremes, mut arrays) =
+            ([MaybeUninit::<Lanes>::uninit(); MOST_SEGMENTS / MOST_CACHED_ROWS + 1], [Lanes::default(); 4]);
+        let [best, winners, wanted, found] = arrays.each_mut().map(|lanes| lanes.0.as_mut_ptr().cast::<u8>());
+        let (extremes, kernel) =
+            (extremes.as_mut_ptr().cast::<u8>(), |fold| FoldKernel::of(fold, Form::Rows, job.lanes, plan.isa));
+        // SAFETY: each segment lies within its row. The arrays have room for whole vectors, and are written before they
+        // are read.
+        unsafe {
+            job.with_largest(&mut |largest| {
+                for row in 0..x.outputs {
+                    let matrix = Matrix { ahead: BYTES_AHEAD, ..Matrix::new(segment(row, 0), segments, length, step) };
+                    kernel(largest).call(&matrix, best, flipped_bits, [extremes.add(row * segments * size); 2]);
+                }
+            });
+            let (all, finding) = (Matrix::new(extremes, x.outputs, segments, segments), kernel(Fold::Find));
+            kernel(Fold::Largest).call(&all, best, 0, [best; 2]);
+            finding.call(&all, best, 0, [winners; 2]);
+            for (row, total) in self.state.outputs.totals(x.outputs).values[0].iter_mut().enumerate() {
+                let (winner, value) = (-lane(winners, size, row) as usize, lane(best, size, row));
+                set_lane(wanted, size, 0, if extremum == Extremum::Max { value } else { -value });
+                finding.call(&Matrix::new(segment(row, winner), 1, length, 0), wanted, 0, [found; 2]);
+                *total = lane(found, size, 0) - (winner * step) as f64;
             }
         }
         true
@@ -228,12 +222,16 @@ unsafe fn finish<T: Float + Pod>(
                 (least, most) = (least.min(total.abs().cast()), most.max(total.abs().cast()));
                 total ^ sign
             });
+            let changes = from != to || extremum == Some(Extremum::Min);
             let (whole, dividing) = (count / width * width, splat(divisor as f64));
             // SAFETY: both have `count` lanes.
             unsafe {
                 // Two loops, or the compiler would divide in either case.
                 for at in rolled(if divisor == 1 { count / width } else { 0 }).map(|vector| vector * width) {
-                    check(Vector::load(simd, from.add(at))).store(to.add(at));
+                    let result = check(Vector::load(simd, from.add(at)));
+                    if changes {
+                        result.store(to.add(at));
+                    }
                 }
                 for at in rolled(if divisor == 1 { 0 } else { count / width }).map(|vector| vector * width) {
                     (check(Vector::load(simd, from.add(at))) / dividing).store(to.add(at));

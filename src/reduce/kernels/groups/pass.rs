@@ -12,7 +12,7 @@ use crate::math::{self, Function, Scalar, Source};
 use crate::parallel;
 use crate::reduce::Extremum;
 use crate::reduce::axes::plan::{OUT, POSITION, X};
-use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Map, MapKernel, Matrix, Sums};
+use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Map, MapKernel, Matrix, NARROW_BYTES, Sums};
 use crate::sys::Exception;
 
 /// How far a kernel prefetches along one stream.
@@ -299,24 +299,20 @@ impl Sweep<'_> {
     /// is busy while the core is.
     fn prefetching(&self, matrix: Matrix, is_cached: bool) -> Matrix {
         // Eight rows are read at once.
-        const COLUMN_BYTES_AHEAD: usize = BYTES_AHEAD / 8;
+        const COLUMN_BYTES_AHEAD: usize = BYTES_AHEAD / 4;
         let (plan, size) = (self.job.plan, self.job.lanes.size());
-        let ahead = match (plan.form, is_cached) {
-            (Form::Rows, true) => matrix.outputs.wrapping_mul(matrix.stride).wrapping_mul(size),
-            (_, true) if matrix.batch > 1 => matrix.batch.wrapping_mul(matrix.batch_stride).wrapping_mul(size),
-            (Form::Columns, false) if matrix.stride * size <= COLUMN_BYTES_AHEAD => BYTES_AHEAD,
-            // The next group would only push this one out of the first cache.
-            (Form::Columns, false) if self.pass.lanes.is_some() && self.pass.steps.is_empty() => COLUMN_BYTES_AHEAD,
-            // The processor follows each of the rows by itself.
-            (Form::Columns, _) if matrix.outputs < matrix.stride => {
-                if plan.is_group_cached {
-                    matrix.outputs * size
-                } else {
-                    0
-                }
-            }
-            (_, true) => plan.terms.wrapping_mul(matrix.stride).wrapping_mul(size),
-            (Form::Columns, false) => COLUMN_BYTES_AHEAD,
+        let is_only_pass = self.pass.lanes.is_some() && self.pass.steps.is_empty();
+        // Where the rows are cut, the next group lies beside this one.
+        let is_cut = plan.form == Form::Columns && matrix.outputs < matrix.stride && matrix.batch == 1;
+        let elements_to_next = match plan.form {
+            _ if matrix.batch > 1 => matrix.batch.wrapping_mul(matrix.batch_stride),
+            Form::Rows => matrix.outputs.wrapping_mul(matrix.stride),
+            _ if is_cut => matrix.outputs,
+            _ => plan.terms.wrapping_mul(matrix.stride),
+        };
+        let ahead = match plan.form {
+            _ if is_cached || is_cut && plan.is_group_cached && !is_only_pass => elements_to_next.wrapping_mul(size),
+            Form::Columns if matrix.stride > NARROW_BYTES / size => COLUMN_BYTES_AHEAD,
             _ => BYTES_AHEAD,
         };
         Matrix { ahead, ..matrix }

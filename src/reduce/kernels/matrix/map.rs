@@ -212,8 +212,10 @@ impl<T: Float> Run<T> {
                         _ if MAP == Map::Fill as u8 => x.equal(x).select(x, a),
                         _ => (x - a - by_output(b, 1)) * by_output(c, 2) * by_term(weight, 0) + by_term(bias, 1),
                     };
-                    phase += advance;
-                    phase = phase.min(phase.wrapping_sub(period));
+                    if Access::<S, T::Bits>::count(access).is_none() {
+                        phase += advance;
+                        phase = phase.min(phase.wrapping_sub(period));
+                    }
                     result
                 }};
             }
@@ -246,6 +248,7 @@ impl<T: Float> Run<T> {
                     if stores {
                         result.store_first(to.add(at), part);
                     }
+                    // Only a run whose parameters do not repeat goes on after a part.
                     (at, phase) = (at + part, part);
                 }
                 while const { MAP == Map::Exponential as u8 && S::INTERLEAVES } && at + 4 * lanes <= length {

@@ -5,7 +5,7 @@ mod fold;
 mod map;
 mod terms;
 
-pub use fold::{FoldKernel, MOST_INTERLEAVED_VECTORS, most_column_terms};
+pub use fold::{FoldKernel, MOST_INTERLEAVED_VECTORS, NARROW_BYTES, most_column_terms};
 pub use map::{Map, MapKernel, Sums};
 pub use terms::Fold;
 

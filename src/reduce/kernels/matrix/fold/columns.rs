@@ -6,7 +6,7 @@ use crate::reduce::kernels::matrix::terms::{Operands, Pair, Terms};
 use crate::simd::{Float, Isa, Simd, Vector, opaque, prefetch, rolled};
 
 /// Up to this width, where a load under a mask costs no more than another, a matrix is read down its columns.
-const NARROW_BYTES: usize = 256;
+pub const NARROW_BYTES: usize = 256;
 
 fn is_narrow(narrowest_masked_lane: usize, bytes: usize) -> bool {
     narrowest_masked_lane <= 4 && bytes <= NARROW_BYTES

@@ -5,7 +5,7 @@ mod columns;
 mod interleaved;
 mod rows;
 
-pub use columns::most_column_terms;
+pub use columns::{NARROW_BYTES, most_column_terms};
 pub use interleaved::MOST_INTERLEAVED_VECTORS;
 
 use super::terms::{self, Pair, Terms};
