@@ -8,7 +8,7 @@ pub mod complex_order;
 pub mod kernels;
 mod rounding;
 
-pub use rounding::{Bounds, LaneRounding, Quantization, Rounding, rounded_quotient};
+pub use rounding::{Bounds, LaneRounding, Multipliers, Quantization, Rounding, rounded_quotient};
 
 use crate::element::Dtype;
 

@@ -70,13 +70,42 @@ pub struct LaneRounding {
     pub limits: [i32; 2],
     /// Whether it needs zero points or saturation, or in 32-bit lanes the remainder.
     pub is_general: bool,
+    /// A quicker way to the same means, if there is one.
+    pub multipliers: Option<Multipliers>,
+}
+
+/// A mean of bytes over an odd count, by two products of which only the upper 16 bits are kept (Granlund and Montgomery,
+/// 1994). They are exact for a dividend under 2^15.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Multipliers {
+    /// It makes a sum positive, and its quotient the nearest.
+    pub bias: u16,
+    pub factors: [u16; 2],
+    /// What is then added to the quotient.
+    pub least: i16,
+}
+
+impl Multipliers {
+    fn new(divisor: u32, least: i16) -> Option<Self> {
+        (divisor % 2 == 1 && (3..128).contains(&divisor)).then(|| Multipliers {
+            bias: (u32::from(least.unsigned_abs()) * divisor + divisor / 2) as u16,
+            factors: [(1_u32 << (16 + divisor.ilog2())).div_ceil(divisor) as u16, 1 << (16 - divisor.ilog2())],
+            least,
+        })
+    }
 }
 
 impl LaneRounding {
     /// Adding this to a float32 leaves the nearest integer in its low bits.
     pub const UNIT_SNAP: f32 = (3 << 22) as f32;
-    pub const NONE: LaneRounding =
-        LaneRounding { rounding: Rounding::PLAIN, gain: 1.0, snap: Self::UNIT_SNAP, limits: [0; 2], is_general: false };
+    pub const NONE: LaneRounding = LaneRounding {
+        rounding: Rounding::PLAIN,
+        gain: 1.0,
+        snap: Self::UNIT_SNAP,
+        limits: [0; 2],
+        is_general: false,
+        multipliers: None,
+    };
 
     /// The greatest sum, or divisor, for lanes of this type. In int32, twice a remainder must fit too.
     pub fn most(lanes: Dtype) -> f64 {
@@ -107,6 +136,20 @@ impl LaneRounding {
             // The last place of this is twice the error.
             false => (1.0, 6.0 * power as f32),
         };
-        Some(LaneRounding { rounding, gain, snap, limits: output.limits().map(|limit| limit as i32), is_general })
+        let limits = output.limits().map(|limit| limit as i32);
+        let is_of_bytes = lanes == Dtype::Int16 && output.size() == 1 && !is_general && bounds.is_constant;
+        let multipliers = Multipliers::new(bounds.divisor as u32, limits[0] as i16).filter(|_| is_of_bytes);
+        Some(LaneRounding { rounding, gain, snap, limits, is_general, multipliers })
+    }
+}
+
+#[test]
+fn multipliers_give_the_nearest_mean_of_every_sum() {
+    for (divisor, least) in (3..128).step_by(2).flat_map(|divisor| [(divisor, 0), (divisor, -128)]) {
+        let Multipliers { bias, factors, .. } = Multipliers::new(divisor as u32, least as i16).unwrap();
+        for sum in least * divisor..=(least + 255) * divisor {
+            let quotient = factors.iter().fold(sum + i128::from(bias), |value, &by| (value * i128::from(by)) >> 16);
+            assert_eq!(quotient + least, rounded_quotient(sum, divisor, false), "{sum} / {divisor}");
+        }
     }
 }

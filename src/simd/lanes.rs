@@ -93,6 +93,7 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     fn min<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Register<T>;
     fn min_unsigned(self, a: Self::Register<i16>, b: Self::Register<i16>) -> Self::Register<i16>;
     fn max_unsigned(self, a: Self::Register<i16>, b: Self::Register<i16>) -> Self::Register<i16>;
+    fn mul_high_unsigned(self, a: Self::Register<i16>, b: Self::Register<i16>) -> Self::Register<i16>;
 
     fn less<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Mask<T::Bits>;
     fn less_equal<T: Lane>(self, a: Self::Register<T>, b: Self::Register<T>) -> Self::Mask<T::Bits>;

@@ -189,6 +189,12 @@ impl<S: Lanes> Vector<S, i16> {
     pub fn max_unsigned(self, other: Self) -> Self {
         self.with(self.simd.max_unsigned(self.register, other.register))
     }
+
+    /// The upper half of the product, with both taken as uint16.
+    #[inline(always)]
+    pub fn mul_high_unsigned(self, other: Self) -> Self {
+        self.with(self.simd.mul_high_unsigned(self.register, other.register))
+    }
 }
 
 impl<S: Lanes> Vector<S, u8> {

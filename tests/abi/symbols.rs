@@ -28,3 +28,17 @@ fn every_intrinsic_is_inlined() {
     let called: Vec<_> = all.iter().filter(|name| name.contains("core_arch") && !name.contains("_xgetbv")).collect();
     assert!(called.is_empty(), "a missing #[inline(always)] left calls to {called:#?}");
 }
+
+/// A loop in such a wrapper is compiled for the oldest processors, and is correct but slow.
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg_attr(debug_assertions, ignore = "only the release build is inlined")]
+fn no_kernel_leaves_its_instruction_set_through_a_closure() {
+    let options = ["--disassemble", "--demangle", "--no-show-raw-insn"];
+    let listing = run(Command::new("objdump").args(options).arg(shared_library()));
+    let is_kernel = |function: &&str| function.lines().next().is_some_and(|name| name.contains("with_avx"));
+    let kernels: Vec<_> = listing.split("\n\n").filter(is_kernel).collect();
+    let calls: Vec<_> =
+        kernels.iter().flat_map(|code| code.lines()).filter(|line| line.contains("<core::ops::function::Fn")).collect();
+    assert!(!kernels.is_empty() && calls.is_empty(), "{calls:#?}");
+}

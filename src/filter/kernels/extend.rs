@@ -5,6 +5,8 @@ use crate::filter::Border;
 use crate::layout::{PerAxis, sort_few};
 use crate::tensor::{View, ViewMut};
 
+const NARROW_PIXELS: usize = 6;
+
 #[derive(Clone, Copy)]
 pub struct Extension<'a> {
     /// Where the box starts along each axis. It may lie outside.
@@ -61,6 +63,14 @@ pub fn extend(mut to: ViewMut, from: View, Extension { starts, border, fill }: E
         source = source.wrapping_add((axis.start as usize).wrapping_mul(axis.from_step));
         copier.pixel_bytes *= axis.length;
         axes.pop();
+    }
+    // Each row has a cost of its own, so the edge of a picture is copied by columns.
+    if let [.., rows, columns] = &mut axes[..]
+        && columns.length <= NARROW_PIXELS
+        && rows.length > 4 * columns.length
+        && copier.pixel_bytes <= 16
+    {
+        std::mem::swap(rows, columns);
     }
     // SAFETY: the axes are those of the two views, and a border's runs stay within an axis.
     unsafe { copier.copy_box(&axes, to.as_mut_ptr(), Some(source)) }

@@ -142,15 +142,18 @@ pub static CHECK_OFFSETS: Kernel = Kernel::fixed("check-offsets", |Call { isa, s
     // One or the other difference is negative for a bad index, unless the index itself is.
     let signs = named_inlined!(|offset: i64| offset.wrapping_add(1) | last.wrapping_sub(offset));
     // Four streams keep more loads in flight than one.
-    let all_signs = named_inlined!(move || {
-        let (quarter, mut all) = (offsets.len() / 4, 0);
-        let [a, b, c, d] = [0, 1, 2, 3].map(|part| &offsets[part * quarter..][..quarter]);
-        for at in 0..quarter {
-            all |= (signs(a[at]) | signs(b[at])) | (signs(c[at]) | signs(d[at]));
-        }
-        offsets[4 * quarter..].iter().fold(all, inlined!(|all, &offset| all | signs(offset)))
-    });
-    if vectorised(isa, all_signs) >= 0 {
+    let all_signs = vectorised(
+        isa,
+        inlined!(move || {
+            let (quarter, mut all) = (offsets.len() / 4, 0);
+            let [a, b, c, d] = [0, 1, 2, 3].map(|part| &offsets[part * quarter..][..quarter]);
+            for at in 0..quarter {
+                all |= (signs(a[at]) | signs(b[at])) | (signs(c[at]) | signs(d[at]));
+            }
+            offsets[4 * quarter..].iter().fold(all, inlined!(|all, &offset| all | signs(offset)))
+        }),
+    );
+    if all_signs >= 0 {
         return Verdict::Done;
     }
     offsets.iter().find(|offset| !(-1..=last).contains(offset)).map_or(Verdict::Done, |&offset| Verdict::Reject(offset))

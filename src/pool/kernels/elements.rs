@@ -37,15 +37,41 @@ pub(super) fn sizes_of(view: View) -> [usize; 5] {
     view.sizes().try_into().expect("a buffer has five axes")
 }
 
-/// The start and the count of a view's elements. Panics unless they are `T`s with no gaps, in any order of the axes.
+/// The count of a view's elements. Panics unless they have no gaps, in any order of the axes.
+#[inline]
+fn dense_count(view: View) -> usize {
+    let count = view.count();
+    assert!(count == 0 || layout::span(view.sizes(), view.strides()) == count, "the buffer has gaps");
+    count
+}
+
+/// The start and the count of a view's elements. Panics unless they are `T`s with no gaps.
 #[inline]
 fn dense<T: Element>(view: View) -> (*const T, usize) {
-    let count = view.count();
-    if count == 0 {
-        return (std::ptr::dangling(), 0);
+    match dense_count(view) {
+        0 => (std::ptr::dangling(), 0),
+        count => (view.typed_ptr(), count),
     }
-    assert!(layout::span(view.sizes(), view.strides()) == count, "the buffer has gaps");
-    (view.typed_ptr(), count)
+}
+
+/// As [`elements`], whatever their type.
+#[inline(never)]
+pub(super) fn bytes<'a>(view: View<'a>) -> &'a [u8] {
+    match dense_count(view) {
+        0 => &[],
+        // SAFETY: the slice is exactly the view's elements.
+        count => unsafe { slice::from_raw_parts(view.as_ptr(), count * view.dtype().size()) },
+    }
+}
+
+#[inline(never)]
+pub(super) fn bytes_mut<'a>(view: &'a mut ViewMut) -> &'a mut [u8] {
+    let view = view.as_view();
+    match dense_count(view) {
+        0 => &mut [],
+        // SAFETY: the slice is exactly the view's elements, and borrows it.
+        count => unsafe { slice::from_raw_parts_mut(view.as_ptr().cast_mut(), count * view.dtype().size()) },
+    }
 }
 
 /// A view's elements in the order of memory. Panics unless they are `T`s with no gaps.

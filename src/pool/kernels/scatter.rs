@@ -2,12 +2,13 @@
 
 use std::ops::AddAssign;
 
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::{Complex32, Complex64};
 
-use super::elements::{elements, elements_mut, sizes_of};
+use super::elements::{bytes, bytes_mut, elements, elements_mut, sizes_of};
 use super::runs::Runs;
 use super::{Call, Kernel, Verdict};
-use crate::element::{Dtype, Element, with_element};
+use crate::element::{Dtype, Element};
 use crate::simd::{Isa, Lane, dispatch, prefetch, vectorised};
 
 /// Clears the output, and adds each value at its place.
@@ -225,9 +226,24 @@ fn add_to_planes<T: Element + AddAssign, P: Lane, const MANY_OUTSIDE: bool>(
     }
 }
 
+/// Runs `$body` with `$T` as the bytes of an element of `$dtype`.
+macro_rules! with_size {
+    ($dtype:expr, $T:ident => $body:expr) => { with_size!(@each $dtype, $T, $body, 1 2 4 8 16) };
+    (@each $dtype:expr, $T:ident, $body:expr, $($size:literal)+) => {
+        match $dtype.size() {
+            $($size => {
+                type $T = [u8; $size];
+                $body
+            })+
+            _ => unreachable!("no dtype has another size"),
+        }
+    };
+}
+
 /// Clears the output, and writes each value at its place. Of equal places the last wins.
 pub static SCATTER_ASSIGN: Kernel = Kernel::fixed("scatter-assign", |call| {
-    fn assign<T: Element, P: Copy + Into<i64>>(planes: usize, results: &mut [T], values: &[T], places: &[P]) {
+    fn assign<T: Pod, P: Copy + Into<i64>>(planes: usize, results: &mut [u8], values: &[u8], places: &[P]) {
+        let (results, values) = (cast_slice_mut::<_, T>(results), cast_slice::<_, T>(values));
         let (length, count) = (results.len() / planes, values.len() / planes);
         for plane in 0..planes {
             let results = &mut results[plane * length..][..length];
@@ -241,9 +257,9 @@ pub static SCATTER_ASSIGN: Kernel = Kernel::fixed("scatter-assign", |call| {
     }
     let (planes, [values, places], results) =
         (planes(&call), [0, 1].map(|input| call.inputs[input]), &mut call.outputs[0]);
-    with_element!(results.dtype(), T => match places.dtype() {
-        Dtype::Int32 => assign::<T, i32>(planes, elements_mut(results), elements(values), elements(places)),
-        _ => assign::<T, i64>(planes, elements_mut(results), elements(values), elements(places)),
+    with_size!(results.dtype(), T => match places.dtype() {
+        Dtype::Int32 => assign::<T, i32>(planes, bytes_mut(results), bytes(values), elements(places)),
+        _ => assign::<T, i64>(planes, bytes_mut(results), bytes(values), elements(places)),
     });
     Verdict::Done
 });
@@ -251,7 +267,8 @@ pub static SCATTER_ASSIGN: Kernel = Kernel::fixed("scatter-assign", |call| {
 /// Takes each value from its place in the second output, and leaves 0 there. It goes backward, so that of equal places
 /// only the last gets the value.
 pub static TAKE: Kernel = Kernel::fixed("take", |call| {
-    fn take<T: Element, P: Copy + Into<i64>>(planes: usize, results: &mut [T], source: &mut [T], places: &[P]) {
+    fn take<T: Pod + Default, P: Copy + Into<i64>>(planes: usize, results: &mut [u8], source: &mut [u8], places: &[P]) {
+        let (results, source) = (cast_slice_mut::<_, T>(results), cast_slice_mut::<_, T>(source));
         let (length, count) = (source.len() / planes, results.len() / planes);
         for plane in 0..planes {
             let source = &mut source[plane * length..][..length];
@@ -265,9 +282,9 @@ pub static TAKE: Kernel = Kernel::fixed("take", |call| {
     let (planes, places, [results, source]) = (planes(&call), call.inputs[0], call.outputs) else {
         panic!("it has two outputs")
     };
-    with_element!(results.dtype(), T => match places.dtype() {
-        Dtype::Int32 => take::<T, i32>(planes, elements_mut(results), elements_mut(source), elements(places)),
-        _ => take::<T, i64>(planes, elements_mut(results), elements_mut(source), elements(places)),
+    with_size!(results.dtype(), T => match places.dtype() {
+        Dtype::Int32 => take::<T, i32>(planes, bytes_mut(results), bytes_mut(source), elements(places)),
+        _ => take::<T, i64>(planes, bytes_mut(results), bytes_mut(source), elements(places)),
     });
     Verdict::Done
 });

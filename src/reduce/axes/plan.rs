@@ -165,8 +165,10 @@ impl Plan {
         let has_columns =
             across.strides[X] == 1 && (across.size >= FEWEST_COLUMNS || batch.is_some() && is_large && masks_loads);
         let is_across_finer = outputs > 1 && fineness(&across) < fineness(&along);
-        let is_interleaved =
-            across.strides[X] == 1 && along.strides[X] == across.size && (2..=lanes).contains(&across.size);
+        let is_interleaved = self.isa != Isa::PORTABLE
+            && across.strides[X] == 1
+            && along.strides[X] == across.size
+            && (2..=lanes).contains(&across.size);
         let form = match access {
             Access::WholeRows => Form::Rows,
             _ if is_interleaved

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul};
 use super::access::Format;
 use super::{Access, Count, Division, First, Reducer, Whole, rounding};
 use crate::element::Dtype;
-use crate::reduce::{Epilogue, LaneRounding};
+use crate::reduce::{Epilogue, LaneRounding, Multipliers};
 use crate::simd::{Lane, Mask, Simd, Vector, opaque, prefetch};
 
 /// A vector of partial results. For a reducer that finds no index, the compiler drops all work on `index`.
@@ -168,6 +168,18 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
             return result;
         }
         Partial { value: R::scaled(result.value, self.division, &self.rounding, divides), ..result }
+    }
+
+    /// What [`Self::scaled`] does, if 16-bit products can do it.
+    #[inline(always)]
+    pub fn by_products(&self) -> Option<impl Fn(Vector<S, R::Lane>) -> Vector<S, R::Lane> + Copy + use<S, R>> {
+        let Multipliers { bias, factors, least } =
+            self.rounding.multipliers.filter(|_| R::IS_SUM && R::Lane::BYTES == 2)?;
+        let splat = named_inlined!(|value: u16| Vector::splat(self.simd, value as i16));
+        let [bias, first, second, least] = [splat(bias), splat(factors[0]), splat(factors[1]), splat(least as u16)];
+        Some(named_inlined!(move |sums: Vector<S, R::Lane>| {
+            ((sums.cast::<i16>() + bias).mul_high_unsigned(first).mul_high_unsigned(second) + least).cast()
+        }))
     }
 
     #[inline(always)]

@@ -1,3 +1,4 @@
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::Avx2;
@@ -176,6 +177,21 @@ impl Lanes for Avx2 {
     #[inline(always)]
     fn min_unsigned(self, a: __m256i, b: __m256i) -> __m256i {
         on_registers!(_mm256_min_epu16, (a, b))
+    }
+
+    #[inline(always)]
+    fn mul_high_unsigned(self, a: __m256i, b: __m256i) -> __m256i {
+        // In a loop, the compiler turns the intrinsic into products of 32 bits.
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn multiply(mut a: __m256i, b: __m256i) -> __m256i {
+            // SAFETY: it touches only these registers.
+            unsafe {
+                asm!("vpmulhuw {0}, {0}, {1}", inout(ymm_reg) a, in(ymm_reg) b, options(pure, nomem, nostack, preserves_flags))
+            };
+            a
+        }
+        on_registers!(multiply, (a, b))
     }
 
     #[inline(always)]

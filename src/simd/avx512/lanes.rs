@@ -1,3 +1,4 @@
+use std::arch::asm;
 use std::arch::x86_64::*;
 use std::convert::identity;
 
@@ -189,6 +190,21 @@ impl Lanes for Avx512 {
     #[inline(always)]
     fn min_unsigned(self, a: __m512i, b: __m512i) -> __m512i {
         on_registers!(_mm512_min_epu16, (a, b))
+    }
+
+    #[inline(always)]
+    fn mul_high_unsigned(self, a: __m512i, b: __m512i) -> __m512i {
+        // In a loop, the compiler turns the intrinsic into products of 32 bits.
+        #[inline]
+        #[target_feature(enable = "avx512bw")]
+        fn multiply(mut a: __m512i, b: __m512i) -> __m512i {
+            // SAFETY: it touches only these registers.
+            unsafe {
+                asm!("vpmulhuw {0}, {0}, {1}", inout(zmm_reg) a, in(zmm_reg) b, options(pure, nomem, nostack, preserves_flags))
+            };
+            a
+        }
+        on_registers!(multiply, (a, b))
     }
 
     #[inline(always)]

@@ -151,6 +151,16 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
+    fn mul_high_unsigned(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
+        let ([a_low, b_low], high): ([uint16x4_t; 2], uint8x16_t) = (
+            [on_registers!(vget_low_u16, (a)), on_registers!(vget_low_u16, (b))],
+            on_registers!(vmull_high_u16, (a, b)),
+        );
+        let low: uint8x16_t = on_registers!(vmull_u16, (a_low, b_low));
+        on_registers!(vuzp2q_u16, (low, high))
+    }
+
+    #[inline(always)]
     fn max_unsigned(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
         on_registers!(vmaxq_u16, (a, b))
     }

@@ -106,6 +106,11 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn mul_high_unsigned(self, a: [i16; 8], b: [i16; 8]) -> [i16; 8] {
+        zip::<i16, i16>(a, b, |a, b| ((u32::from(a as u16) * u32::from(b as u16)) >> 16) as i16)
+    }
+
+    #[inline(always)]
     fn max_unsigned(self, a: [i16; 8], b: [i16; 8]) -> [i16; 8] {
         zip::<i16, i16>(a, b, |a, b| (a as u16).max(b as u16) as i16)
     }

@@ -255,3 +255,17 @@ fn unzip_parts_the_even_lanes_from_the_odd() {
     }
     on_each_set!(check: f32, f64, i16, u8);
 }
+
+#[test]
+fn the_upper_half_of_a_product_is_unsigned() {
+    fn check<S: Simd, T: Lane>(simd: S) {
+        let mut rng = Rng::with_seed(11);
+        for _ in 0..ROUNDS {
+            let [a, b] = [(); 2].map(|()| random_lanes::<i16>(&mut rng));
+            let upper = |at: usize| ((u32::from(a[at] as u16) * u32::from(b[at] as u16)) >> 16) as i16;
+            let got = Vector::from_slice(simd, &a).mul_high_unsigned(Vector::from_slice(simd, &b));
+            assert_eq!(lanes_of(got), Vec::from_iter((0..S::BYTES / 2).map(upper)), "{}", label::<S, T>());
+        }
+    }
+    on_each_set!(check: i16);
+}

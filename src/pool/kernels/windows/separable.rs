@@ -10,7 +10,7 @@ use crate::pool::kernels::{Estimate, Kernel, TileNeed};
 use crate::pool::shape::Axis;
 use crate::reduce::Reduction;
 use crate::reduce::kernels::{Offset, Partial, Reducer, Running};
-use crate::simd::{Lane, Simd, Vector, prefetch, rolled};
+use crate::simd::{Lane, Simd, Vector, opaque, prefetch, rolled};
 
 pub static SEPARABLE: Kernel =
     window_kernel!("separable", estimate, run, if <S, R> S::INTERLEAVES && R::FILTERS_IMAGES);
@@ -68,6 +68,11 @@ fn running_step(kernel: usize, channels: usize, lanes: usize) -> Option<usize> {
     (step * channels <= 3 * lanes && step < kernel && loads(step, false) + 1 < loads(kernel, false)).then_some(step)
 }
 
+/// Whether the means of bytes have a loop of their own for windows of this width.
+fn is_short(kernel: usize) -> bool {
+    matches!(kernel, 3 | 5 | 7)
+}
+
 fn estimate(shape: &PassShape) -> Option<Estimate> {
     let ([depth, height, width], accumulation, lanes) = (shape.axes, shape.accumulation, shape.lanes);
     let (is_sum, lane_bytes) = (accumulation.reduction == Reduction::Sum, accumulation.accumulator.size());
@@ -92,7 +97,12 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     };
     let strips = width.outputs().div_ceil(strip) as f64;
     let vectors = (width.outputs() as f64 + strips * kernel as f64) * shape.channels as f64 / lanes as f64;
-    let row = vectors * (if is_integer { 3.5 } else { 5.0 } + 0.6 * across as f64) + strips * 40.0 * (count + 3) as f64;
+    let row = match is_integer && lane_bytes == 2 && is_short(kernel) && rows % 2 == 1 {
+        true => vectors * (1.5 + 0.4 * kernel as f64) + strips * 60.0,
+        false => {
+            vectors * (if is_integer { 3.5 } else { 5.0 } + 0.6 * across as f64) + strips * 40.0 * (count + 3) as f64
+        }
+    };
     let cycles =
         shape.rows() * (1.0 + if is_integer { 0.3 } else { 1.0 } * rows as f64 / height.outputs() as f64) * row;
     (bytes <= MOST_WORKSPACE && shape.allows_chain(3 * count + rows.min(9) + 2)).then_some(Estimate {
@@ -329,6 +339,38 @@ unsafe fn finish_row<S: Simd, R: Reducer>(
     }
 }
 
+/// Writes the means of a row of bytes straight from the sums of its `columns`, for a window of a few `TAPS`. Meanwhile it
+/// asks for the next row of inputs and of outputs.
+///
+/// # Safety
+/// Those `lanes` of the output are the pass's, and `columns` is a row of the workspace.
+#[inline(always)]
+unsafe fn finish_short_windows<S: Simd, R: Reducer, const TAPS: usize>(
+    pass: &Pass<S, R>,
+    [output, next]: [Offset; 2],
+    (columns, lanes): (*const R::Lane, usize),
+    mean: impl Fn(Values<S, R>) -> Values<S, R>,
+) {
+    let (accumulator, vector, channels, mut lane) = (pass.accumulator, Values::<S, R>::LANES, pass.channels, 0);
+    let below = output + pass.output[2];
+    // SAFETY: each store ends with the row, and that of the workspace has vectors to spare.
+    let finish = named_inlined!(|lane: usize, room: usize| unsafe {
+        let mut sum = Vector::load(accumulator.simd, columns.add(lane));
+        unrolled!(tap in 1..TAPS => sum = sum + Vector::load(sum.simd, columns.add(lane + tap * channels)));
+        accumulator.store_within(room, Partial { value: mean(sum), ..accumulator.identity() }, output + lane);
+    });
+    while lane + 2 * vector <= lanes {
+        accumulator.prefetch_input(next + lane, 0);
+        accumulator.prefetch_output(below + lane, 0);
+        unrolled!(n in 0..2 => finish(lane + n * vector, vector));
+        lane += 2 * vector;
+    }
+    while lane < lanes {
+        finish(lane, lanes - lane);
+        lane = opaque(lane + vector);
+    }
+}
+
 /// # Safety
 /// The windows are those that [`estimate`] accepts.
 #[inline(always)]
@@ -348,6 +390,7 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
     let mut sweeps = [Placed { terms: [taps.cast_const(); 7], count: 0, overhang: 0 }; 16];
     let count = place(&mut sweeps, [step.unwrap_or(kernel), kernel, channels], R::IS_IDEMPOTENT, [taps, results]);
     let across = Across { results, sweeps, count };
+    let short_mean = pass.accumulator.by_products().filter(|_| is_short(kernel));
     // SAFETY: each use below ends within the workspace.
     let clear = named_inlined!(|at: *mut R::Lane, lanes: usize| unsafe {
         rolled(lanes.div_ceil(vector))
@@ -382,7 +425,13 @@ unsafe fn run<S: Simd, R: Reducer>(mut pass: Pass<S, R>) {
                         (row >= rows).then(|| entering + pass.input[2] * rows.wrapping_neg()),
                         reach,
                     );
-                    if row + 1 >= rows {
+                    if let Some(mean) = short_mean.filter(|_| row + 1 >= rows) {
+                        match kernel {
+                            3 => finish_short_windows::<S, R, 3>(pass, ends, (taps, lanes), mean),
+                            5 => finish_short_windows::<S, R, 5>(pass, ends, (taps, lanes), mean),
+                            _ => finish_short_windows::<S, R, 7>(pass, ends, (taps, lanes), mean),
+                        }
+                    } else if row + 1 >= rows {
                         across.reduce(pass, results, lanes, output);
                         match step {
                             Some(step) => finish_row(

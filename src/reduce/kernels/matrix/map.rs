@@ -248,8 +248,8 @@ impl<T: Float> Run<T> {
                     if stores {
                         result.store_first(to.add(at), part);
                     }
-                    // Only a run whose parameters do not repeat goes on after a part.
-                    (at, phase) = (at + part, part);
+                    // Only a run whose parameters do not repeat goes on after a part, so this needs no period.
+                    (at, phase) = (at + part, phase + part);
                 }
                 while const { MAP == Map::Exponential as u8 && S::INTERLEAVES } && at + 4 * lanes <= length {
                     let [a, b, c, d] = exps_of_negatives([

@@ -58,6 +58,8 @@ pub trait Terms<T: Float> {
     const FINDS: bool = Self::HAS_PARAMETER && Self::Reducer::IS_IDEMPOTENT;
     /// Whether it looks for an int64.
     const IS_INTEGER: bool;
+    /// Whether it only serves int64s or rare values, and so gets no loop for short rows.
+    const IS_RARE: bool;
 
     fn of<S: Simd>(operands: Operands<S, T>) -> Pair<S, T>;
 
@@ -77,6 +79,11 @@ pub trait Terms<T: Float> {
 macro_rules! terms {
     (@is_integer FindInteger) => { true };
     (@is_integer $other:ident) => { false };
+    (@is_rare Digits) => { true };
+    (@is_rare LargestInteger) => { true };
+    (@is_rare FindInteger) => { true };
+    (@is_rare FindSigned) => { true };
+    (@is_rare $other:ident) => { false };
     (@is_parameter parameter) => { true };
     (@is_parameter $other:ident) => { false };
     ($($name:ident, $reducer:ty, $is_pair:literal, |$($field:ident),+| $terms:expr;)+) => {$(
@@ -86,6 +93,7 @@ macro_rules! terms {
             type Reducer = $reducer;
             const IS_PAIR: bool = $is_pair;
             const IS_INTEGER: bool = terms!(@is_integer $name);
+            const IS_RARE: bool = terms!(@is_rare $name);
             const HAS_PARAMETER: bool = $(terms!(@is_parameter $field))||+;
 
             #[inline(always)]

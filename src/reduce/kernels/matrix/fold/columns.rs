@@ -123,7 +123,7 @@ impl<S: Simd, T: Float> Columns<S, T> {
                     }
                 };
             }
-            if rows == TREE {
+            if rows == TREE && const { S::INTERLEAVES } {
                 for_each_vector!(|output| tree::<S, T, F>(TREE, inlined!(|row| term(row, output))));
             } else if has_small_trees && rows == TREE / 2 {
                 for_each_vector!(|output| tree::<S, T, F>(TREE / 2, inlined!(|row| term(row, output))));

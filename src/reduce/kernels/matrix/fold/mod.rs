@@ -89,6 +89,7 @@ fn kernel<S: Simd, T: Float + Element, F: Terms<T>>(form: Form) -> FoldKernel {
     // SAFETY: these are called only as `FoldKernel::call` allows.
     FoldKernel(unsafe {
         match form {
+            Form::Interleaved if const { !S::INTERLEAVES } => panic!("the portable kernels have no such form"),
             Form::Interleaved => |call| S::assume().enter(inlined!(|| interleaved::run::<S, T, F>(S::assume(), call))),
             Form::Rows => |call| S::assume().enter(inlined!(|| rows::run::<S, T, F>(S::assume(), call))),
             Form::Columns => |call| S::assume().enter(inlined!(|| columns::run::<S, T, F>(S::assume(), call))),

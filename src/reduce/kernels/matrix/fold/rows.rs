@@ -54,7 +54,7 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
         partials.add(row * width).write(values[0]);
     });
     // Short rows are padded to a power of two, and as many as then fit share a vector.
-    let padded = if stride == terms { terms.next_power_of_two().min(lanes) } else { lanes };
+    let padded = if S::INTERLEAVES && stride == terms { terms.next_power_of_two().min(lanes) } else { lanes };
     let (together, mut packing) = (lanes >> padded.ilog2(), None);
     if together > 1 {
         packing = Some(Packing::<T>::new(lanes, terms, padded));
@@ -93,7 +93,7 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
             } else {
                 for number in rolled(rows.div_ceil(ABREAST)) {
                     let (start, count) = (first + number * ABREAST, ABREAST.min(rows - number * ABREAST));
-                    let [a, b, c, d] = if terms <= TREE * lanes {
+                    let [a, b, c, d] = if !F::IS_RARE && terms <= TREE * lanes {
                         short_rows::<S, T, F>(call, start, count, flipped_bits)
                     } else {
                         for row in rolled(ABREAST) {
