@@ -3,6 +3,7 @@
 use std::ops::AddAssign;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
 
 use super::elements::{bytes, bytes_mut, elements, elements_mut, sizes_of};
@@ -39,6 +40,45 @@ pub static SCATTER_RUNS: Kernel = Kernel::fixed("scatter-runs", |call| {
             dispatch(isa, Runs { values: &values[windows.clone()], places: &places[windows], period, workspace, add });
         }
         totals.finish();
+    }
+    Verdict::Done
+});
+
+/// The same for halves that get only a few float32 values. They are summed in the second output, of which only their
+/// places are cleared and converted.
+pub static SCATTER_SPARSE: Kernel = Kernel::fixed("scatter-sparse", |call| {
+    fn add<P: Lane>(
+        planes: usize,
+        [results, totals]: [&mut [u8]; 2],
+        values: &[f32],
+        places: &[P],
+        narrow: fn(f32) -> u16,
+    ) {
+        let (results, totals) = (cast_slice_mut::<_, u16>(results), cast_slice_mut::<_, f32>(totals));
+        let (length, count) = (results.len() / planes, values.len() / planes);
+        results.fill(0);
+        for plane in 0..planes {
+            let windows = places[plane * count..][..count].iter().zip(&values[plane * count..]);
+            let inside =
+                windows.map(|(place, value)| (place.to_raw() as usize, value)).filter(|&(place, _)| place < length);
+            inside.clone().for_each(|(place, _)| totals[place] = 0.0);
+            inside.clone().for_each(|(place, value)| totals[place] += value);
+            inside.for_each(|(place, _)| results[plane * length + place] = narrow(totals[place]));
+        }
+    }
+    let (planes, [values, places], [results, totals]) =
+        (planes(&call), [0, 1].map(|input| call.inputs[input]), call.outputs)
+    else {
+        panic!("it has two outputs")
+    };
+    let narrow = match results.dtype() {
+        Dtype::Float16 => |total| f16::from_f32(total).to_bits(),
+        _ => |total| bf16::from_f32(total).to_bits(),
+    };
+    let outputs = [bytes_mut(results), bytes_mut(totals)];
+    match places.dtype() {
+        Dtype::Int32 => add::<i32>(planes, outputs, elements(values), elements(places), narrow),
+        _ => add::<i64>(planes, outputs, elements(values), elements(places), narrow),
     }
     Verdict::Done
 });
@@ -136,17 +176,7 @@ impl<'a, T: Element + AddAssign> Totals<'a, T> {
     }
 
     fn add<P: Lane>(&mut self, isa: Isa, order: Order, values: &[T], places: &[P]) {
-        let [least, most] = vectorised(
-            isa,
-            inlined!(move || {
-                let (mut least, mut most) = (P::HIGHEST, P::LOWEST);
-                for &place in places {
-                    (least, most) =
-                        (if place < least { place } else { least }, if place > most { place } else { most });
-                }
-                [least.to_raw(), most.to_raw()]
-            }),
-        );
+        let [least, most] = range_of(isa, places);
         let length = self.plane.len();
         if most >= self.cleared as i64 {
             let end = (most as usize + 1).max(self.cleared + CLEARED_BYTES / size_of::<T>()).min(length);
@@ -162,6 +192,20 @@ impl<'a, T: Element + AddAssign> Totals<'a, T> {
     fn finish(self) {
         bytemuck::fill_zeroes(&mut self.plane[self.cleared..]);
     }
+}
+
+#[inline(never)]
+fn range_of<P: Lane>(isa: Isa, places: &[P]) -> [i64; 2] {
+    vectorised(
+        isa,
+        inlined!(move || {
+            let (mut least, mut most) = (P::HIGHEST, P::LOWEST);
+            for &place in places {
+                (least, most) = (if place < least { place } else { least }, if place > most { place } else { most });
+            }
+            [least.to_raw(), most.to_raw()]
+        }),
+    )
 }
 
 /// For one plane, or four. At the ends of a tile `MANY_OUTSIDE` places lie in its neighbours, too many to predict.

@@ -24,6 +24,8 @@ const RUN_SUMMING_CYCLES: f64 = 1.2;
 const UNCACHED_SCATTERING_CYCLES: f64 = 6.0;
 /// Those that it takes to convert float32 totals to a vector of halves.
 const NARROWING_CYCLES: f64 = 3.0;
+/// From so many inputs for each window, a scatter to halves converts only the totals that it has added to.
+const SPARSE_INPUTS: usize = 48;
 /// Above this, a scatter's tiles are made shorter, though they then repeat more windows.
 const SCATTER_TILE_BYTES: usize = 4 << 20;
 /// From so many windows on an input along one axis, and so many elements between them, a scatter first sums their runs.
@@ -312,9 +314,16 @@ impl Builder<'_> {
             }
         });
         self.write_back(source_in_order, source);
+        let mut settings = Settings { is_one_plane: self.request.is_general, ..Settings::default() };
+        let [inputs, windows] = [Region::Inputs, Region::Outputs].map(|side| volume(self.space.sizes(side)));
+        if dtype != target.dtype && windows <= inputs / SPARSE_INPUTS && order == ROW_MAJOR {
+            let results = self.writable_slice(target, target.dtype);
+            self.add_cycles(self.scatter_cycles(false));
+            self.step(&kernels::SCATTER_SPARSE, settings, &[results, target_in_order], &[source_in_order, places]);
+            return self.write_back(target, results);
+        }
         let run_axis = self.run_axis(places.dtype);
         self.add_cycles(self.scatter_cycles(run_axis.is_some()));
-        let mut settings = Settings { is_one_plane: self.request.is_general, ..Settings::default() };
         if let Some(axis) = run_axis {
             (kernel, settings.run_axis) = (&kernels::SCATTER_RUNS, axis);
             self.reserve(kernels::RUNS_WORKSPACE, places.regions, false);

@@ -210,6 +210,36 @@ fn a_scatter_of_runs_agrees_with_the_reference() {
     }
 }
 
+#[test]
+fn a_sparse_scatter_agrees_with_the_reference() {
+    let draw = |rng: &mut Rng| {
+        let (op, dtype) = (one_of(rng, &[Op::Max, Op::Min]), one_of(rng, &[Dtype::F16, Dtype::Bf16]));
+        let mut case = Case { op, ..draw_of(dtype, &("", true, &[2], &[9, 17], &[0, 8, 13]), rng) };
+        case.lengths.iter_mut().for_each(|length| *length += rng.usize(..20));
+        case
+    };
+    for isa in instruction_sets() {
+        let run = checked(Overrides { isa, preferred: "", has_exception_flags: true }, 40, draw, check_both_ways);
+        assert!(run.contains("scatter-sparse") || !has_all_cases());
+    }
+}
+
+/// Each width has a loop of its own, and each sum of bytes its own rounding.
+#[test]
+fn short_box_blurs_of_bytes_agree_with_the_reference() {
+    let draw = |rng: &mut Rng| {
+        let mut case = Case { op: Op::Avg, ..draw_of(one_of(rng, &BYTES), &("", false, &[2], &[3, 5, 7], &[1]), rng) };
+        (case.window.pad_begin, case.window.pad_end, case.channels) = ([0; 3], [0; 3], rng.usize(1..5));
+        case.lengths[1] += rng.usize(..150);
+        case
+    };
+    for isa in instruction_sets().filter(|&isa| isa != Isa::PORTABLE) {
+        let run =
+            checked(Overrides { isa, preferred: "separable", has_exception_flags: true }, 60, draw, check_both_ways);
+        assert!(run.contains("separable") || !has_all_cases());
+    }
+}
+
 /// Clean data takes its norms from a forward pass. Norms that are subnormal or overflow send the call to the general plan.
 #[test]
 fn the_gradient_of_a_huge_window_is_that_of_its_norm() {
@@ -282,7 +312,7 @@ fn each_other_kernel_agrees_with_the_reference() {
         }));
         let is_expected = |name: &&str| {
             WINDOW_KERNELS.iter().all(|target| target.0 != *name)
-                && !["retry-mixed-zeros", "scatter-runs"].contains(name)
+                && !["retry-mixed-zeros", "scatter-runs", "scatter-sparse"].contains(name)
                 && (*name != "retry-non-finite" || !has_exception_flags)
         };
         let missed: Vec<_> =

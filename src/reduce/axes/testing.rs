@@ -1,5 +1,6 @@
 //! For unit tests: random reductions, and their results as new tensors.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -25,6 +26,12 @@ pub fn normalised(execution: Execution, normalisation: &Normalisation, operands:
 
 /// Mostly small, and now and then with enough elements for many blocks and threads.
 pub fn random_sizes(rng: &mut Rng) -> Vec<usize> {
+    /// A batch of small matrices, a tall one, a few long rows, rows with segments, and rows that stay in the cache.
+    const KINDS: [&[Range<usize>]; 5] =
+        [&[2..40, 8..70, 2..36], &[500..1100, 9..66], &[2..8, 4000..9000], &[1..18, 2040..3200], &[3..30, 250..800]];
+    if let Some(kind) = KINDS.get(rng.usize(..30)) {
+        return kind.iter().map(|range| rng.usize(range.clone())).collect();
+    }
     let mut sizes: Vec<_> = (0..rng.usize(..4)).map(|_| [1, 2, 3, 5, 9, 16, 33, 130][rng.usize(..8)]).collect();
     let (room, used) = (if rng.u8(..6) == 0 { 300_000 } else { 3000 }, sizes.iter().product::<usize>());
     sizes.push(rng.usize(1..=(room / used).max(1)));

@@ -309,6 +309,63 @@ fn a_long_softmax_is_within_eight_last_places() {
 }
 
 #[test]
+fn a_softmax_underflows_gradually() {
+    let softmax = Normalisation { normaliser: Normaliser::Softmax, reduced: 1, has_weights: [false; 2] };
+    for (dtype, least, step) in [(Dtype::Float32, 2f64.powi(-149), 0.25), (Dtype::Float64, f64::from_bits(1), 1.25)] {
+        let far = (0..600).map(|at| -60.0 - step * f64::from(at));
+        let row: Vec<_> = [0.0, -1e30, f64::NEG_INFINITY].into_iter().chain(far).collect();
+        for isa in Isa::available() {
+            let x = of_values(dtype, &[row.len()], &row);
+            for (x, got) in row.iter().zip(values(&normalised(Execution { isa, threads: 1 }, &softmax, &[&x]))) {
+                let slack = if x.exp() < least / 4.0 { least / 4.0 } else { 2.0 * epsilon(dtype) * x.exp() + least };
+                assert!((got - x.exp()).abs() <= slack, "{got:e} for {x} in {dtype} on {}", isa.name());
+            }
+        }
+    }
+}
+
+#[test]
+fn the_first_extreme_of_a_long_row_is_found_wherever_it_lies() {
+    let (rng, length) = (&mut Rng::with_seed(3), 5003);
+    for (extremum, winner) in [(Max, 9.0), (Min, -9.0), (Max, f64::NAN), (Min, f64::NAN), (Max, -0.0)] {
+        let firsts: Vec<_> = [0, length - 1].into_iter().chain((0..40).map(|_| rng.usize(..length))).collect();
+        let mut all = vec![-1.0; firsts.len() * length];
+        for (row, &first) in all.chunks_mut(length).zip(&firsts) {
+            row[(first + rng.usize(..900)).min(length - 1)] = winner + 0.0;
+            row[first] = winner;
+        }
+        let argmax =
+            AxisReduction { statistic: Statistic::Position(extremum), options: Options::default(), reduced: 2 };
+        for (isa, dtype) in Isa::available().flat_map(|isa| [(isa, Dtype::Float32), (isa, Dtype::Float64)]) {
+            let got = reduced(Execution { isa, threads: 1 }, &argmax, &of_values(dtype, &[firsts.len(), length], &all));
+            assert_eq!(values(&got), Vec::from_iter(firsts.iter().map(|&first| first as f64)), "{winner} in {dtype}");
+        }
+    }
+}
+
+/// Ordinary rows take a short cut, which must stop at a hard one and leave no trace in the bits.
+#[test]
+fn a_hard_row_does_not_change_the_norms_of_the_others() {
+    let (rng, length) = (&mut Rng::with_seed(4), 300);
+    let ordinary: Vec<_> = (0..25 * length).map(|_| rng.f64() * 4.0 - 1.0).collect();
+    for normaliser in [Normaliser::Layer(1e-5), Normaliser::RootMeanSquare(1e-5)] {
+        let norm = Normalisation { normaliser, reduced: 2, has_weights: [false; 2] };
+        let wanted = values(&normalised(execution(), &norm, &[&of_values(Dtype::Float32, &[25, length], &ordinary)]));
+        for hard in [0, 13, 24] {
+            let (mut all, row) = (ordinary.clone(), hard * length..(hard + 1) * length);
+            all[row.clone()].iter_mut().for_each(|value| *value *= 2f64.powi(100));
+            let x = of_values(Dtype::Float32, &[25, length], &all);
+            let (out, input) =
+                (Output { name: "out", tensor: &x, sizes: &[25, length] }, Input { name: "x", tensor: &x });
+            borrow_in_place(out, [input], |out, inputs| norm.run(execution(), out, inputs)).unwrap();
+            for (at, (got, wanted)) in values(&x).into_iter().zip(&wanted).enumerate() {
+                assert!((got - wanted).abs() <= if row.contains(&at) { 1e-4 } else { 0.0 }, "{at} with row {hard}");
+            }
+        }
+    }
+}
+
+#[test]
 fn int64_keeps_every_digit() {
     let check = |statistic: Statistic, row: &[i64], wanted: i64| {
         of_all(statistic, &of_bytes(Dtype::Int64, &[row.len()], row), |got| {

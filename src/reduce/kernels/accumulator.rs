@@ -3,6 +3,7 @@
 use std::ops::{Add, Mul};
 
 use super::access::Format;
+use super::reducer::Values;
 use super::{Access, Count, Division, First, Reducer, Whole, rounding};
 use crate::element::Dtype;
 use crate::reduce::{Epilogue, LaneRounding, Multipliers};
@@ -172,7 +173,7 @@ impl<S: Simd, R: Reducer> Accumulator<S, R> {
 
     /// What [`Self::scaled`] does, if 16-bit products can do it.
     #[inline(always)]
-    pub fn by_products(&self) -> Option<impl Fn(Vector<S, R::Lane>) -> Vector<S, R::Lane> + Copy + use<S, R>> {
+    pub fn by_products(&self) -> Option<impl Fn(Values<S, R>) -> Values<S, R> + Copy + use<S, R>> {
         let Multipliers { bias, factors, least } =
             self.rounding.multipliers.filter(|_| R::IS_SUM && R::Lane::BYTES == 2)?;
         let splat = named_inlined!(|value: u16| Vector::splat(self.simd, value as i16));

@@ -4,7 +4,7 @@ use super::super::Pass;
 use super::super::entry::BYTES_AHEAD;
 use super::boxes::{Sweep, moved};
 use crate::reduce::kernels::{Offset, Partial, Reducer, Whole};
-use crate::simd::Simd;
+use crate::simd::{Simd, Vector};
 
 pub const FEW_TAPS: usize = 4;
 
@@ -31,6 +31,8 @@ unsafe fn reduce_taps<S: Simd, R: Reducer, const TAPS: usize>(pass: &Pass<S, R>,
     let (Sweep { column, nest, .. }, lanes) = (sweep, Pass::<S, R>::LANES);
     let (accumulator, prefetches) = (pass.dividing_lanes_by(column.counts, nest.count), pass.prefetches);
     let ([outer, middle, inner], last_lane, sources) = (nest.loops, column.lanes.saturating_sub(lanes), column.sources);
+    // Pixels of one vector take the shorter loop of a group, with lanes that stay where they are.
+    let group_sources = sources.or((last_lane == 0).then_some(Vector::byte_positions(accumulator.simd)));
     let first_tap = sweep.taps[0].at;
     let (starts, mut taps) =
         ([nest.starts[0] + first_tap, nest.starts[1]], [(Offset::default(), column.indices); TAPS]);
@@ -63,7 +65,7 @@ unsafe fn reduce_taps<S: Simd, R: Reducer, const TAPS: usize>(pass: &Pass<S, R>,
                     }
                     continue;
                 }
-                if let Some(sources) = sources {
+                if let Some(sources) = group_sources {
                     for _ in 0..inner.count {
                         accumulator.finish(Whole, merged(input).permute(sources), output);
                         (input, output) = (input + inner.steps[0], output + inner.steps[1]);
