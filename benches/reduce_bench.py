@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import itertools
 import math
 import random
 import re
@@ -83,6 +84,18 @@ def random_shapes(seed: int, count: int) -> Iterator[str]:
         axes = [len(sizes) - 1] if op.endswith("_norm") else axes
         sizes[axes[0]] = max(sizes[axes[0]], K if op == "topk" else 1)
         yield f"{op} {'x'.join(map(str, sizes))} {'x'.join(map(str, axes))}"
+
+
+def swept_shapes() -> Iterator[str]:
+    """About 200,000 elements each, so that the second cache holds them."""
+    for op, side in itertools.product(OPERATIONS, (2, 3, 5, 7, 10, 16, 20, 33, 64, 100, 300, 1000)):
+        other = 200_000 // side
+        if side >= K or op != "topk":
+            yield f"{op} {other}x{side} 1"
+        if not op.endswith("_norm"):
+            yield from (f"{op} {other}x{side} 0", f"{op} {other // 50}x50x{side} 1")
+            if side >= K or op != "topk":
+                yield f"{op} {side}x{other} 0"
 
 
 def from_python(job: Job) -> harness.Runner:
@@ -208,11 +221,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shape", action="append", help="such as 'var 32x64x28x28 0x2x3'")
     parser.add_argument("--random", type=int, metavar="COUNT")
+    parser.add_argument("--sweep", action="store_true", help="each op on each kind of matrix")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", metavar="REGEX")
     parser.add_argument("--seconds", type=float, default=0.4, help="for each row")
     options = parser.parse_args()
     shapes = options.shape or (list(random_shapes(options.seed, options.random)) if options.random else [])
+    shapes += swept_shapes() if options.sweep else []
     named = {shape: shape for shape in shapes} or WORKLOADS
     ndpool.set_threads(1)
     torch.set_num_threads(1)

@@ -21,10 +21,10 @@ pub type Strides = [usize; 5];
 
 /// The outputs of a group. One fold of a few rows keeps so little for each that it can take more.
 const OUTPUTS: usize = 1024;
-pub const MOST_OUTPUTS: usize = 4096;
+pub const MOST_OUTPUTS: usize = 2048;
 const FEW_ROWS: usize = 16;
 /// A block that is read again stays in the second cache, perhaps beside a buffer. Smaller ones spend more on calls than
-/// the first cache saves, unless they are copied.
+/// the first cache saves, unless they are copied, or only one of many is read again.
 const COPIED_BYTES: usize = 32 << 10;
 const SEARCHED_BYTES: usize = 64 << 10;
 const REREAD_BYTES: usize = 128 << 10;
@@ -189,6 +189,7 @@ impl Plan {
         let room = match access {
             _ if !is_direct => COPIED_BYTES,
             Access::Searched if form == Form::Rows && terms > STREAMED_BYTES / size => SEARCHED_BYTES,
+            // Such a row is searched by segments.
             Access::Searched if form == Form::Rows && terms > REREAD_BYTES / size => STREAMED_BYTES,
             Access::Folded => STREAMED_BYTES,
             _ => REREAD_BYTES,

@@ -47,7 +47,8 @@ pub trait Reducer: 'static {
     /// Whether it serves the gradients of windows that do not overlap. Those of halves only move their bits.
     const SPREADS: bool = Self::IS_SUM && !Self::WIDENS && (!Self::NARROWS || Self::Lane::BYTES == 2);
     /// Whether it is worth the kernels for long windows that overlap little. A second pass has few inputs left for them.
-    const SERVES_GLOBAL_WINDOWS: bool = Self::INPUT_INDICES.is_none() || !Self::MATCHES && Self::Lane::BYTES > 2;
+    const SERVES_GLOBAL_WINDOWS: bool = Self::INPUT_INDICES.is_none()
+        || !Self::MATCHES && Self::Lane::BYTES > 2 && !(Self::IS_RARE && Self::IS_IDEMPOTENT);
     /// Whether it serves only windows of hundreds of taps.
     const IS_FOR_LONG_WINDOWS: bool = 4 * size_of::<Self::Input>() == Self::Lane::BYTES;
 

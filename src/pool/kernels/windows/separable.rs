@@ -339,8 +339,8 @@ unsafe fn finish_row<S: Simd, R: Reducer>(
     }
 }
 
-/// Writes the means of a row of bytes straight from the sums of its `columns`, for a window of a few `TAPS`. Meanwhile it
-/// asks for the next row of inputs and of outputs.
+/// Writes the means of a row of bytes straight from the sums of its `columns`, for a window of a few `TAPS`. Meanwhile
+/// it asks for the next row of inputs and of outputs.
 ///
 /// # Safety
 /// Those `lanes` of the output are the pass's, and `columns` is a row of the workspace.

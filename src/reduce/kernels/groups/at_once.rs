@@ -1,4 +1,5 @@
-//! Short cuts for groups of one block. They give the bits of the passes that they stand for, and leave rare values to those.
+//! Short cuts for groups of one block. They give the bits of the passes that they stand for, and leave rare values to
+//! those.
 
 use std::mem::MaybeUninit;
 
@@ -135,12 +136,8 @@ impl Group<'_, '_> {
                     (0..x.outputs).for_each(|row| set(centres, row, centre(get(first, row))));
                 }
                 // While the core is busy, memory brings first the lines of the results and then the next rows.
-                squaring.call(
-                    &Matrix { ahead: out.data.addr().wrapping_sub(x.data.addr()), ..x },
-                    centres,
-                    0,
-                    [first, second],
-                );
+                let ahead = out.data.addr().wrapping_sub(x.data.addr());
+                squaring.call(&Matrix { ahead, ..x }, centres, 0, [first, second]);
                 for row in 0..x.outputs {
                     let (total, second, centre) = (get(first, row), get(second, row), get(centres, row));
                     let Some([residual, factor]) = factor(&mut Output { total, second, centre, ..Output::default() })

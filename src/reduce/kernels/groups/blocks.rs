@@ -44,7 +44,7 @@ impl<'a> Buffers<'a> {
             weights,
             weights,
             only(has_steps, elements),
-            width * MAX_VECTOR_BYTES,
+            if plan.form == Form::Rows { width * MAX_VECTOR_BYTES } else { 0 },
             width * size,
             width * size,
             totals::bytes(width),
@@ -135,7 +135,7 @@ impl Job<'_> {
         strides.map_or(packed, |[stride, batch_stride]| Matrix { stride, batch_stride, ..packed })
     }
 
-    /// Puts a block of `x` into a buffer, and gives the stride and the batch stride of its matrix, unless that is packed.
+    /// Puts a block of `x` into a buffer. Gives the stride and the batch stride of its matrix, unless that is packed.
     #[inline(never)]
     fn stage(&self, buffers: &mut Buffers, place: Place) -> Option<[usize; 2]> {
         let (plan, offset) = (&self.plan, self.offset(X, place));

@@ -129,7 +129,8 @@ unsafe fn repeat<S: Simd, T: Float>(simd: S, to: *mut T, from: *const T, outputs
 unsafe fn run<S: Simd, T: Float, const MAP: u8>(simd: S, form: Form, call: &Call) {
     let (&Call { to: &to, from: &from, .. }, lanes) = (call, Vector::<S, T>::LANES);
     let (is_row, outputs, ahead) = (form == Form::Rows, from.outputs, [from.ahead, to.ahead]);
-    let cycles = !is_row
+    let cycles = S::INTERLEAVES
+        && !is_row
         && MAP != Map::Standardise as u8
         && [to.stride, from.stride] == [outputs; 2]
         && outputs * T::BYTES <= CYCLE_BYTES;
