@@ -74,8 +74,8 @@ pub struct LaneRounding {
     pub multipliers: Option<Multipliers>,
 }
 
-/// A mean of bytes over an odd count, by two products of which only the upper 16 bits are kept (Granlund and Montgomery,
-/// 1994). They are exact for a dividend under 2^15.
+/// A mean of bytes over an odd count, by two products of which only the upper 16 bits are kept. They are exact for
+/// a dividend under 2^15.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Multipliers {
     /// It makes a sum positive, and its quotient the nearest.

@@ -19,7 +19,9 @@ use crate::sys::Caches;
 /// The cycles that a scatter takes for each window, and to clear a vector of inputs.
 const SCATTERING_CYCLES: f64 = 2.0;
 const CLEARING_CYCLES: f64 = 1.3;
-/// Those that it takes for each window if it first sums their runs, and if its totals outgrow the cache.
+/// Those that it takes for each window if pixels have several channels, if it first sums their runs, and if its totals
+/// outgrow the cache.
+const CHANNEL_SCATTERING_CYCLES: f64 = 2.6;
 const RUN_SUMMING_CYCLES: f64 = 1.2;
 const UNCACHED_SCATTERING_CYCLES: f64 = 6.0;
 /// Those that it takes to convert float32 totals to a vector of halves.
@@ -140,6 +142,7 @@ impl Builder<'_> {
             // That gain is no reason to transpose the planes.
             true if !self.space.is_transposed => RUN_SUMMING_CYCLES,
             _ if depth.kernel > depth.stride && reach > Caches::SECOND_LEVEL_BYTES / 4 => UNCACHED_SCATTERING_CYCLES,
+            _ if channels > 1 => CHANNEL_SCATTERING_CYCLES,
             _ => SCATTERING_CYCLES,
         };
         400.0 + each_window * windows + each_vector * self.vectors(target)

@@ -187,7 +187,12 @@ impl Lanes for Avx2 {
         fn multiply(mut a: __m256i, b: __m256i) -> __m256i {
             // SAFETY: it touches only these registers.
             unsafe {
-                asm!("vpmulhuw {0}, {0}, {1}", inout(ymm_reg) a, in(ymm_reg) b, options(pure, nomem, nostack, preserves_flags))
+                asm!(
+                    "vpmulhuw {0}, {0}, {1}",
+                    inout(ymm_reg) a,
+                    in(ymm_reg) b,
+                    options(pure, nomem, nostack, preserves_flags),
+                )
             };
             a
         }

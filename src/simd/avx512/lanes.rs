@@ -200,7 +200,12 @@ impl Lanes for Avx512 {
         fn multiply(mut a: __m512i, b: __m512i) -> __m512i {
             // SAFETY: it touches only these registers.
             unsafe {
-                asm!("vpmulhuw {0}, {0}, {1}", inout(zmm_reg) a, in(zmm_reg) b, options(pure, nomem, nostack, preserves_flags))
+                asm!(
+                    "vpmulhuw {0}, {0}, {1}",
+                    inout(zmm_reg) a,
+                    in(zmm_reg) b,
+                    options(pure, nomem, nostack, preserves_flags),
+                )
             };
             a
         }

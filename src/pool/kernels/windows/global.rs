@@ -33,7 +33,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     let (roundings, each_plane) = match shape.channels {
         1 if shape.has_dense_rows => (18, 5.0 + 0.6 * taps.div_ceil(shape.lanes) as f64),
         _ if shape.is_narrow() => return None,
-        _ => (7 + taps / 8, 60.0 + shape.vectors() * (2.0 + 0.65 * taps as f64)),
+        _ => (7 + taps / 8, 60.0 + shape.vectors() * (2.0 + 0.8 * taps as f64)),
     };
     let workspace = Workspace { bytes: GROUP * size_of::<f64>(), ..Workspace::NONE };
     let cycles = 60.0 + shape.planes as f64 * each_plane;

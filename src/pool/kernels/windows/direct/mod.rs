@@ -23,6 +23,7 @@ use few_taps::FEW_TAPS;
 use super::entry::BYTES_AHEAD;
 use super::{Pass, PassShape, Workspace};
 use crate::pool::kernels::{Estimate, Kernel, TileNeed};
+use crate::reduce::Reduction;
 use crate::reduce::kernels::{Access, Accumulator, Bits, First, Masked, Offset, Partial, Partials, Reducer, Whole};
 use crate::simd::Simd;
 
@@ -44,11 +45,14 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         (width.outputs() as f64, width.unclipped_outputs().len() as f64, width.window.stride as usize);
     let (rows, term) = (shape.taps(0) * shape.taps(1), shape.term_cycles());
     let has_own_loop = shape.is_float32() && most_taps <= if width.is_regular() { FEW_TAPS } else { 1 };
-    let spared = if has_own_loop { 0.4 } else { 0.0 };
+    let spared = if has_own_loop { 0.9 } else { 0.0 };
     let vector = |taps: f64, term: f64| 2.0 + rows * taps * (0.25 + term);
     let (row, columns) = if fitting > 1 {
         // A gradient's group moves each tap to its lanes.
         let term = term + if width.spacing > 1 { 1.0 } else { 0.0 };
+        // At a stride, the loads straddle cache lines. Finding indices hides that.
+        let finds_index = matches!(shape.accumulation.reduction, Reduction::Arg(..));
+        let term = term + if stride > 1 && width.spacing == 1 && !finds_index { 0.4 } else { 0.0 };
         // Each vector of results is then moved too, which takes several instructions for lanes under 32 bits.
         let moving = if stride > 1 && shape.accumulation.accumulator.size() < 4 { 1.5 } else { 0.0 };
         let vector = |taps: f64, term: f64| moving + vector(taps, term);

@@ -95,7 +95,7 @@ fn estimate<K: Shape>(shape: &PassShape) -> Option<Estimate> {
         Packing::Flat | Packing::ByPixel if K::SIDE == 2 => return None,
         Packing::Flat => ((width.outputs() * shape.channels).div_ceil(shape.lanes) as f64, 2.0 * shape.vectors()),
         Packing::Paired => (1.5 * width.outputs().div_ceil(shape.lanes / shape.channels) as f64, 3.0),
-        Packing::ByPixel if shape.is_narrow() => (width.outputs() as f64, f64::INFINITY),
+        Packing::ByPixel if shape.is_narrow() => (1.4 * width.outputs() as f64, f64::INFINITY),
         Packing::ByPixel => (width.outputs() as f64 * shape.vectors(), 2.0 * shape.vectors()),
     };
     let is_matched = shape.accumulation.input_indices.is_some();

@@ -197,7 +197,7 @@ unsafe fn long_row<S: Simd, T: Float, F: Terms<T>>(call: &Call, row: usize, flip
             minus_position = minus_position - Vector::splat(simd, T::from_f64(lanes as f64));
             terms
         });
-        // Loads that straddle cache lines are slower. Only where a term may count twice does aligning them change no bits.
+        // Loads that straddle cache lines are slower. Aligning them changes no bits only if a term may count twice.
         if F::Reducer::IS_IDEMPOTENT && !F::HAS_PARAMETER && terms >= ALIGNED_VECTORS * lanes {
             let skipped = lanes - at.addr() % S::BYTES / T::BYTES;
             (total, at, length) = (next(Vector::load(simd, at)), at.add(skipped), terms - skipped);
