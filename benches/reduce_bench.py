@@ -22,6 +22,8 @@ import ndpool
 
 PEERS = ("PyTorch", "NumPy", "ORT")
 K, EPSILON = 5, 1e-5
+# The package adds about 10 µs to a call, which shows in a shorter one.
+LEAST_SECONDS_FROM_PYTHON = 1e-3
 WORKLOADS = {
     "total": "sum 4000000 0",
     "sums of rows": "sum 4096x384 1",
@@ -199,10 +201,8 @@ def ort(job: Job) -> Callable[[], Any] | None:
 
 def row(name: str, shape: str, seconds: float) -> list[object]:
     job = job_of(shape)
-    runners, wanted = (
-        {"ndpool": (from_python if job.x.nbytes >= harness.LEAST_BYTES_FROM_PYTHON else from_c)(job)},
-        job.out.copy(),
-    )
+    ours = from_c(job)
+    runners, wanted = {"ndpool": from_python(job) if ours(1) >= LEAST_SECONDS_FROM_PYTHON else ours}, job.out.copy()
     for peer, call in zip(PEERS, (pytorch(job), numpy(job), ort(job)), strict=True):
         if call:
             job.out[...] = 0
