@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Expr;
 use crate::error::Result;
 use crate::layout::{Layout, PerAxis};
-use crate::math::{Step, describe_chain, run_chain};
+use crate::math::{Step, describe_chain, run_chain_on_parts};
 use crate::parallel::Execution;
 use crate::reduce::axes::{AxisReduction, Input, Region};
 use crate::tensor::{InputView, ViewMut};
@@ -41,7 +41,7 @@ pub fn reduce(
             );
             views.extend(apart.zip(&boxes).map(|(view, [first, sizes])| InputView::Apart(view.part(first, sizes))));
             let out = ViewMut::from_bytes(&mut bytes[part.place * dtype.size()..], dtype, part.sizes, part.strides);
-            run_chain(Execution { threads: 1, ..execution }, dtype, steps, out, &views)
+            run_chain_on_parts(Execution { threads: 1, ..execution }, dtype, steps, out, [&views, inputs])
         };
         let mut part = Part { offset: region.offset, place: 0, sizes: &mut sizes, strides: &mut strides };
         trace::muted(|| cut(whole, region, 0, &mut part, &mut compute))

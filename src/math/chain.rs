@@ -41,12 +41,18 @@ const PREFETCHED_BYTES: usize = 1 << 20;
 /// Runs `steps` on the `inputs`, which broadcast to `out` and have this real `dtype`, but for a mask that is uint8. Each
 /// step's results are rounded to the dtype, and the last are then converted to that of `out`.
 #[inline(always)]
-pub fn run_chain(
+pub fn run_chain(execution: Execution, dtype: Dtype, steps: &[Step], out: ViewMut, inputs: &[InputView]) -> Result<()> {
+    run_chain_on_parts(execution, dtype, steps, out, [inputs; 2])
+}
+
+/// As [`run_chain`], for `inputs` that are parts of some `wholes`. The sizes of those say whether they are in the cache.
+#[inline(always)]
+pub fn run_chain_on_parts(
     execution: Execution,
     dtype: Dtype,
     steps: &[Step],
     mut out: ViewMut,
-    inputs: &[InputView],
+    [inputs, wholes]: [&[InputView]; 2],
 ) -> Result<()> {
     if let [step] = steps
         && !dtype.is_half()
@@ -55,7 +61,7 @@ pub fn run_chain(
     {
         return Ok(());
     }
-    run_in_blocks(execution, dtype, steps, out, inputs)
+    run_in_blocks(execution, dtype, steps, out, [inputs, wholes])
 }
 
 /// The start of a chain's note for the trace.
@@ -115,7 +121,13 @@ struct Worker<'a> {
 }
 
 #[inline(never)]
-fn run_in_blocks(execution: Execution, dtype: Dtype, steps: &[Step], out: ViewMut, inputs: &[InputView]) -> Result<()> {
+fn run_in_blocks(
+    execution: Execution,
+    dtype: Dtype,
+    steps: &[Step],
+    out: ViewMut,
+    [inputs, wholes]: [&[InputView]; 2],
+) -> Result<()> {
     let (isa, sizes, count, is_single) = (execution.isa, out.sizes(), out.count(), steps.len() == 1);
     if count == 0 {
         return Ok(());
@@ -126,11 +138,16 @@ fn run_in_blocks(execution: Execution, dtype: Dtype, steps: &[Step], out: ViewMu
     Zip::with(out, inputs, 0, (bytes / lanes.size() / BATCH).max(1) * BATCH, |zip| {
         let (blocks, length) = (zip.blocks().count(), zip.blocks().capacity().next_multiple_of(BATCH));
         // The processor's own prefetcher keeps up with one step, but idles while several run on the same block.
-        if !is_single && count * lanes.size() >= PREFETCHED_BYTES {
-            for operand in (0..=inputs.len()).filter(|&operand| zip.has_slices(operand, lanes)) {
-                if zip.operand(operand).count() * lanes.size() >= PREFETCHED_BYTES {
-                    program.prefetch(operand, length)?;
-                }
+        let is_large = |operand: usize| {
+            let whole = match operand.checked_sub(1).map(|input| wholes[input]) {
+                Some(InputView::Apart(view)) => view.count(),
+                _ => count,
+            };
+            whole.saturating_mul(lanes.size()) >= PREFETCHED_BYTES
+        };
+        for operand in (0..=inputs.len()).filter(|&operand| !is_single && is_large(operand)) {
+            if zip.has_slices(operand, lanes) {
+                program.prefetch(operand, length)?;
             }
         }
         // A single step is here for its copies, which take about as long again.

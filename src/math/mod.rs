@@ -24,7 +24,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-pub use chain::{describe_chain, run_chain};
+pub use chain::{describe_chain, run_chain, run_chain_on_parts};
 pub use eager::{apply, check_call, check_operands};
 use kernels::real;
 pub use kernels::real::exps_of_negatives;
