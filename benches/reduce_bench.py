@@ -227,7 +227,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.4, help="for each row")
     options = parser.parse_args()
     shapes = options.shape or (list(random_shapes(options.seed, options.random)) if options.random else [])
-    shapes += swept_shapes() if options.sweep else []
+    shapes += list(swept_shapes()) if options.sweep else []
     named = {shape: shape for shape in shapes} or WORKLOADS
     ndpool.set_threads(1)
     torch.set_num_threads(1)

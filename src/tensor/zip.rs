@@ -88,12 +88,6 @@ impl<'a> Zip<'a> {
         self.operands[operand].has_slices(dtype)
     }
 
-    /// All of an operand.
-    #[inline]
-    pub fn operand(&self, operand: usize) -> View<'_> {
-        self.operands[operand].whole
-    }
-
     /// Cuts the blocks into up to `tasks` ranges, and calls `body(worker, cursor)` at the first block of each. `worker`
     /// is under `workers`, and no two calls at once have the same.
     #[inline]
