@@ -101,7 +101,7 @@ fn each_common_kind_of_shape_has_its_kernels() {
         (MAX, Uint8, both, (1, 1, &[480, 640], [9, 1, 4]), "separable"),
         (MAX, Uint8, &[FIRST], (8, 64, &[4000], [4, 4, 0]), "pairwise"),
         (MAX, Uint8, &[LAST], (8, 64, &[4000], [4, 4, 0]), "direct"),
-        (MAX, Uint8, &[FIRST], (8, 64, &[4000], [5, 3, 0]), "direct"),
+        (MAX, Uint8, &[FIRST], (8, 64, &[4000], [5, 3, 0]), "doubling"),
         (MAX, Uint8, &[FIRST], (1, 4, &[200, 200], [4, 3, 1]), "direct direct retry-mixed-zeros"),
         (MAX, Uint8, &[FIRST], (8, 256, &[7, 7], [4, 3, 1]), "copy direct copy"),
         (Average, Uint8, &[LAST], GLOBAL, "global"),
