@@ -27,7 +27,7 @@ mod tests;
 pub use chain::{describe_chain, run_chain, run_chain_on_parts};
 pub use eager::{apply, check_call, check_operands};
 use kernels::real;
-pub use kernels::real::exps_of_negatives;
+pub use kernels::real::{exps_of_negatives, log_of};
 pub use kernels::{Kernel, Source, apply_to_slice};
 pub use list::{Arity, Function};
 pub use scalars::with_numbers;

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
-use super::{Float, Lane, Lanes, MAX_VECTOR_BYTES};
+use super::{Float, Floats, Lane, Lanes, MAX_VECTOR_BYTES};
 
 #[derive(Clone, Copy)]
 pub struct Vector<S: Lanes, T: Lane> {
@@ -228,6 +228,19 @@ impl<S: Lanes, T: Float> Vector<S, T> {
     #[inline(always)]
     pub fn abs(self) -> Self {
         self & Self::splat(self.simd, T::from_raw(T::Bits::HIGHEST.to_raw()))
+    }
+}
+
+impl<S: Floats, T: Float> Vector<S, T> {
+    /// `self * factor + term`, rounded once.
+    #[inline(always)]
+    pub fn mul_add(self, factor: Self, term: Self) -> Self {
+        self.with(self.simd.mul_add::<T>(self.register, factor.register, term.register))
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        self.with(self.simd.sqrt::<T>(self.register))
     }
 }
 

@@ -327,3 +327,11 @@ where
     functions::exp_of_negative(x).for_each_vector(inlined!(|start, result| cells[start / lanes].set(result)));
     results
 }
+
+/// The logarithms of one vector, for the same kind of kernel.
+#[inline(always)]
+pub fn log_of<S: Simd, T: Float>(vector: Vector<S, T>) -> Vector<S, T> {
+    let (x, logs) = (Real::<Registers<S, T, 1>>::from_vectors(vector.simd, inlined!(|_| vector)), Cell::new(vector));
+    functions::log(x).for_each_vector(inlined!(|_, result| logs.set(result)));
+    logs.get()
+}

@@ -109,7 +109,7 @@ fn about_the_mean(group: &mut Group, steps: &[Step], skips_nan: bool) {
 
 /// To a float32, if the lanes are narrow.
 #[inline(always)]
-pub fn rounded(value: f64, is_narrow: bool) -> f64 {
+fn rounded(value: f64, is_narrow: bool) -> f64 {
     if is_narrow { f64::from(value as f32) } else { value }
 }
 
@@ -117,7 +117,7 @@ pub fn rounded(value: f64, is_narrow: bool) -> f64 {
 /// centre.
 #[inline(always)]
 pub fn moments_cancel(output: &mut Output, is_narrow: bool) -> bool {
-    let (residual, squares) = (output.total / output.count, output.second);
+    let (residual, squares) = (output.total * (1.0 / output.count), output.second);
     let excess = output.total * residual;
     let cancels = excess > 0.5 * squares;
     output.result = if excess > squares { 0.0 } else { squares - excess };

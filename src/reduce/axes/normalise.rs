@@ -1,9 +1,6 @@
 //! Softmax and the norms of layers: each element is changed by a statistic of its row.
 
-use super::moments::{
-    SCALE, are_deviations_doubtful, are_squares_doubtful, deviations, least_mean_square, moments_cancel, rounded,
-    squares,
-};
+use super::moments::{SCALE, deviations, squares};
 use super::plan::{Access, Request};
 use super::{Input, check_dtype, check_floating, checked_axis};
 use crate::element::Dtype;
@@ -12,8 +9,8 @@ use crate::layout::Sizes;
 use crate::math::Function;
 use crate::parallel::Execution;
 
-use crate::reduce::kernels::groups::{Field, Group, Operands, Output, Parameter, Step, for_each_group};
-use crate::reduce::kernels::matrix::Map;
+use crate::reduce::kernels::groups::{Field, Group, Operands, Parameter, Step, for_each_group};
+use crate::reduce::kernels::matrix::{Map, Pipeline};
 use crate::tensor::{InputView, ViewMut};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,11 +100,17 @@ impl Normalisation {
         };
         let (operands, normaliser) =
             (Operands { x: Input::Stored(inputs[0]), out, indices: None, weights }, self.normaliser);
-        let body = |group: &mut Group, _: &mut [u8]| match normaliser {
-            Normaliser::Softmax | Normaliser::LogSoftmax => softmax(group, normaliser == Normaliser::LogSoftmax),
-            Normaliser::Layer(epsilon) => standardise(group, true, epsilon),
-            Normaliser::RootMeanSquare(epsilon) => standardise(group, false, epsilon),
+        let (pipeline, epsilon) = match normaliser {
+            Normaliser::Softmax => (Pipeline::Softmax, 0.0),
+            Normaliser::LogSoftmax => (Pipeline::LogSoftmax, 0.0),
+            Normaliser::Layer(epsilon) => (Pipeline::Layer, epsilon),
+            Normaliser::RootMeanSquare(epsilon) => (Pipeline::RootMeanSquare, epsilon),
         };
+        let passes = |group: &mut Group| match pipeline {
+            Pipeline::Softmax | Pipeline::LogSoftmax => softmax(group, pipeline == Pipeline::LogSoftmax),
+            Pipeline::Layer | Pipeline::RootMeanSquare => standardise(group, pipeline == Pipeline::Layer, epsilon),
+        };
+        let body = |group: &mut Group, _: &mut [u8]| group.normalise_at_once(pipeline, epsilon, &passes);
         for_each_group(execution, normaliser.name(), &request, operands, [0; 2], &body).map(drop)
     }
 }
@@ -127,36 +130,24 @@ fn softmax(group: &mut Group, takes_logarithm: bool) {
 }
 
 fn standardise(group: &mut Group, is_centred: bool, epsilon: f64) {
-    let (terms, is_narrow, least) =
-        (group.terms() as f64, group.lanes() == Dtype::Float32, least_mean_square(group, epsilon));
+    let (terms, is_narrow) = (group.terms() as f64, group.lanes() == Dtype::Float32);
     // With an epsilon, equal values give 0 and not NaN, however large they are.
     let largest = if is_narrow { f32::MAX.into() } else { f64::MAX };
     let most = if epsilon > 0.0 { largest } else { f64::INFINITY };
     let bounded = named_inlined!(move |factor: f64| if factor > most { most } else { factor });
-    let factor_of = named_inlined!(move |squares: f64| bounded(1.0 / (squares / terms + epsilon).sqrt()));
-    let parameters = |output: &mut Output| {
-        output.count = terms;
-        let is_doubtful = match is_centred {
-            true => moments_cancel(output, is_narrow) || are_deviations_doubtful(output, least),
-            false => are_squares_doubtful(output, least * terms),
-        };
-        (!is_doubtful).then(|| [if is_centred { output.total } else { 0.0 }, factor_of(output.result)])
-    };
-    group.standardise_at_once(is_centred.then_some(|sum| rounded(sum / terms, is_narrow)), parameters, &|group| {
-        let is_scaled = if is_centred { deviations(group, false, epsilon) } else { squares(group, false, epsilon) };
-        if !is_centred {
-            group.fill(Parameter::Centre, 0.0);
-            group.fill(Parameter::Residual, 0.0);
-        }
-        group.update(inlined!(move |output| output.total = factor_of(output.result)));
-        if is_scaled {
-            group.update_one_by_one(&|output| {
-                if output.scale != 1.0 {
-                    output.total = bounded(1.0 / (output.result / terms).sqrt().hypot(epsilon.sqrt() * output.scale));
-                }
-            });
-        }
-        group.set(Parameter::Factor, Field::Total);
-        group.store(&[SCALE, Step::Map(Map::Standardise, Parameter::Centre)][usize::from(!is_scaled)..]);
-    });
+    let is_scaled = if is_centred { deviations(group, false, epsilon) } else { squares(group, false, epsilon) };
+    if !is_centred {
+        group.fill(Parameter::Centre, 0.0);
+        group.fill(Parameter::Residual, 0.0);
+    }
+    group.update(inlined!(move |output| output.total = bounded(1.0 / (output.result / terms + epsilon).sqrt())));
+    if is_scaled {
+        group.update_one_by_one(&|output| {
+            if output.scale != 1.0 {
+                output.total = bounded(1.0 / (output.result / terms).sqrt().hypot(epsilon.sqrt() * output.scale));
+            }
+        });
+    }
+    group.set(Parameter::Factor, Field::Total);
+    group.store(&[SCALE, Step::Map(Map::Standardise, Parameter::Centre)][usize::from(!is_scaled)..]);
 }

@@ -70,6 +70,7 @@ pub struct Request {
 
 pub struct Plan {
     pub isa: Isa,
+    pub access: Access,
     pub form: Form,
     pub groups: Blocks,
     pub blocks: Blocks,
@@ -92,8 +93,6 @@ pub struct Plan {
     pub is_group_cached: bool,
     /// Whether what one pass makes waits for the next in a buffer, and not in `out`.
     pub keeps_in_buffer: bool,
-    /// Whole rows, which may be of any length, go through no steps and get no buffer for them.
-    pub has_steps: bool,
 }
 
 impl Plan {
@@ -102,10 +101,10 @@ impl Plan {
     pub fn empty(isa: Isa) -> Plan {
         let (form, groups, blocks) = (Form::Rows, Blocks::default(), Blocks::default());
         let (group_count, block_count, chunk, chunk_count, width, terms, outputs) = Default::default();
-        let (matrix_strides, batch_strides, is_reordered, is_group_cached, keeps_in_buffer, has_steps) =
-            Default::default();
+        let (matrix_strides, batch_strides, is_reordered, is_group_cached, keeps_in_buffer) = Default::default();
         Plan {
             isa,
+            access: Access::Folded,
             form,
             groups,
             blocks,
@@ -121,7 +120,6 @@ impl Plan {
             is_reordered,
             is_group_cached,
             keeps_in_buffer,
-            has_steps,
         }
     }
 
@@ -205,7 +203,7 @@ impl Plan {
                 ((room / block).clamp(1, OUTPUTS).min(most_outputs), block)
             }
             Form::Columns => {
-                let block = most_terms.min(most_column_terms(self.isa, most_outputs * size));
+                let block = most_terms.min(most_column_terms(most_outputs * size));
                 let least = if is_across_finer { STREAM_BYTES / size } else { 1 };
                 let most = if access == Access::Folded && terms < FEW_ROWS { MOST_OUTPUTS } else { OUTPUTS };
                 let group = (room / block).clamp(least, most).min(most_outputs);
@@ -248,8 +246,14 @@ impl Plan {
         let is_ragged = dense.size % lanes != 0 && dense.size < 16 * lanes && !is_one_run;
         self.keeps_in_buffer = self.block_count == 1 && (is_ragged || !is_out_direct);
         self.is_group_cached = terms.saturating_mul(group * size) <= Caches::SECOND_LEVEL_BYTES / 4;
-        (self.is_reordered, self.has_steps) = (is_reordered, access != Access::WholeRows);
+        (self.is_reordered, self.access) = (is_reordered, access);
         Ok(())
+    }
+
+    /// Whole rows, which may be of any length, go through no steps and get no buffer for them.
+    #[inline]
+    pub fn has_steps(&self) -> bool {
+        self.access != Access::WholeRows
     }
 
     #[inline]

@@ -3,7 +3,10 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::moments::{SCALE, deviations, filling, largest_magnitude, squares, then};
+use super::moments::{
+    SCALE, are_deviations_doubtful, are_squares_doubtful, deviations, filling, largest_magnitude, least_mean_square,
+    moments_cancel, squares, then,
+};
 use super::plan::{Access, Request};
 use super::{AxisReduction, Input, Options, Statistic, exact_lanes};
 use crate::element::Dtype;
@@ -69,6 +72,10 @@ impl AxisReduction {
                     Statistic::Sum if !dtype.is_integer() => group.write_at_once(None, 1),
                     Statistic::Mean if !dtype.is_integer() => group.write_at_once(None, group.terms()),
                     Statistic::Extreme(extremum) => group.write_at_once(Some(extremum), 1),
+                    Statistic::Variance | Statistic::Deviation => {
+                        variance_at_once(group, statistic == Statistic::Deviation, options)
+                    }
+                    Statistic::Norm(2.0) => length_at_once(group),
                     _ => false,
                 };
             if is_written {
@@ -101,6 +108,39 @@ impl AxisReduction {
         }
         Ok(())
     }
+}
+
+/// Of the squared deviations that are an output's result.
+#[inline(always)]
+fn variance_of(output: &Output, takes_root: bool, options: Options) -> f64 {
+    let divisor = output.count - f64::from(u8::from(options.is_unbiased));
+    let variance = if divisor > 0.0 { output.result / divisor } else { f64::NAN };
+    if takes_root { variance.sqrt() } else { variance }
+}
+
+fn variance_at_once(group: &mut Group, takes_root: bool, options: Options) -> bool {
+    let least = least_mean_square(group, 0.0);
+    group.write_squares_at_once(
+        true,
+        inlined!(move |output| {
+            // A centre is moved only where the passes then start again, so its rounding does not matter.
+            let is_doubtful = moments_cancel(output, false) | are_deviations_doubtful(output, least);
+            output.result = variance_of(output, takes_root, options);
+            is_doubtful
+        }),
+    )
+}
+
+fn length_at_once(group: &mut Group) -> bool {
+    let least = least_mean_square(group, 0.0) * group.terms() as f64;
+    group.write_squares_at_once(
+        false,
+        inlined!(move |output| {
+            let is_doubtful = are_squares_doubtful(output, least);
+            output.result = output.result.sqrt();
+            is_doubtful
+        }),
+    )
 }
 
 // Each of these sets the results, and gives the type whose bits they are.
@@ -160,10 +200,12 @@ fn sum_integers(group: &mut Group, dtype: Dtype, statistic: Statistic, options: 
 fn extreme(group: &mut Group, dtype: Dtype, extremum: Extremum, skips_nan: bool, meets_zero: &AtomicBool) -> Dtype {
     let steps = filling(group, skips_nan, extremum.of_nothing());
     group.extreme(&steps, extremum);
-    let filled = if skips_nan { extremum.of_nothing() } else { 0.0 };
+    // Nothing equals NaN.
+    let zero = if group.merges_in_order() { f64::NAN } else { 0.0 };
+    let filled = if skips_nan { extremum.of_nothing() } else { f64::NAN };
     let is_doubtful = group.any(inlined!(move |output| {
         output.result = output.total;
-        (output.total == 0.0) | (output.total == filled)
+        (output.total == zero) | (output.total == filled)
     }));
     if is_doubtful && !dtype.is_integer() {
         // The first of equals decides the sign of a zero, and an infinity that is not found was filled in.
@@ -186,27 +228,40 @@ fn find(group: &mut Group, fold: Fold, skips_nan: bool, extremum: Extremum) {
 }
 
 fn position(group: &mut Group, extremum: Extremum, skips_nan: bool) -> Dtype {
-    if skips_nan || !group.find_at_once(extremum) {
+    let fold = if group.lanes() == Dtype::Int64 { Fold::FindInteger } else { Fold::Find };
+    if skips_nan {
         let steps = filling(group, skips_nan, extremum.of_nothing());
         group.extreme(&steps, extremum);
-        find(group, if group.lanes() == Dtype::Int64 { Fold::FindInteger } else { Fold::Find }, skips_nan, extremum);
+        find(group, fold, skips_nan, extremum);
+    } else if !group.find_at_once(extremum) {
+        group.centre_on(extremum);
+        group.fold_winning_blocks(fold);
     }
-    group.update(inlined!(|output| {
+    // An extreme that was not skipped, and yet equals nothing, is NaN.
+    if set_indices(group) && !skips_nan {
+        group.fold(&[], Fold::FindSigned);
+        set_indices(group);
+    }
+    Dtype::Int64
+}
+
+/// From the totals of a fold that finds. Says whether any is -1, for nothing.
+#[inline(never)]
+fn set_indices(group: &mut Group) -> bool {
+    group.any(inlined!(|output| {
         // A whole number that is added to this lies in its low bits.
         const CARRIER: f64 = (3_u64 << 51) as f64;
-        let position = if output.total == f64::NEG_INFINITY { -1.0 } else { -output.total };
+        let is_missing = output.total == f64::NEG_INFINITY;
+        // Less a quarter, a position rounds to itself with the half for a sign or without it.
+        let position = if is_missing { -1.0 } else { -0.25 - output.total };
         output.result = f64::from_bits((position + CARRIER).to_bits().wrapping_sub(CARRIER.to_bits()));
-    }));
-    Dtype::Int64
+        is_missing
+    }))
 }
 
 fn variance(group: &mut Group, takes_root: bool, options: Options) -> Dtype {
     let is_scaled = deviations(group, options.skips_nan, 0.0);
-    let correction = f64::from(u8::from(options.is_unbiased));
-    group.update(inlined!(move |output| {
-        let variance = if output.count > correction { output.result / (output.count - correction) } else { f64::NAN };
-        output.result = if takes_root { variance.sqrt() } else { variance };
-    }));
+    group.update(inlined!(move |output| output.result = variance_of(output, takes_root, options)));
     if is_scaled {
         group.update_one_by_one(&|output| {
             output.result = output.result / output.scale / if takes_root { 1.0 } else { output.scale }

@@ -286,24 +286,34 @@ fn hard_values_keep_their_bounds() {
 }
 
 #[test]
+fn sums_of_tenths_keep_their_bound_at_every_width() {
+    let sum = |reduced| AxisReduction { statistic: Statistic::Sum, options: Options::default(), reduced };
+    for (isa, width) in Isa::available().flat_map(|isa| [20, 64, 100, 216, 432, 600].map(|width| (isa, width))) {
+        let x = of_values(Dtype::Float32, &[2200, width], &vec![0.1; 2200 * width]);
+        for (axis, terms) in [(1, 2200), (2, width)] {
+            let wanted = f64::from(0.1_f32) * terms as f64;
+            for got in values(&reduced(Execution { isa, threads: 1 }, &sum(axis), &x)) {
+                assert_near(got, (wanted, 16.0 * wanted), Dtype::Float32, &|| format!("{width} on {}", isa.name()));
+            }
+        }
+    }
+}
+
+#[test]
 fn a_long_softmax_is_within_eight_last_places() {
     let softmax = Normalisation { normaliser: Normaliser::Softmax, reduced: 1, has_weights: [false; 2] };
     for (isa, below) in Isa::available().flat_map(|isa| [0.25, 1.0, 3.5, 16.5, 95.0].map(|below| (isa, below))) {
-        let mut row = vec![-below; 50_000];
-        (row[0], row[7]) = (0.0, f64::NEG_INFINITY);
-        let got = values(&normalised(
-            Execution { isa, threads: 1 },
-            &softmax,
-            &[&of_values(Dtype::Float32, &[row.len()], &row)],
-        ));
-        for at in [0, 1, 7] {
-            let wanted = (row[at] - log_sum_exp(&row)).exp();
-            let last_place = f64::from((wanted as f32).next_up() - wanted as f32);
-            assert!(
-                (got[at] - wanted).abs() <= if at == 7 { 0.0 } else { 8.0 * last_place },
-                "{below} on {}",
-                isa.name()
-            );
+        for length in [255, 1001, 4096, 50_000] {
+            let mut row = vec![-below; length];
+            (row[0], row[7]) = (0.0, f64::NEG_INFINITY);
+            let x = of_values(Dtype::Float32, &[length], &row);
+            let got = values(&normalised(Execution { isa, threads: 1 }, &softmax, &[&x]));
+            for at in [0, 1, 7, length - 1] {
+                let wanted = (row[at] - log_sum_exp(&row)).exp();
+                let last_place = f64::from((wanted as f32).next_up() - wanted as f32);
+                let slack = if at == 7 { 0.0 } else { 8.0 * last_place };
+                assert!((got[at] - wanted).abs() <= slack, "{length} of {below} on {}", isa.name());
+            }
         }
     }
 }
@@ -325,13 +335,16 @@ fn a_softmax_underflows_gradually() {
 }
 
 #[test]
-fn the_first_extreme_of_a_long_row_is_found_wherever_it_lies() {
-    let (rng, length) = (&mut Rng::with_seed(3), 5003);
-    for (extremum, winner) in [(Max, 9.0), (Min, -9.0), (Max, f64::NAN), (Min, f64::NAN), (Max, -0.0)] {
+fn the_first_extreme_of_a_row_is_found_wherever_it_lies() {
+    let rng = &mut Rng::with_seed(3);
+    let winners = [(Max, 9.0), (Min, -9.0), (Max, f64::NAN), (Min, -f64::NAN), (Max, -0.0)];
+    for ((extremum, winner), length) in
+        winners.into_iter().flat_map(|each| [3, 100, 381, 1000, 5003].map(|of| (each, of)))
+    {
         let firsts: Vec<_> = [0, length - 1].into_iter().chain((0..40).map(|_| rng.usize(..length))).collect();
         let mut all = vec![-1.0; firsts.len() * length];
         for (row, &first) in all.chunks_mut(length).zip(&firsts) {
-            row[(first + rng.usize(..900)).min(length - 1)] = winner + 0.0;
+            row[(first + rng.usize(..length / 5 + 2)).min(length - 1)] = winner + 0.0;
             row[first] = winner;
         }
         let argmax =
@@ -343,24 +356,67 @@ fn the_first_extreme_of_a_long_row_is_found_wherever_it_lies() {
     }
 }
 
-/// Ordinary rows take a short cut, which must stop at a hard one and leave no trace in the bits.
 #[test]
-fn a_hard_row_does_not_change_the_norms_of_the_others() {
-    let (rng, length) = (&mut Rng::with_seed(4), 300);
-    let ordinary: Vec<_> = (0..25 * length).map(|_| rng.f64() * 4.0 - 1.0).collect();
-    for normaliser in [Normaliser::Layer(1e-5), Normaliser::RootMeanSquare(1e-5)] {
-        let norm = Normalisation { normaliser, reduced: 2, has_weights: [false; 2] };
-        let wanted = values(&normalised(execution(), &norm, &[&of_values(Dtype::Float32, &[25, length], &ordinary)]));
-        for hard in [0, 13, 24] {
-            let (mut all, row) = (ordinary.clone(), hard * length..(hard + 1) * length);
-            all[row.clone()].iter_mut().for_each(|value| *value *= 2f64.powi(100));
-            let x = of_values(Dtype::Float32, &[25, length], &all);
-            let (out, input) =
-                (Output { name: "out", tensor: &x, sizes: &[25, length] }, Input { name: "x", tensor: &x });
-            borrow_in_place(out, [input], |out, inputs| norm.run(execution(), out, inputs)).unwrap();
-            for (at, (got, wanted)) in values(&x).into_iter().zip(&wanted).enumerate() {
-                assert!((got - wanted).abs() <= if row.contains(&at) { 1e-4 } else { 0.0 }, "{at} with row {hard}");
+fn the_first_zero_of_a_column_gives_its_sign() {
+    let rng = &mut Rng::with_seed(5);
+    for (extremum, rows) in [Max, Min].into_iter().flat_map(|each| [2, 7, 8, 29, 200, 2500].map(|rows| (each, rows))) {
+        let (width, loser) = (83, if extremum == Max { -1.0 } else { 1.0 });
+        let all: Vec<_> =
+            (0..rows * width).map(|_| [0.0, -0.0].get(rng.usize(..rows / 4 + 2)).map_or(loser, |&zero| zero)).collect();
+        let first_zero = |column: usize| all[column..].iter().step_by(width).copied().find(|&x| x == 0.0);
+        let wanted: Vec<_> = (0..width).map(|column| first_zero(column).unwrap_or(loser)).collect();
+        let extreme =
+            AxisReduction { statistic: Statistic::Extreme(extremum), options: Options::default(), reduced: 1 };
+        for (isa, dtype) in Isa::available().flat_map(|isa| FLOATS.map(|dtype| (isa, dtype))) {
+            let got = reduced(Execution { isa, threads: 1 }, &extreme, &of_values(dtype, &[rows, width], &all));
+            assert_each(&got, &of_values(dtype, &[width], &wanted), &format!("{rows} on {}", isa.name()), is_same);
+        }
+    }
+}
+
+/// Rows with large values, which need more passes, at some places among ordinary ones.
+fn with_hard_rows(rng: &mut Rng, dtype: Dtype, [rows, length]: [usize; 2]) -> Vec<f64> {
+    let large = 2f64.powi(if dtype == Dtype::Float32 { 100 } else { 900 });
+    let scales: Vec<_> = (0..rows).map(|_| if rng.u8(..5) == 0 { large } else { 1.0 }).collect();
+    (0..rows * length).map(|at| (rng.f64() * 4.0 - 1.0) * scales[at / length]).collect()
+}
+
+#[test]
+fn a_row_is_normalised_alike_alone_and_in_place_among_others() {
+    use Normaliser::*;
+    let rng = &mut Rng::with_seed(4);
+    for length in [9, 17, 31, 32, 48, 64, 65, 96, 127, 192, 200, 256, 300, 1031] {
+        for (isa, dtype) in Isa::available().flat_map(|isa| [(isa, Dtype::Float32), (isa, Dtype::Float64)]) {
+            for normaliser in [Softmax, LogSoftmax, Layer(1e-5), RootMeanSquare(1e-5)] {
+                let norm = Normalisation { normaliser, reduced: 2, has_weights: [false; 2] };
+                // Eight short rows or more would be transposed.
+                let sizes = [rng.usize(1..if length < 16 { 8 } else { 40 }), length];
+                let (all, execution) = (with_hard_rows(rng, dtype, sizes), Execution { isa, threads: 1 });
+                let alone = |row| values(&normalised(execution, &norm, &[&of_values(dtype, &[1, length], row)]));
+                let wanted = of_values(dtype, &sizes, &all.chunks(length).flat_map(alone).collect::<Vec<_>>());
+                let x = of_values(dtype, &sizes, &all);
+                let (out, input) = (Output { name: "out", tensor: &x, sizes: &sizes }, Input { name: "x", tensor: &x });
+                borrow_in_place(out, [input], |out, inputs| norm.run(execution, out, inputs)).unwrap();
+                assert_each(&x, &wanted, &format!("{normaliser:?} of {sizes:?} on {}", isa.name()), is_same);
+                assert!(values(&x).iter().all(|value| value.is_finite()));
             }
+        }
+    }
+}
+
+/// One hard row takes its whole group through more passes.
+#[test]
+fn a_hard_row_does_not_change_the_spread_of_the_others() {
+    let rng = &mut Rng::with_seed(6);
+    for (isa, dtype) in Isa::available().flat_map(|isa| [(isa, Dtype::Float32), (isa, Dtype::Float64)]) {
+        for statistic in [Statistic::Deviation, Statistic::Norm(2.0)] {
+            let (reduction, sizes) = (AxisReduction { statistic, options: Options::default(), reduced: 2 }, [40, 70]);
+            let all = with_hard_rows(rng, dtype, sizes);
+            let of = |rows: &[f64]| {
+                let x = of_values(dtype, &[rows.len() / 70, 70], rows);
+                values(&reduced(Execution { isa, threads: 1 }, &reduction, &x))
+            };
+            assert_eq!(of(&all), all.chunks(70).flat_map(of).collect::<Vec<_>>(), "{statistic:?} on {}", isa.name());
         }
     }
 }

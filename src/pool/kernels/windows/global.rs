@@ -6,7 +6,7 @@ use super::entry::{BYTES_AHEAD, Entry, enter};
 use super::{PassShape, Workspace};
 use crate::element::Dtype;
 use crate::pool::kernels::{Body, Call, Estimate, Function, Kernel, TileNeed, Verdict};
-use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Matrix};
+use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Matrix, row_roundings};
 use crate::reduce::{Accumulation, Reduction};
 use crate::simd::{Float, Isa, vectorised};
 
@@ -31,7 +31,9 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
         return None;
     }
     let (roundings, each_plane) = match shape.channels {
-        1 if shape.has_dense_rows => (18, 5.0 + 0.6 * taps.div_ceil(shape.lanes) as f64),
+        1 if shape.has_dense_rows => {
+            (row_roundings(taps.div_ceil(shape.lanes)), 5.0 + 0.6 * taps.div_ceil(shape.lanes) as f64)
+        }
         _ if shape.is_narrow() => return None,
         _ => (7 + taps / 8, 60.0 + shape.vectors() * (2.0 + 0.8 * taps as f64)),
     };

@@ -3,72 +3,117 @@
 
 use std::mem::MaybeUninit;
 
-use bytemuck::Pod;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::blocks::{Buffers, Place};
-use super::pass::BYTES_AHEAD;
-use super::{Group, Kept, Output, Team};
+use super::{Group, Kept, Output, Parameter, Team};
 use crate::element::Dtype;
 use crate::reduce::Extremum;
 use crate::reduce::axes::plan::{OUT, X};
-use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Map, MapKernel, Matrix};
-use crate::simd::{Float, Isa, Kernel, Lane, MAX_VECTOR_BYTES, Mask, Simd, Vector, dispatch, rolled};
+use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Matrix, Pipeline, PipelineKernel};
+use crate::simd::{Float, Isa, Kernel, Lane, MAX_VECTOR_BYTES, Mask, Simd, Vector, dispatch, rolled, vectorised};
+use crate::sys::Exception;
 
-/// The rows that are standardised together. They stay in the first cache, beside their results and the next rows.
-const CACHED_BYTES: usize = 12 << 10;
-const MOST_CACHED_ROWS: usize = MAX_VECTOR_BYTES / 4;
-/// Shorter rows gain more from arithmetic on vectors of outputs.
-const SHORTEST_CACHED_ROW_BYTES: usize = 1 << 10;
+const MOST_SEARCHED_ROWS: usize = MAX_VECTOR_BYTES / 4;
 /// Long rows are searched in segments of about this size, unless a group would then have too many.
 const SEGMENT_BYTES: usize = 2 << 10;
 const MOST_SEGMENTS: usize = 256;
 
 impl Group<'_, '_> {
     /// Writes an extreme of floats, or else their sum over the `divisor`, and says whether that is final: no sum may
-    /// have overflowed, and no extreme is a zero.
+    /// have overflowed, and no extreme is a zero of a doubtful sign.
     pub fn write_at_once(&mut self, extremum: Option<Extremum>, divisor: usize) -> bool {
         let (job, kept, bytes) = (self.job, self.kept, self.count() * self.job.lanes.size());
-        let (1, false, Team::Alone(Buffers { partials: [lanes, _], .. })) =
-            (job.plan.block_count, job.lanes == Dtype::Int64, &mut self.team)
-        else {
+        let is_ordered = extremum.is_some() && self.merges_in_order();
+        let Some(buffers) = self.team.of_one_block(job.plan).filter(|_| job.lanes != Dtype::Int64) else {
             return false;
         };
+        let lanes = buffers.partials[0].as_mut_ptr();
         let finish = if job.lanes == Dtype::Float32 { finish::<f32> } else { finish::<f64> };
         // SAFETY: these are the group's elements of the output, and nothing else refers to them meanwhile. A kernel
         // writes them only if they are whole vectors.
         unsafe {
-            let (out, lanes) =
-                (job.dense_results(OUT, kept).filter(|(dtype, _)| *dtype == job.lanes), lanes.as_mut_ptr());
+            let out = job.dense_results(OUT, kept).filter(|(dtype, _)| *dtype == job.lanes);
             let to = out.map_or(lanes, |(_, bytes)| bytes.as_mut_ptr());
             let is_whole = bytes.is_multiple_of(MAX_VECTOR_BYTES) && job.plan.batch_strides.is_none();
             let totals = if is_whole { to } else { lanes };
-            self.fold_block(extremum, totals);
-            let is_final = finish(job.plan.isa, to, totals, kept.count(), extremum, divisor);
+            let needs_no_scan = match extremum {
+                Some(extremum) => {
+                    self.fold_block(Fold::Largest, self.flipped_bits(extremum), totals);
+                    is_ordered || job.is_exact
+                }
+                None => {
+                    !Exception::Overflow.watch(|| self.fold_block(Fold::Sum, 0, totals)).1 && Exception::are_recorded()
+                }
+            };
+            let is_final = needs_no_scan && totals == to && divisor == 1
+                || finish(job.plan.isa, to, totals, kept.count, extremum, divisor)
+                || needs_no_scan;
             if to == lanes {
                 job.write(OUT, kept, std::slice::from_raw_parts(lanes, bytes), job.lanes);
             }
-            is_final || job.is_exact
+            is_final
         }
     }
 
-    /// Sets each total to minus the position of the first extreme, and says whether it could: the rows must be long. It
+    /// Writes what `finish` makes of each output's moments about its mean, or else of its squares, and says whether that
+    /// is final. `finish` sets the result, says whether the output needs more passes, and should be as for [`Self::any`].
+    #[inline(always)]
+    pub fn write_squares_at_once(&mut self, is_centred: bool, finish: impl Fn(&mut Output) -> bool) -> bool {
+        let (job, kept) = (self.job, self.kept);
+        let Some(totals) = self.team.of_one_block(job.plan).map(|buffers| buffers.partials[0].as_mut_ptr()) else {
+            return false;
+        };
+        if is_centred {
+            self.centre_on_mean();
+        }
+        // SAFETY: those are the thread's partials.
+        unsafe { self.fold_block(if is_centred { Fold::Moments } else { Fold::Squares }, 0, totals) };
+        let Buffers { partials: [totals, seconds], .. } = self.team.of_one_block(job.plan).expect("it was one block");
+        let (totals, count) = (&mut totals[..kept.count * job.lanes.size()], job.plan.terms as f64);
+        let centres = &self.state.parameters[Parameter::Centre.offset(job)..];
+        macro_rules! finished {
+            ($lane:ty) => {{
+                let others = cast_slice::<_, $lane>(seconds).iter().zip(cast_slice::<_, $lane>(centres));
+                let all = cast_slice_mut::<_, $lane>(totals).iter_mut().zip(others);
+                vectorised(
+                    job.plan.isa,
+                    inlined!(move || {
+                        let mut doubts = 0;
+                        for (lane, (&second, &centre)) in all {
+                            let (total, second, centre) = ((*lane).into(), second.into(), centre.into());
+                            let mut output = Output { total, second, centre, count, ..Output::default() };
+                            doubts |= u64::from(finish(&mut output));
+                            *lane = output.result as $lane;
+                        }
+                        doubts == 0
+                    }),
+                )
+            }};
+        }
+        let is_final = if job.lanes == Dtype::Float32 { finished!(f32) } else { finished!(f64) };
+        job.write(OUT, kept, totals, job.lanes);
+        is_final
+    }
+
+    /// Sets each total as a fold that finds the first extreme would, and says whether it could: the rows must be long. It
     /// finds the extreme of each segment of a row, and reads only the winning segment again.
     pub fn find_at_once(&mut self, extremum: Extremum) -> bool {
         let (job, kept, plan, size) = (self.job, self.kept, self.job.plan, self.job.lanes.size());
         let is_long = plan.form == Form::Rows
             && plan.terms * size >= 4 * SEGMENT_BYTES
-            && kept.count() <= MOST_CACHED_ROWS
+            && kept.count <= MOST_SEARCHED_ROWS
             && job.lanes != Dtype::Int64;
         let flipped_bits = self.flipped_bits(extremum);
-        let (1, true, Team::Alone(buffers)) = (plan.block_count, is_long, &mut self.team) else { return false };
+        let Some(buffers) = self.team.of_one_block(plan).filter(|_| is_long) else { return false };
         let x = job.read(buffers, Place { kept, reduced: job.first_block, number: 0 });
         // They overlap a little, so that all are as long.
         let segments = (x.terms * size / SEGMENT_BYTES).min(MOST_SEGMENTS / x.outputs);
         let (step, length) = (x.terms / segments, x.terms / segments + x.terms % segments);
         let segment = |row: usize, number: usize| x.data.wrapping_add((row * x.stride + number * step) * size);
         let (mut extremes, mut arrays) =
-            ([MaybeUninit::<Lanes>::uninit(); MOST_SEGMENTS / MOST_CACHED_ROWS + 1], [Lanes::default(); 4]);
-        let [best, winners, wanted, found] = arrays.each_mut().map(|lanes| lanes.0.as_mut_ptr().cast::<u8>());
+            ([MaybeUninit::<Lanes>::uninit(); MOST_SEGMENTS / MOST_SEARCHED_ROWS + 1], [Lanes::default(); 3]);
+        let [best, winners, found] = arrays.each_mut().map(|lanes| lanes.0.as_mut_ptr().cast::<u8>());
         let (extremes, kernel) =
             (extremes.as_mut_ptr().cast::<u8>(), |fold| FoldKernel::of(fold, Form::Rows, job.lanes, plan.isa));
         // SAFETY: each segment lies within its row. The arrays have room for whole vectors, and are written before they
@@ -76,16 +121,18 @@ impl Group<'_, '_> {
         unsafe {
             job.with_largest(&mut |largest| {
                 for row in 0..x.outputs {
-                    let matrix = Matrix { ahead: BYTES_AHEAD, ..Matrix::new(segment(row, 0), segments, length, step) };
+                    let matrix =
+                        Matrix { ahead: job.bytes_ahead(), ..Matrix::new(segment(row, 0), segments, length, step) };
                     kernel(largest).call(&matrix, best, flipped_bits, [extremes.add(row * segments * size); 2]);
                 }
             });
-            let (all, finding) = (Matrix::new(extremes, x.outputs, segments, segments), kernel(Fold::Find));
-            kernel(Fold::Largest).call(&all, best, 0, [best; 2]);
+            let all = Matrix::new(extremes, x.outputs, segments, segments);
+            kernel(Fold::Largest).call(&all, best, flipped_bits, [best; 2]);
+            let has_nan = (0..x.outputs).any(|row| lane(best, size, row).is_nan());
+            let finding = kernel(if has_nan { Fold::FindSigned } else { Fold::Find });
             finding.call(&all, best, 0, [winners; 2]);
             for (row, total) in self.state.outputs.totals(x.outputs).values[0].iter_mut().enumerate() {
-                let (winner, value) = (-lane(winners, size, row) as usize, lane(best, size, row));
-                set_lane(wanted, size, 0, if extremum == Extremum::Max { value } else { -value });
+                let (winner, wanted) = (-lane(winners, size, row) as usize, best.add(row * size));
                 finding.call(&Matrix::new(segment(row, winner), 1, length, 0), wanted, 0, [found; 2]);
                 *total = lane(found, size, 0) - (winner * step) as f64;
             }
@@ -93,79 +140,49 @@ impl Group<'_, '_> {
         true
     }
 
-    /// Standardises rows where they lie, a few at a time, and calls `rest` on any that it leaves.
-    ///
-    /// `centre` takes a row's sum, and without it rows are not centred. `factor` takes an output with the totals of its
-    /// moments, or of its squares, and gives its residual and its factor unless it needs more passes.
-    #[inline(always)]
-    pub fn standardise_at_once(
-        &mut self,
-        centre: Option<impl Fn(f64) -> f64>,
-        factor: impl Fn(&mut Output) -> Option<[f64; 2]>,
-        rest: &dyn Fn(&mut Group),
-    ) {
-        let (job, kept, plan, size) = (self.job, self.kept, self.job.plan, self.job.lanes.size());
-        let is_direct = plan.form == Form::Rows && plan.is_matrix(X) && plan.is_matrix(OUT);
-        let (1, true, Team::Alone(buffers)) =
-            (plan.block_count, is_direct && plan.terms * size >= SHORTEST_CACHED_ROW_BYTES, &mut self.team)
-        else {
-            return rest(self);
-        };
+    /// Normalises rows in a `pipeline`, and calls `rest` on any that it leaves. Only a norm has an `epsilon`.
+    pub fn normalise_at_once(&mut self, pipeline: Pipeline, epsilon: f64, rest: &dyn Fn(&mut Group)) {
+        let (job, kept, plan) = (self.job, self.kept, self.job.plan);
+        // A norm may leave a row, and only one that needs no copy makes a group by itself.
+        let is_direct = plan.is_matrix(X) && plan.is_matrix(OUT);
+        let kernel = PipelineKernel::of(pipeline, plan.terms, job.lanes, plan.isa)
+            .filter(|_| plan.form == Form::Rows && (is_direct || !pipeline.is_norm()));
+        let Some((buffers, kernel)) = self.team.of_one_block(plan).zip(kernel) else { return rest(self) };
         let place = Place { kept, reduced: job.first_block, number: 0 };
-        let (weights, together) =
-            (job.weights(buffers, place), (CACHED_BYTES / (plan.terms * size)).clamp(1, MOST_CACHED_ROWS));
-        let [summing, squaring] = [Fold::Sum, if centre.is_some() { Fold::Moments } else { Fold::Squares }]
-            .map(|fold| FoldKernel::of(fold, Form::Rows, job.lanes, plan.isa));
-        let map = MapKernel::of(Map::Standardise, Form::Rows, job.lanes, plan.isa);
-        let mut arrays = [Lanes::default(); 5];
-        let [centres, first, second, residuals, factors] =
-            arrays.each_mut().map(|lanes| lanes.0.as_mut_ptr().cast::<u8>());
-        let ([whole_x, whole_out], mut done) = ([X, OUT].map(|operand| job.matrix_of(operand, place)), 0);
-        let rows = |whole: &Matrix, first: usize| {
-            let data = whole.data.wrapping_add(first * whole.stride * size);
-            Matrix { data, outputs: together.min(kept.count() - first), ..*whole }
-        };
-        // SAFETY: these are rows of the group, and each array has whole vectors for them.
-        unsafe {
-            let get = |array: *mut u8, row: usize| lane(array, size, row);
-            let set = |array: *mut u8, row: usize, value: f64| set_lane(array, size, row, value);
-            'rows: while done < kept.count() {
-                let (x, out) = (rows(&whole_x, done), rows(&whole_out, done));
-                if let Some(centre) = &centre {
-                    summing.call(&x, centres, 0, [first, second]);
-                    (0..x.outputs).for_each(|row| set(centres, row, centre(get(first, row))));
-                }
-                // While the core is busy, memory brings first the lines of the results and then the next rows.
-                let ahead = out.data.addr().wrapping_sub(x.data.addr());
-                squaring.call(&Matrix { ahead, ..x }, centres, 0, [first, second]);
-                for row in 0..x.outputs {
-                    let (total, second, centre) = (get(first, row), get(second, row), get(centres, row));
-                    let Some([residual, factor]) = factor(&mut Output { total, second, centre, ..Output::default() })
-                    else {
-                        break 'rows;
-                    };
-                    set(residuals, row, residual);
-                    set(factors, row, factor);
-                }
-                let x = Matrix { ahead: together.wrapping_mul(x.stride * size), ..x };
-                map.call(&out, &x, [centres, residuals, factors].map(<*mut u8>::cast_const), weights, None);
-                done += x.outputs;
+        let weights = if pipeline.is_norm() { job.weights(buffers, place) } else { [std::ptr::null(); 2] };
+        let (mut x, mut out) = (job.read(buffers, place), job.packed(place, buffers.work.as_mut_ptr()));
+        if plan.is_matrix(X) {
+            x.ahead = job.bytes_ahead();
+        }
+        if plan.is_matrix(OUT) {
+            out = Matrix { ahead: job.bytes_ahead(), ..job.matrix_of(OUT, place) };
+        }
+        let mut done = 0;
+        while done < kept.count {
+            let from_row = |matrix: &Matrix| {
+                let data = matrix.data.wrapping_add(done * matrix.stride * job.lanes.size());
+                Matrix { data, outputs: kept.count - done, ..*matrix }
+            };
+            // SAFETY: `out` is the thread's buffer or its block of the output, and `x` is that or apart from it.
+            done += unsafe { kernel.call(&from_row(&out), &from_row(&x), weights, epsilon) };
+            if done < kept.count {
+                let mut offsets = kept.offsets;
+                offsets[X] += done * x.stride;
+                offsets[OUT] += done * out.stride;
+                let kept = &Kept { offsets, count: 1, sizes: &[], ..*kept };
+                rest(&mut Group { job, kept, team: Team::Alone(buffers), state: self.state, passes: 0 });
+                done += 1;
             }
         }
-        if done < kept.count() {
-            let (mut offsets, count) = (kept.offsets, kept.count() - done);
-            offsets[X] += done * whole_x.stride;
-            offsets[OUT] += done * whole_out.stride;
-            // Only copies need the sizes, and these rows have none.
-            let kept = &Kept { offsets, count, sizes: &[], ..*kept };
-            rest(&mut Group { job, kept, team: Team::Alone(buffers), state: self.state, passes: 0 });
+        if !plan.is_matrix(OUT) {
+            job.write_block(place, buffers.work);
         }
     }
 }
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Lanes([f64; MOST_CACHED_ROWS]);
+struct Lanes([f64; MOST_SEARCHED_ROWS]);
 
 /// # Safety
 /// The array of floats of that `size` has this lane.
@@ -177,25 +194,11 @@ unsafe fn lane(array: *const u8, size: usize, number: usize) -> f64 {
     }
 }
 
-/// # Safety
-/// As for [`lane`].
-#[inline(always)]
-unsafe fn set_lane(array: *mut u8, size: usize, number: usize, value: f64) {
-    // SAFETY: the contracts are the same.
-    unsafe {
-        if size == 4 {
-            array.cast::<f32>().add(number).write(value as f32)
-        } else {
-            array.cast::<f64>().add(number).write(value)
-        }
-    }
-}
-
 /// Turns `totals` into results, as [`Group::write_at_once`] says.
 ///
 /// # Safety
 /// Both have `count` lanes, and they are the same or apart.
-unsafe fn finish<T: Float + Pod>(
+unsafe fn finish<T: Float>(
     isa: Isa,
     to: *mut u8,
     totals: *const u8,
@@ -214,12 +217,11 @@ unsafe fn finish<T: Float + Pod>(
             let splat = named_inlined!(|value: f64| Vector::splat(simd, T::from_f64(value)));
             // The bits of magnitudes are in their order, with NaN last.
             let (mut least, mut most) = (splat(1.0).cast::<T::Bits>(), splat(1.0).cast::<T::Bits>());
-            let sign = splat(if extremum == Some(Extremum::Min) { -0.0 } else { 0.0 });
             let mut check = named_inlined!(|total: Vector<S, T>| {
                 (least, most) = (least.min(total.abs().cast()), most.max(total.abs().cast()));
-                total ^ sign
+                total
             });
-            let changes = from != to || extremum == Some(Extremum::Min);
+            let changes = from != to;
             let (whole, dividing) = (count / width * width, splat(divisor as f64));
             // SAFETY: both have `count` lanes.
             unsafe {

@@ -3,7 +3,7 @@
 use super::{Group, Input, Job, Kept, Region, Team, lock, totals};
 use crate::element::Dtype;
 use crate::layout::{PerAxis, sort_few};
-use crate::reduce::axes::plan::{EXTRA, OUT, X};
+use crate::reduce::axes::plan::{Access, EXTRA, OUT, X};
 use crate::reduce::kernels::matrix::{Form, Matrix};
 use crate::simd::MAX_VECTOR_BYTES;
 use crate::tensor::{View, ViewMut, copy, fill};
@@ -35,7 +35,7 @@ impl<'a> Buffers<'a> {
         let (plan, size) = (&job.plan, job.lanes.size());
         let (elements, width) = (plan.groups.capacity() * plan.blocks.capacity(), job.plan.width);
         let only = |is_used: bool, elements: usize| if is_used { elements.saturating_mul(size) } else { 0 };
-        let has_steps = plan.has_steps;
+        let has_steps = plan.has_steps();
         let weights = only(has_steps && job.is_elementwise, plan.blocks.capacity());
         let (source, staged) = (only(!matches!(job.x, Input::Stored(_)), elements), only(!plan.is_matrix(X), elements));
         [
@@ -44,7 +44,7 @@ impl<'a> Buffers<'a> {
             weights,
             weights,
             only(has_steps, elements),
-            if plan.form == Form::Rows { width * MAX_VECTOR_BYTES } else { 0 },
+            if plan.form == Form::Rows && plan.access == Access::Mapped { width * MAX_VECTOR_BYTES } else { 0 },
             width * size,
             width * size,
             totals::bytes(width),
@@ -101,17 +101,18 @@ impl Job<'_> {
     }
 
     /// A block with no gaps, at `data`.
-    #[inline]
+    #[inline(always)]
     pub fn packed(&self, place: Place, data: *mut u8) -> Matrix {
-        let (outputs, batch) = match (self.plan.batch_strides, place.kept.sizes()) {
+        let (outputs, batch) = match (self.plan.batch_strides, place.kept.sizes) {
             (Some(_), &[.., batch, outputs]) => (outputs, batch),
-            _ => (place.kept.count(), 1),
+            _ => (place.kept.count, 1),
         };
-        Matrix { batch, ..Matrix::new(data, outputs, place.reduced.count(), 0) }.packed_at(self.plan.form, data)
+        let matrix = Matrix::new(data, outputs, place.reduced.count(), 0);
+        Matrix { stride: matrix.runs(self.plan.form).1, batch, batch_stride: outputs * matrix.terms, ..matrix }
     }
 
     /// An operand's block where it lies. Panics unless the plan says that it is a matrix.
-    #[inline]
+    #[inline(always)]
     pub fn matrix_of(&self, operand: usize, place: Place) -> Matrix {
         let (view, stride) = self.views[operand].zip(self.plan.matrix_strides[operand]).expect("it is a matrix");
         let data = Self::address(view, self.offset(operand, place));
@@ -120,7 +121,7 @@ impl Job<'_> {
     }
 
     /// A block of `x` as a matrix of lanes. It is readable until the next call with these buffers.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, buffers: &mut Buffers, place: Place) -> Matrix {
         if self.plan.is_matrix(X) && self.views[X].is_some() {
             return self.matrix_of(X, place);
@@ -139,7 +140,7 @@ impl Job<'_> {
     #[inline(never)]
     fn stage(&self, buffers: &mut Buffers, place: Place) -> Option<[usize; 2]> {
         let (plan, offset) = (&self.plan, self.offset(X, place));
-        let (sizes, strides) = (self.joined(place.kept.sizes(), place.reduced.sizes()), self.strides(X));
+        let (sizes, strides) = (self.joined(place.kept.sizes, place.reduced.sizes()), self.strides(X));
         // SAFETY: the plan was made from the strides of these views, so the block lies within each.
         let block =
             |view: View| unsafe { View::from_raw_parts(Self::address(view, offset), view.dtype(), &sizes, &strides) };
@@ -158,7 +159,7 @@ impl Job<'_> {
                     *lock(&self.failure) = Some(error);
                 }
                 if plan.is_matrix(X) {
-                    let (kept, reduced) = (place.kept.sizes().len(), place.reduced.sizes().len());
+                    let (kept, reduced) = (place.kept.sizes.len(), place.reduced.sizes().len());
                     return Some(match (plan.form, plan.batch_strides) {
                         (Form::Rows, _) => [packed[kept - 1], 0],
                         (_, None) => [packed[reduced - 1], 0],
@@ -206,7 +207,7 @@ impl Job<'_> {
     /// Copies a dense matrix of lanes to its block of `out`.
     pub fn write_block(&self, place: Place, lanes: &[u8]) {
         let (sizes, out) =
-            (self.joined(place.kept.sizes(), place.reduced.sizes()), self.views[OUT].filter(|_| self.is_elementwise));
+            (self.joined(place.kept.sizes, place.reduced.sizes()), self.views[OUT].filter(|_| self.is_elementwise));
         let (out, strides) = (out.expect("out has an element for each term"), self.strides(OUT));
         // SAFETY: the block lies within `out`, and no other thread has it.
         let to = unsafe {
@@ -220,10 +221,10 @@ impl Job<'_> {
     /// # Safety
     /// The operand is written, and nothing else refers to those elements while the bytes are in use.
     pub unsafe fn dense_results<'b>(&self, operand: usize, kept: &Kept) -> Option<(Dtype, &'b mut [u8])> {
-        let mut long_axes = kept.sizes().iter().zip(self.plan.groups.strides(operand)).filter(|(size, _)| **size > 1);
+        let mut long_axes = kept.sizes.iter().zip(self.plan.groups.strides(operand)).filter(|(size, _)| **size > 1);
         let is_dense = long_axes.next().is_none_or(|(_, &stride)| stride == 1) && long_axes.next().is_none();
         let out = self.views[operand].filter(|out| is_dense && out.sizes()[self.axis] == 1)?;
-        let (data, bytes) = (Self::address(out, kept.offsets[operand]), kept.count() * out.dtype().size());
+        let (data, bytes) = (Self::address(out, kept.offsets[operand]), kept.count * out.dtype().size());
         // SAFETY: the caller says so.
         Some((out.dtype(), unsafe { std::slice::from_raw_parts_mut(data, bytes) }))
     }
@@ -234,12 +235,12 @@ impl Job<'_> {
         let data = Self::address(out, kept.offsets[operand]);
         // SAFETY: no other thread has the group's elements of an output.
         if let Some((_, bytes)) = unsafe { self.dense_results(operand, kept) } {
-            let count = &[kept.count()];
+            let count = &[kept.count];
             let to = ViewMut::from_bytes(bytes, out.dtype(), count, &[1]);
             return copy(self.plan.isa, to, View::from_bytes(results, dtype, count, &[1]));
         }
         let (mut sizes, mut strides) =
-            (PerAxis::from_slice(kept.sizes()), PerAxis::from_slice(self.plan.groups.strides(operand)));
+            (PerAxis::from_slice(kept.sizes), PerAxis::from_slice(self.plan.groups.strides(operand)));
 
         if out.sizes()[self.axis] != 1 {
             sizes.push(out.sizes()[self.axis]);
@@ -262,7 +263,7 @@ impl Group<'_, '_> {
     /// Calls `body` on the number and the lanes of each output's terms. Panics unless the plan has whole rows.
     pub fn for_each_row(&mut self, body: &mut dyn FnMut(usize, &[u8])) {
         let (job, size) = (self.job, self.job.lanes.size());
-        let (false, Team::Alone(buffers)) = (job.plan.has_steps, &mut self.team) else {
+        let (false, Team::Alone(buffers)) = (job.plan.has_steps(), &mut self.team) else {
             panic!("the rows are not whole")
         };
         let matrix = job.read(buffers, Place { kept: self.kept, reduced: job.first_block, number: 0 });

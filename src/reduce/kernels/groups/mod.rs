@@ -5,6 +5,7 @@ mod at_once;
 mod blocks;
 mod outputs;
 mod pass;
+mod prefetch;
 mod totals;
 
 use std::ops::Range;
@@ -22,6 +23,7 @@ use crate::error::{Error, Result};
 use crate::layout::{PerAxis, Sizes};
 use crate::parallel::{self, Execution};
 use crate::reduce::axes::plan::{EXTRA, OUT, Plan, Request, X};
+use crate::reduce::kernels::matrix::Form;
 use crate::simd::MAX_VECTOR_BYTES;
 use crate::storage::Scratch;
 use crate::tensor::{InputView, View, ViewMut};
@@ -107,20 +109,21 @@ struct Kept<'a> {
     offsets: [usize; 4],
 }
 
-impl Kept<'_> {
-    fn count(&self) -> usize {
-        self.count
-    }
-
-    fn sizes(&self) -> &[usize] {
-        self.sizes
-    }
-}
-
 /// The buffers of the threads that make a group's passes.
 enum Team<'a, 'b> {
     Alone(&'a mut Buffers<'b>),
     Shared(&'a [Mutex<Buffers<'b>>]),
+}
+
+impl<'b> Team<'_, 'b> {
+    /// The buffers, if a group is one block. Its totals may then stay in lanes.
+    #[inline]
+    fn of_one_block(&mut self, plan: &Plan) -> Option<&mut Buffers<'b>> {
+        match self {
+            Team::Alone(buffers) if plan.block_count == 1 => Some(buffers),
+            _ => None,
+        }
+    }
 }
 
 type Body<'a> = dyn Fn(&mut Group, &mut [u8]) + Sync + 'a;
@@ -284,12 +287,17 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Group<'_, '_> {
     /// The number of its outputs.
     pub fn count(&self) -> usize {
-        self.kept.count()
+        self.kept.count
     }
 
     /// Of each output.
     pub fn terms(&self) -> usize {
         self.job.plan.terms
+    }
+
+    /// Whether an extreme is the first of its equals, so that a zero has the right sign.
+    pub fn merges_in_order(&self) -> bool {
+        self.job.plan.form == Form::Columns && !self.job.plan.is_reordered
     }
 
     pub fn lanes(&self) -> Dtype {

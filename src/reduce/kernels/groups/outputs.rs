@@ -89,18 +89,18 @@ impl Group<'_, '_> {
     /// As [`Self::update`], for work that is rare or gains nothing from vectors.
     #[inline(never)]
     pub fn update_one_by_one(&mut self, body: &dyn Fn(&mut Output)) {
-        self.state.outputs.each(self.kept.count(), body);
+        self.state.outputs.each(self.kept.count, body);
     }
 
     /// Replaces each total with a function of it and `y`.
     pub fn apply(&mut self, function: Function, y: f64) {
-        math::apply_to_slice(self.job.plan.isa, function, &mut self.state.outputs.0[0][..self.kept.count()], None, y);
+        math::apply_to_slice(self.job.plan.isa, function, &mut self.state.outputs.0[0][..self.kept.count], None, y);
     }
 
     /// Sets a parameter to a field of each output, rounded to the lanes.
     #[inline(never)]
     pub fn set(&mut self, parameter: Parameter, field: Field) {
-        let (values, lanes) = (&self.state.outputs.0[field as usize][..self.kept.count()], self.job.lanes);
+        let (values, lanes) = (&self.state.outputs.0[field as usize][..self.kept.count], self.job.lanes);
         let to = &mut self.state.parameters[parameter.offset(self.job)..];
         if lanes == Dtype::Float32 {
             let pairs = bytemuck::cast_slice_mut::<_, f32>(to).iter_mut().zip(values);
@@ -118,7 +118,7 @@ impl Group<'_, '_> {
     /// Gives a parameter one value for all outputs.
     #[inline(never)]
     pub fn fill(&mut self, parameter: Parameter, value: f64) {
-        let (count, to) = (self.kept.count(), &mut self.state.parameters[parameter.offset(self.job)..]);
+        let (count, to) = (self.kept.count, &mut self.state.parameters[parameter.offset(self.job)..]);
         if self.job.lanes == Dtype::Float32 {
             bytemuck::cast_slice_mut(to)[..count].fill(value as f32);
         } else {
@@ -128,7 +128,7 @@ impl Group<'_, '_> {
 
     /// Writes each output's `result`, which has the bits of a float64 or an int64, converted to the dtype of `out`.
     pub fn write_results(&mut self, dtype: Dtype) {
-        let results = &self.state.outputs.0[Field::Result as usize][..self.kept.count()];
+        let results = &self.state.outputs.0[Field::Result as usize][..self.kept.count];
         self.job.write(OUT, self.kept, bytemuck::cast_slice(results), dtype);
     }
 }

@@ -5,18 +5,16 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::{Buffers, Place};
+use super::prefetch::Visit;
 use super::totals::{self, Merging, Totals};
 use super::{Field, Group, Job, Kept, Team, lock};
 use crate::element::Dtype;
 use crate::math::{self, Function, Scalar, Source};
 use crate::parallel;
 use crate::reduce::Extremum;
-use crate::reduce::axes::plan::{OUT, POSITION, X};
-use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Map, MapKernel, Matrix, NARROW_BYTES, Sums};
+use crate::reduce::axes::plan::{Access, OUT, POSITION, X};
+use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Map, MapKernel, Matrix, Sums};
 use crate::sys::Exception;
-
-/// How far a kernel prefetches along one stream.
-pub(super) const BYTES_AHEAD: usize = 3 << 10;
 
 /// A number for each output, in lanes. A fold uses the centre.
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +43,7 @@ pub enum Step {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Pass<'a> {
+struct Pass<'a> {
     /// Whether it reads what was kept, and not `x`.
     rereads: bool,
     steps: &'a [Step],
@@ -67,8 +65,7 @@ struct Sweep<'a> {
     job: &'a Job<'a>,
     pass: Pass<'a>,
     kept: &'a Kept<'a>,
-    /// Whether the group's elements are in the cache already.
-    is_cached: bool,
+    visit: Visit,
     parameters: &'a [u8],
     /// If there are any, only the blocks with these numbers are read.
     only: &'a [f64],
@@ -87,33 +84,40 @@ impl Group<'_, '_> {
 
     /// Sets each total to an extreme, and each second to the number of the first block that has it.
     pub fn extreme(&mut self, steps: &[Step], extremum: Extremum) {
-        let is_integer = self.job.lanes == Dtype::Int64;
-        let flipped_bits = self.flipped_bits(extremum);
-        let fold = Some(if is_integer { Fold::LargestInteger } else { Fold::Largest });
-        self.run(Pass { steps, fold, flipped_bits, ..Pass::default() });
-        if extremum == Extremum::Min {
-            let bits = if is_integer { u64::MAX } else { (-0.0_f64).to_bits() };
-            self.update(inlined!(move |output| output.total = f64::from_bits(output.total.to_bits() ^ bits)));
-        }
+        self.run(Pass { steps, ..self.extreme_pass(extremum) });
     }
 
-    /// Folds the one block into lanes: an extreme with its bits flipped, or else a sum.
+    /// As [`Self::extreme`], but it sets the centre in place of the total.
+    pub fn centre_on(&mut self, extremum: Extremum) {
+        self.fold_into(Parameter::Centre, None, self.extreme_pass(extremum));
+    }
+
+    /// Sets the centre to the sum of the terms over their number.
+    pub(super) fn centre_on_mean(&mut self) {
+        let pass = Pass { fold: Some(Fold::Sum), ..Pass::default() };
+        self.fold_into(Parameter::Centre, Some((Function::Div, self.terms() as f64)), pass);
+    }
+
+    fn extreme_pass(&self, extremum: Extremum) -> Pass<'static> {
+        let fold = if self.job.lanes == Dtype::Int64 { Fold::LargestInteger } else { Fold::Largest };
+        Pass { fold: Some(fold), flipped_bits: self.flipped_bits(extremum), ..Pass::default() }
+    }
+
+    /// Folds the one block into lanes. Any second totals go to the thread's second partials.
     ///
     /// # Safety
     /// There is room at `to` as for [`FoldKernel::call`], which nothing else refers to.
-    pub(super) unsafe fn fold_block(&mut self, extremum: Option<Extremum>, to: *mut u8) {
-        let (fold, flipped_bits) =
-            extremum.map_or((Fold::Sum, 0), |extremum| (Fold::Largest, self.flipped_bits(extremum)));
+    pub(super) unsafe fn fold_block(&mut self, fold: Fold, flipped_bits: i64, to: *mut u8) {
         self.run(Pass { fold: Some(fold), flipped_bits, lanes: Some(&AtomicPtr::new(to)), ..Pass::default() });
     }
 
-    /// Sets a `parameter` to the totals of a `pass`, or to a `function` of them.
+    /// Sets a `parameter` to the totals of a `pass`, or to a `function` of them and its `y`.
     #[inline(never)]
-    fn fold_into(&mut self, parameter: Parameter, function: Option<Function>, pass: Pass) {
+    fn fold_into(&mut self, parameter: Parameter, function: Option<(Function, f64)>, pass: Pass) {
         let (job, count) = (self.job, self.count());
-        let (1, Team::Alone(buffers)) = (job.plan.block_count, &mut self.team) else {
+        let Some(buffers) = self.team.of_one_block(job.plan) else {
             self.run(pass);
-            function.inspect(|&function| self.apply(function, 0.0));
+            function.inspect(|&(function, y)| self.apply(function, y));
             return self.set(parameter, Field::Total);
         };
         let totals = buffers.partials[0].as_mut_ptr();
@@ -121,12 +125,11 @@ impl Group<'_, '_> {
         let to = self.state.parameters[parameter.offset(job)..][..count * job.lanes.size()].as_mut_ptr();
         // SAFETY: both have a lane for each output, and they are apart.
         unsafe {
-            match function {
-                Some(function) => {
-                    math::Kernel::of(function, job.lanes, job.plan.isa).call(to, &[Source::Run(totals); 3], count)
-                }
-                None => to.copy_from_nonoverlapping(totals, count * job.lanes.size()),
-            }
+            let Some((function, y)) = function else {
+                return to.copy_from_nonoverlapping(totals, count * job.lanes.size());
+            };
+            let y = Source::Scalar(Scalar::of_real(job.lanes, y));
+            math::Kernel::of(function, job.lanes, job.plan.isa).call(to, &[Source::Run(totals), y, y], count);
         }
     }
 
@@ -156,7 +159,7 @@ impl Group<'_, '_> {
         let stores = keeps && plan.is_matrix(OUT) && !plan.keeps_in_buffer;
         let keeps_terms = stores || keeps && plan.keeps_in_buffer;
         let pass = Pass { steps, stores, keeps_terms, fold: Some(Fold::Sum), ..Pass::default() };
-        self.fold_into(parameter, Some(function), pass);
+        self.fold_into(parameter, Some((function, 0.0)), pass);
         keeps_terms
     }
 
@@ -168,23 +171,21 @@ impl Group<'_, '_> {
     #[inline(never)]
     fn run(&mut self, pass: Pass) {
         let &mut Group { job, kept, ref mut team, ref mut state, ref mut passes } = self;
-        let (plan, count) = (job.plan, kept.count());
+        let (plan, count) = (job.plan, kept.count);
         *passes += 1;
-        assert!(plan.has_steps && (!pass.stores || !pass.steps.is_empty()), "the plan has no room for this pass");
+        assert!(plan.has_steps() && (!pass.stores || !pass.steps.is_empty()), "the plan has no room for this pass");
         assert!(job.lanes != Dtype::Int64 || pass.steps.is_empty(), "steps are for floats");
         let (blocks, mut totals) = (plan.block_count, state.outputs.totals(count));
         let (only, chunks) = state.chunks.split_at_mut(job.plan.width);
         let only = if blocks > 1 && pass.is_selective { &mut only[..count] } else { &mut [] };
         only.iter_mut().zip(&*totals.values[1]).for_each(|(own, &number)| *own = number);
-        let sweep = Sweep {
-            job,
-            pass,
-            kept,
-            is_cached: *passes > 1 && plan.is_group_cached,
-            parameters: state.parameters,
-            only,
+        let visit = match *passes {
+            2.. if plan.is_group_cached => Visit::Again,
+            _ if plan.access == Access::Folded && pass.steps.is_empty() => Visit::Only,
+            _ => Visit::First,
         };
-        let merging = pass.fold.map(|fold| Merging { isa: plan.isa, fold, lanes: job.lanes });
+        let sweep = Sweep { job, pass, kept, visit, parameters: state.parameters, only };
+        let merging = pass.fold.map(|fold| sweep.merging(fold));
         let range = |chunk: usize| chunk * plan.chunk..blocks.min((chunk + 1) * plan.chunk);
         let (all, share) = (plan.chunk_count, totals::bytes(job.plan.width) / size_of::<f64>());
         match team {
@@ -238,6 +239,10 @@ impl Sweep<'_> {
         self.parameters[parameter.offset(self.job)..].as_ptr()
     }
 
+    fn merging(&self, fold: Fold) -> Merging {
+        Merging { isa: self.job.plan.isa, fold, lanes: self.job.lanes, is_flipped: self.pass.flipped_bits != 0 }
+    }
+
     /// The type of the lanes to a kernel.
     fn floats(&self) -> Dtype {
         if self.job.lanes == Dtype::Float32 { Dtype::Float32 } else { Dtype::Float64 }
@@ -283,39 +288,16 @@ impl Sweep<'_> {
             if pass.lanes.is_some() {
                 return;
             }
-            let merging = Merging { isa: plan.isa, fold, lanes: job.lanes };
+            let merging = self.merging(fold);
             let position = if fold.finds() { reduced.offset(plan.blocks.strides(POSITION)) } else { 0 };
             if std::mem::take(&mut is_first) {
                 totals.start(merging, [first, second], number, position);
             } else {
-                let later = &mut Totals::within(buffers.totals, kept.count());
+                let later = &mut Totals::within(buffers.totals, kept.count);
                 later.start(merging, [first, second], number, position);
                 totals.merge(merging, later);
             }
         }
-    }
-
-    /// For an operand's block where it lies. A pass that finds it in the cache fetches the next group's, so that memory
-    /// is busy while the core is.
-    fn prefetching(&self, matrix: Matrix, is_cached: bool) -> Matrix {
-        // Eight rows are read at once.
-        const COLUMN_BYTES_AHEAD: usize = BYTES_AHEAD / 4;
-        let (plan, size) = (self.job.plan, self.job.lanes.size());
-        let is_only_pass = self.pass.lanes.is_some() && self.pass.steps.is_empty();
-        // Where the rows are cut, the next group lies beside this one.
-        let is_cut = plan.form == Form::Columns && matrix.outputs < matrix.stride && matrix.batch == 1;
-        let elements_to_next = match plan.form {
-            _ if matrix.batch > 1 => matrix.batch.wrapping_mul(matrix.batch_stride),
-            Form::Rows => matrix.outputs.wrapping_mul(matrix.stride),
-            _ if is_cut => matrix.outputs,
-            _ => plan.terms.wrapping_mul(matrix.stride),
-        };
-        let ahead = match plan.form {
-            _ if is_cached || is_cut && plan.is_group_cached && !is_only_pass => elements_to_next.wrapping_mul(size),
-            Form::Columns if matrix.stride > NARROW_BYTES / size => COLUMN_BYTES_AHEAD,
-            _ => BYTES_AHEAD,
-        };
-        Matrix { ahead, ..matrix }
     }
 
     /// Takes a block through the steps, and stores it if the pass does. Gives what is to be folded.
@@ -329,7 +311,7 @@ impl Sweep<'_> {
             false => job.read(buffers, place),
         };
         if !rereads && plan.is_matrix(X) {
-            matrix = self.prefetching(matrix, self.is_cached);
+            matrix.ahead = job.ahead_of(&matrix, self.visit);
         }
         let is_summed = plan.form == Form::Rows
             && self.pass.fold == Some(Fold::Sum)
@@ -342,7 +324,11 @@ impl Sweep<'_> {
             };
             let to = match stores && plan.is_matrix(OUT) && number + 1 == steps.len() {
                 true if rereads && !plan.keeps_in_buffer => matrix,
-                true => self.prefetching(job.matrix_of(OUT, place), false),
+                true => {
+                    let mut out = job.matrix_of(OUT, place);
+                    out.ahead = job.ahead_of(&out, Visit::First);
+                    out
+                }
                 false => buffer,
             };
             let sums = Sums { vectors: buffers.row_sums.as_mut_ptr(), are_terms_stored: self.pass.keeps_terms };

@@ -5,7 +5,7 @@ use crate::element::Dtype;
 use crate::reduce::kernels::matrix::Fold;
 use crate::simd::{Isa, vectorised};
 
-/// An entry for each output. Beside the largest value stands the number of the first block that has it.
+/// An entry for each output. Beside an extreme stands the number of the first block that has it.
 pub struct Totals<'a> {
     pub values: [&'a mut [f64]; 2],
     pub lost: [&'a mut [f64]; 2],
@@ -22,6 +22,8 @@ pub struct Merging {
     pub isa: Isa,
     pub fold: Fold,
     pub lanes: Dtype,
+    /// Whether an extreme is the least value.
+    pub is_flipped: bool,
 }
 
 impl Merging {
@@ -77,9 +79,10 @@ impl<'a> Totals<'a> {
             return vectorised(
                 merging.isa,
                 inlined!(move || for ((value, &other), (block, &other_block)) in pairs {
+                    let [low, high] = if merging.is_flipped { [other, *value] } else { [*value, other] };
                     let wins = match is_integer {
-                        true => other.to_bits() as i64 > value.to_bits() as i64,
-                        false => (other > *value) | other.is_nan() & !value.is_nan(),
+                        true => high.to_bits() as i64 > low.to_bits() as i64,
+                        false => (high > low) | other.is_nan() & !value.is_nan(),
                     };
                     (*value, *block) = if wins { (other, other_block) } else { (*value, *block) };
                 }),

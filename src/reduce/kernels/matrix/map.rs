@@ -2,15 +2,15 @@
 
 use std::mem::MaybeUninit;
 
-use super::{Form, Matrix};
+use super::running_sum::RunningSums;
+use super::{Form, Matrix, prefetch_vectors};
 use crate::element::Dtype;
 use crate::math::exps_of_negatives;
 use crate::reduce::kernels::{Access, First, Whole};
-use crate::simd::{self, Float, Isa, MAX_VECTOR_BYTES, Mask, Simd, Vector, prefetch, rolled};
+use crate::simd::{self, Float, Isa, MAX_VECTOR_BYTES, Mask, Simd, Vector, rolled};
 
 /// Columns with no gaps and up to so many bytes in a row are one run, along which their parameters repeat.
 const CYCLE_BYTES: usize = 1 << 10;
-const STEPS_A_SETTLING: usize = 8;
 
 /// The parameters are `a`, `b` and `c`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -159,6 +159,13 @@ unsafe fn run<S: Simd, T: Float, const MAP: u8>(simd: S, form: Form, call: &Call
     }
 }
 
+/// Whether a `map` takes four vectors at a time. That hides the latency of an exponential, and the loop of the other common
+/// ones.
+const fn is_unrolled<S: Simd, T: Float>(map: u8) -> bool {
+    let is_common = T::BYTES == 4 && map != Map::Divide as u8 && map != Map::Fill as u8;
+    S::INTERLEAVES && (map == Map::Exponential as u8 || is_common)
+}
+
 /// Adjacent elements.
 struct Run<T> {
     to: *mut T,
@@ -221,18 +228,12 @@ impl<T: Float> Run<T> {
                 }};
             }
             let prefetch = named_inlined!(|at: usize, vectors: usize| {
-                for line in 0..(vectors * S::BYTES).div_ceil(64) {
-                    prefetch(from.add(at).cast::<u8>().wrapping_add(ahead[0]).wrapping_add(64 * line));
-                    prefetch(to.add(at).cast::<u8>().wrapping_add(ahead[1]).wrapping_add(64 * line));
-                }
+                prefetch_vectors::<S, T>(from.add(at), ahead[0], vectors);
+                prefetch_vectors::<S, T>(to.add(at), ahead[1], vectors);
             });
-            // Kahan's summation, after every few steps. No term is above 1, so nothing overflows.
-            let (mut sum, mut recent, mut steps) = (zero, zero, 0);
-            let mut add = named_inlined!(|terms: Vector<S, T>| {
-                (recent, steps) = (recent + terms, steps + 1);
-                if is_row && steps == STEPS_A_SETTLING {
-                    (sum, recent, steps) = (sum + recent, recent - ((sum + recent) - sum), simd::opaque(0));
-                }
+            let mut sum = RunningSums::new(simd);
+            let mut add = named_inlined!(|terms: Vector<S, T>| if is_row {
+                sum.add([terms])
             });
             // A long run starts with a part of a vector, so that no store straddles cache lines. The bits of a sum must
             // not depend on an address.
@@ -252,22 +253,26 @@ impl<T: Float> Run<T> {
                     // Only a run whose parameters do not repeat goes on after a part, so this needs no period.
                     (at, phase) = (at + part, phase + part);
                 }
-                while const { MAP == Map::Exponential as u8 && S::INTERLEAVES } && at + 4 * lanes <= length {
-                    let [a, b, c, d] = exps_of_negatives([
+                while const { is_unrolled::<S, T>(MAP) } && at + 4 * lanes <= length {
+                    let mut results = [
                         mapped!(Whole, at),
                         mapped!(Whole, at + lanes),
                         mapped!(Whole, at + 2 * lanes),
                         mapped!(Whole, at + 3 * lanes),
-                    ]);
-                    add((a + b) + (c + d));
+                    ];
+                    if is_exponential {
+                        results = exps_of_negatives(results);
+                        add((results[0] + results[1]) + (results[2] + results[3]));
+                    }
                     prefetch(at, 4);
                     if stores {
+                        let [a, b, c, d] = results;
                         a.store(to.add(at));
                         b.store(to.add(at + lanes));
                         c.store(to.add(at + 2 * lanes));
                         d.store(to.add(at + 3 * lanes));
                     }
-                    at += 4 * lanes;
+                    at = simd::opaque(at + 4 * lanes);
                 }
                 while at + lanes <= length {
                     let mut result = mapped!(Whole, at);
@@ -284,7 +289,7 @@ impl<T: Float> Run<T> {
                 part = length - at;
             }
             if let Some(Sums { vectors, .. }) = sums {
-                (sum + recent).store(vectors.cast::<T>().add(number * lanes));
+                sum.total(0).store(vectors.cast::<T>().add(number * lanes));
             }
         }
     }

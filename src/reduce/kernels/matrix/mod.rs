@@ -3,11 +3,18 @@
 
 mod fold;
 mod map;
+mod pipeline;
+mod running_sum;
 mod terms;
 
-pub use fold::{FoldKernel, MOST_INTERLEAVED_VECTORS, NARROW_BYTES, most_column_terms};
+pub use fold::{FoldKernel, HALVED_BYTES, MOST_INTERLEAVED_VECTORS, band_rows, most_column_terms, row_roundings};
 pub use map::{Map, MapKernel, Sums};
+pub use pipeline::{Pipeline, PipelineKernel};
 pub use terms::Fold;
+
+use crate::simd::{Simd, prefetch};
+
+const LINE_BYTES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
@@ -40,15 +47,22 @@ impl Matrix {
         Matrix { data, outputs, terms, stride, ahead: 0, batch: 1, batch_stride: 0 }
     }
 
-    /// The same sizes with no gaps, at `data`.
-    #[inline]
-    pub fn packed_at(&self, form: Form, data: *mut u8) -> Matrix {
-        Matrix { data, stride: self.runs(form).1, ahead: 0, batch_stride: self.outputs * self.terms, ..*self }
-    }
-
     /// The number of its runs of adjacent elements, and their length.
     #[inline(always)]
     pub fn runs(&self, form: Form) -> (usize, usize) {
         if form == Form::Rows { (self.outputs, self.terms) } else { (self.terms, self.outputs) }
+    }
+}
+
+/// Asks for the elements that lie `ahead` of so many vectors.
+#[inline(always)]
+fn prefetch_vectors<S: Simd, T>(at: *const T, ahead: usize, vectors: usize) {
+    // Asking for the very lines that are read would hide the stream from the processor's own prefetcher.
+    if vectors > 1 && ahead == 0 {
+        return;
+    }
+    let start = at.cast::<u8>().wrapping_add(ahead);
+    for line in 0..(vectors * S::BYTES).div_ceil(LINE_BYTES) {
+        prefetch(start.wrapping_add(line * LINE_BYTES));
     }
 }

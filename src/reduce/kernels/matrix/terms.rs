@@ -17,15 +17,15 @@ pub enum Fold {
     Moments,
     /// The sums of the upper and of the lower 32 bits of int64s.
     Digits,
-    /// Of the values with some bits flipped, which may reverse their order. NaN wins.
+    /// The value that is largest with some bits flipped, which may reverse the order. NaN wins.
     Largest,
     /// The same in fewer instructions, but a NaN may be dropped.
     LargestNumber,
     LargestInteger,
-    /// Minus the position of the first value that is the parameter, or minus infinity. NaN is NaN.
+    /// Minus the position of the first value that equals the parameter, or minus infinity.
     Find,
     FindInteger,
-    /// As `Find`, but a half less if that value has its sign bit set.
+    /// As `Find`, but NaN finds NaN, and it is a half less if the value has its sign bit set.
     FindSigned,
 }
 
@@ -66,6 +66,21 @@ pub trait Terms<T: Float> {
     #[inline(always)]
     fn identity<S: Simd>(simd: S) -> Pair<S, T> {
         [Vector::splat(simd, Self::Reducer::IDENTITY).cast(); 2]
+    }
+
+    /// Merges a term with those that come `later`.
+    #[inline(always)]
+    fn before<S: Simd>(operands: Operands<S, T>, later: Pair<S, T>) -> Pair<S, T> {
+        if Self::FINDS && !Self::IS_RARE {
+            return [operands.x.equal(operands.parameter).select(operands.minus_position, later[0]); 2];
+        }
+        Self::merge(Self::of(operands), later)
+    }
+
+    /// Turns the terms of an extreme back into values, or values into them.
+    #[inline(always)]
+    fn flip<S: Simd>(terms: Pair<S, T>, flipped_bits: Vector<S, T>) -> Pair<S, T> {
+        if Self::Reducer::IS_IDEMPOTENT && !Self::FINDS { [terms[0] ^ flipped_bits; 2] } else { terms }
     }
 
     #[inline(always)]
@@ -128,8 +143,7 @@ terms! {
     LargestNumber, Extreme<T, true, false>, false, |x, flipped_bits| [x ^ flipped_bits; 2];
     LargestInteger, Extreme<i64, true, false>, false, |x, flipped_bits| [x ^ flipped_bits; 2];
     Find, Extreme<T, true, false>, false, |x, parameter, minus_position| {
-        let is_found = x.equal(parameter) | x.unordered(x) & parameter.unordered(parameter);
-        [is_found.select(minus_position, number(x, f64::NEG_INFINITY)); 2]
+        [x.equal(parameter).select(minus_position, number(x, f64::NEG_INFINITY)); 2]
     };
     FindInteger, Extreme<T, true, false>, false, |x, parameter, minus_position| {
         [x.cast::<T::Bits>().equal(parameter.cast()).select(minus_position, number(x, f64::NEG_INFINITY)); 2]
@@ -137,6 +151,7 @@ terms! {
     FindSigned, Extreme<T, true, false>, false, |x, parameter, minus_position| {
         let has_sign = x.cast::<T::Bits>().less(number(x, 0.0).cast());
         let found = has_sign.select(minus_position - number(x, 0.5), minus_position);
-        [x.equal(parameter).select(found, number(x, f64::NEG_INFINITY)); 2]
+        let is_found = x.equal(parameter) | x.unordered(x) & parameter.unordered(parameter);
+        [is_found.select(found, number(x, f64::NEG_INFINITY)); 2]
     };
 }

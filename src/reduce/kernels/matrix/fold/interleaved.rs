@@ -61,7 +61,7 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
             for term in rolled(together) {
                 total = F::merge(total, read::<S, T, F>(all.as_ptr().cast::<T>().add(term * outputs).cast()));
             }
-            store::<S, T, F>(total, call.totals, number * outputs);
+            store::<S, T, F>(total, flipped_bits, call.totals, number * outputs);
         }
     }
 }

@@ -1,20 +1,22 @@
-//! Reduces each output's terms. Eight vectors at a time are merged as a tree, so that no merge waits for the one before,
-//! and no term of a sum is rounded more than 30 times.
+//! Reduces each output's terms. They are merged in short chains and trees, so that few merges wait for the one before, and
+//! no term of a sum is rounded often.
 
 mod columns;
 mod interleaved;
 mod rows;
 
-pub use columns::{NARROW_BYTES, most_column_terms};
+pub use columns::{band_rows, most_column_terms};
 pub use interleaved::MOST_INTERLEAVED_VECTORS;
+pub use rows::{HALVED_BYTES, row_roundings};
 
 use super::terms::{self, Pair, Terms};
-use super::{Fold, Form, Matrix};
+use super::{Fold, Form, Matrix, prefetch_vectors};
 use crate::element::{Dtype, Element};
-use crate::simd::{self, Float, Isa, MAX_VECTOR_BYTES, Mask, Simd, Vector, prefetch, rolled};
+use crate::simd::{self, Float, Isa, MAX_VECTOR_BYTES, Mask, Simd, Vector, rolled};
 
 const TREE: usize = 8;
-const LINE_BYTES: usize = 64;
+/// Of a term of a sum. With two more for the result, its error is within 16 epsilons.
+const MOST_ROUNDINGS: usize = 30;
 const MOST_LANES: usize = MAX_VECTOR_BYTES / 4;
 /// The trees that are merged one after another, before they join a total.
 const CHAIN: usize = 8;
@@ -97,42 +99,21 @@ fn kernel<S: Simd, T: Float + Element, F: Terms<T>>(form: Form) -> FoldKernel {
     })
 }
 
-/// Of 1, 2, 4 or 8 terms, which it takes in order.
+/// Of 4 or 8 terms. It takes them in order, and merges neighbours.
 #[inline(always)]
 fn tree<S: Simd, T: Float, F: Terms<T>>(count: usize, mut term: impl FnMut(usize) -> Pair<S, T>) -> Pair<S, T> {
-    match count {
-        1 => term(0),
-        // The same tree, in far less code where each lane is an instruction.
-        _ if const { !S::INTERLEAVES } => {
-            // SAFETY: a register is plain numbers, and its token has no bytes.
-            let mut terms: [Pair<S, T>; TREE] = unsafe { std::mem::zeroed() };
-            rolled(count).for_each(|place| terms[place] = term(place));
-            for later in rolled(count - 1).map(|step| count - 1 - step) {
-                let earlier = later - (1 << later.ilog2());
-                terms[earlier] = F::merge(terms[earlier], terms[later]);
-            }
-            terms[0]
-        }
-        2 => F::merge(term(0), term(1)),
-        4 => {
-            let [a, b] = [term(0), term(1)];
-            F::merge(F::merge(a, term(2)), F::merge(b, term(3)))
-        }
-        _ => {
-            let [a, b, c, d] = [term(0), term(1), term(2), term(3)];
-            let [a, b, c, d] = [F::merge(a, term(4)), F::merge(b, term(5)), F::merge(c, term(6)), F::merge(d, term(7))];
-            F::merge(F::merge(a, b), F::merge(c, d))
-        }
+    // The same tree, in far less code where each lane is an instruction.
+    if const { !S::INTERLEAVES } {
+        // SAFETY: a register is plain numbers, and its token has no bytes.
+        let mut nodes: [Pair<S, T>; 2 * TREE] = unsafe { std::mem::zeroed() };
+        rolled(count).for_each(|place| nodes[place] = term(place));
+        rolled(count - 1).for_each(|pair| nodes[count + pair] = F::merge(nodes[2 * pair], nodes[2 * pair + 1]));
+        return nodes[2 * count - 2];
     }
-}
-
-/// Asks for the elements that lie `ahead` of so many vectors.
-#[inline(always)]
-fn prefetch_vectors<S: Simd, T>(at: *const T, ahead: usize, vectors: usize) {
-    let start = at.cast::<u8>().wrapping_add(ahead);
-    for line in 0..(vectors * S::BYTES).div_ceil(LINE_BYTES) {
-        prefetch(start.wrapping_add(line * LINE_BYTES));
-    }
+    let mut four = named_inlined!(|first: usize| {
+        F::merge(F::merge(term(first), term(first + 1)), F::merge(term(first + 2), term(first + 3)))
+    });
+    if count == 4 { four(0) } else { F::merge(four(0), four(4)) }
 }
 
 /// Keeps the terms in the lanes of a mask.
@@ -153,7 +134,13 @@ unsafe fn read<S: Simd, T: Float, F: Terms<T>>(at: *const Vector<S, T>) -> Pair<
 /// # Safety
 /// A vector at that `output` is writable in each of the `totals` that the fold has.
 #[inline(always)]
-unsafe fn store<S: Simd, T: Float, F: Terms<T>>(values: Pair<S, T>, totals: [*mut u8; 2], output: usize) {
+unsafe fn store<S: Simd, T: Float, F: Terms<T>>(
+    values: Pair<S, T>,
+    flipped_bits: Vector<S, T>,
+    totals: [*mut u8; 2],
+    output: usize,
+) {
+    let values = F::flip(values, flipped_bits);
     // SAFETY: the contracts are the same.
     unsafe {
         values[0].store(totals[0].cast::<T>().add(output));

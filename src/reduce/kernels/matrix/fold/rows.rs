@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::{CHAIN, Call, MOST_LANES, TREE, only, prefetch_vectors, read, store, tree};
+use super::{CHAIN, Call, MOST_LANES, MOST_ROUNDINGS, TREE, only, prefetch_vectors, read, store, tree};
 use crate::reduce::kernels::Reducer;
 use crate::reduce::kernels::matrix::Matrix;
 use crate::reduce::kernels::matrix::terms::{Operands, Pair, Terms};
@@ -11,11 +11,21 @@ use crate::simd::{Float, MAX_VECTOR_BYTES, Mask, Simd, Vector, opaque, rolled};
 /// A row of so many vectors pays for aligning its loads.
 const ALIGNED_VECTORS: usize = 2 * TREE;
 /// A row of so many bytes is read from its start and its middle at once, which memory serves sooner.
-const HALVED_BYTES: usize = 128 << 10;
+pub const HALVED_BYTES: usize = 128 << 10;
 /// The rows whose vectors become one in registers.
 const ABREAST: usize = 4;
+/// Rows of up to so many vectors go abreast. Each is one chain, so a sum's rows must be shorter.
+const SHORT_VECTORS: usize = 48;
+const SHORT_SUM_VECTORS: usize = MOST_ROUNDINGS + 1 - MOST_LANES.ilog2() as usize;
 /// The vectors of rows' partial results whose lanes are merged together, enough that no merge waits for another.
 const WAITING: usize = 32;
+
+/// The most times that a term of a sum is rounded, in a row of so many `vectors`.
+pub fn row_roundings(vectors: usize) -> usize {
+    // A long row has a tree, a chain, a compensated total, and the vectors that are left over.
+    let along = if vectors <= SHORT_SUM_VECTORS { vectors - 1 } else { TREE.ilog2() as usize + CHAIN + 2 + 1 };
+    along + MOST_LANES.ilog2() as usize
+}
 
 /// What a `sum` lacks of its two terms, as in Kahan's summation. It is 0 if the sum is not finite.
 #[inline(always)]
@@ -59,7 +69,6 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
     if together > 1 {
         packing = Some(Packing::<T>::new(lanes, terms, padded));
     }
-    let goes_abreast = const { S::INTERLEAVES && S::BYTES / T::BYTES >= ABREAST } && together == 1;
     for first in (0..outputs).step_by(WAITING * together) {
         let (mut rows, mut rounds) = ((WAITING * together).min(outputs - first), padded.ilog2() as usize);
         // SAFETY: each load lies within its row, and each of the `partials` is written before it is read.
@@ -86,14 +95,16 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
                     let operands = Operands { x: x.permute(sources), parameter, flipped_bits, minus_position };
                     write(vector, only::<S, T, F>(is_real, F::of(operands)));
                 }
-            } else if !goes_abreast {
+            } else if const { !S::INTERLEAVES || Vector::<S, T>::LANES < ABREAST } {
                 for row in rolled(rows) {
                     write(row, long_row::<S, T, F>(call, first + row, flipped_bits));
                 }
             } else {
                 for number in rolled(rows.div_ceil(ABREAST)) {
                     let (start, count) = (first + number * ABREAST, ABREAST.min(rows - number * ABREAST));
-                    let [a, b, c, d] = if !F::IS_RARE && terms <= TREE * lanes {
+                    let [a, b, c, d] = if !F::IS_RARE
+                        && terms <= if F::Reducer::IS_SUM { SHORT_SUM_VECTORS } else { SHORT_VECTORS } * lanes
+                    {
                         short_rows::<S, T, F>(call, start, count, flipped_bits)
                     } else {
                         for row in rolled(ABREAST) {
@@ -117,7 +128,7 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
                 }
             }
             for vector in rolled(rows) {
-                store::<S, T, F>(partial(vector), totals, first + vector * lanes);
+                store::<S, T, F>(partial(vector), flipped_bits, totals, first + vector * lanes);
             }
         }
     }
@@ -149,24 +160,27 @@ unsafe fn short_rows<S: Simd, T: Float, F: Terms<T>>(
             true => Vector::splat(simd, call.parameters.cast::<T>().add(row(number)).read()),
             false => flipped_bits,
         });
-        let term = named_inlined!(|number: usize, at: usize, x| {
+        let operands = named_inlined!(|number: usize, at: usize, minus_position, x| {
             prefetch_vectors::<S, T>(starts[number].add(at), ahead, 1);
-            let minus_position = minus_lanes(simd) - Vector::splat(simd, T::from_f64(at as i32 as f64));
-            F::of(Operands { x, parameter: parameters[number], flipped_bits, minus_position })
+            Operands { x, parameter: parameters[number], flipped_bits, minus_position }
         });
+        let splat = named_inlined!(|count: usize| Vector::splat(simd, T::from_f64(count as i32 as f64)));
         let last = (terms - 1) / lanes * lanes;
-        let is_real = Mask::between(simd, 0, terms - last);
+        let (is_real, mut minus_position) = (Mask::between(simd, 0, terms - last), minus_lanes(simd) - splat(last));
         let mut totals = abreast!(|number| {
-            only::<S, T, F>(
-                is_real,
-                term(number, last, Vector::load_first(simd, starts[number].add(last), terms - last)),
-            )
+            let x = Vector::load_first(simd, starts[number].add(last), terms - last);
+            only::<S, T, F>(is_real, F::of(operands(number, last, minus_position, x)))
         });
-        for at in rolled(last / lanes).map(|vector| vector * lanes) {
-            totals = abreast!(|number| F::merge(
-                term(number, at, Vector::load(simd, starts[number].add(at))),
-                totals[number]
-            ));
+        // A search goes backwards, so that what it finds replaces what it found.
+        let mut passed = 0;
+        while passed < last {
+            let at = if F::FINDS { last - lanes - passed } else { passed };
+            minus_position = minus_position + splat(lanes);
+            totals = abreast!(|number| {
+                let x = Vector::load(simd, starts[number].add(at));
+                F::before(operands(number, at, minus_position, x), totals[number])
+            });
+            passed = opaque(passed + lanes);
         }
         totals
     }

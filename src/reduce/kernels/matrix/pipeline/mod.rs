@@ -1,0 +1,91 @@
+//! Normalises many rows in one loop. It finds the centre of one row, sums over an earlier one, and writes the results of
+//! one earlier still. So loads, arithmetic and stores are busy together, as they are not in a pass for each.
+
+mod row;
+mod stages;
+
+use super::Matrix;
+use crate::element::Dtype;
+use crate::simd::{self, Float, Isa, Simd, Vector};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pipeline {
+    Softmax,
+    LogSoftmax,
+    Layer,
+    RootMeanSquare,
+}
+
+impl Pipeline {
+    pub const fn is_norm(self) -> bool {
+        matches!(self, Pipeline::Layer | Pipeline::RootMeanSquare)
+    }
+
+    /// Shorter rows gain more from arithmetic on vectors of their sums. A softmax has five rows on their way, which must
+    /// stay near the first cache.
+    fn suits(self, terms: usize, lanes: usize, size: usize) -> bool {
+        const MOST_SOFTMAX_BYTES: usize = 16 << 10;
+        let fewest = match self {
+            Pipeline::Softmax | Pipeline::RootMeanSquare => lanes + 1,
+            Pipeline::Layer => 6 * lanes,
+            Pipeline::LogSoftmax => 768 / size,
+        };
+        terms >= fewest && (self.is_norm() || terms <= MOST_SOFTMAX_BYTES / size)
+    }
+}
+
+struct Call<'a> {
+    to: &'a Matrix,
+    from: &'a Matrix,
+    weights: [*const u8; 2],
+    epsilon: f64,
+}
+
+#[derive(Clone, Copy)]
+pub struct PipelineKernel(unsafe fn(&Call) -> usize);
+
+impl PipelineKernel {
+    /// If there is one for rows of so many `terms`. Their number does not count, so equal rows get equal bits. The `lanes`
+    /// are float32 or float64.
+    pub fn of(pipeline: Pipeline, terms: usize, lanes: Dtype, isa: Isa) -> Option<PipelineKernel> {
+        struct Choice(Pipeline, usize, Dtype);
+
+        impl simd::Kernel for Choice {
+            type Output = Option<PipelineKernel>;
+
+            fn run<S: Simd>(self, _: S) -> Option<PipelineKernel> {
+                let Choice(pipeline, terms, lanes) = self;
+                macro_rules! kernels {
+                    ($($kind:ident),+) => {
+                        match (pipeline, lanes) {$(
+                            (Pipeline::$kind, Dtype::Float32) => kernel::<S, f32, { Pipeline::$kind as u8 }>(pipeline, terms),
+                            (Pipeline::$kind, _) => kernel::<S, f64, { Pipeline::$kind as u8 }>(pipeline, terms),
+                        )+}
+                    };
+                }
+                kernels!(Softmax, LogSoftmax, Layer, RootMeanSquare)
+            }
+        }
+
+        isa.select(Choice(pipeline, terms, lanes))
+    }
+
+    /// Gives the number of rows that it wrote. A norm stops at one whose moments cancel, overflow or vanish.
+    ///
+    /// # Safety
+    /// The matrices are valid rows in the kernel's lanes, of the length that it was chosen for. They are the same or
+    /// apart. The weight and the bias of a norm have a lane for each term.
+    #[inline]
+    pub unsafe fn call(self, to: &Matrix, from: &Matrix, weights: [*const u8; 2], epsilon: f64) -> usize {
+        // SAFETY: the contracts are the same, and an `Isa` names only a set that the processor has.
+        unsafe { self.0(&Call { to, from, weights, epsilon }) }
+    }
+}
+
+fn kernel<S: Simd, T: Float, const KIND: u8>(pipeline: Pipeline, terms: usize) -> Option<PipelineKernel> {
+    if const { !S::INTERLEAVES } || !pipeline.suits(terms, Vector::<S, T>::LANES, T::BYTES) {
+        return None;
+    }
+    // SAFETY: it is called only as `PipelineKernel::call` allows.
+    Some(PipelineKernel(|call| unsafe { S::assume().enter(inlined!(|| stages::run::<S, T, KIND>(S::assume(), call))) }))
+}
