@@ -29,6 +29,8 @@ const COPIED_BYTES: usize = 32 << 10;
 const SEARCHED_BYTES: usize = 64 << 10;
 const REREAD_BYTES: usize = 128 << 10;
 const STREAMED_BYTES: usize = 512 << 10;
+/// Whole rows that share cache lines are copied together, up to this size in all.
+const TRANSPOSED_BYTES: usize = 1 << 20;
 /// Shorter runs of terms, or of outputs, are transposed.
 const SHORTEST_ROW: usize = 5;
 const FEWEST_COLUMNS: usize = 8;
@@ -197,10 +199,10 @@ impl Plan {
             Form::Rows => {
                 // Outputs that share cache lines are copied together.
                 let together = if is_across_finer { across.size.min(64 / size) } else { 1 };
-
                 let longest = room / together;
                 let block = if access == Access::WholeRows { terms } else { most_terms.min(longest) };
-                ((room / block).clamp(1, OUTPUTS).min(most_outputs), block)
+                let fewest = (TRANSPOSED_BYTES / size / block).clamp(1, together);
+                ((room / block).clamp(fewest, OUTPUTS).min(most_outputs), block)
             }
             Form::Columns => {
                 let block = most_terms.min(most_column_terms(most_outputs * size));
