@@ -95,9 +95,11 @@ def swept_shapes() -> Iterator[str]:
         if side >= K or op != "topk":
             yield f"{op} {other}x{side} 1"
         if not op.endswith("_norm"):
-            yield from (f"{op} {other}x{side} 0", f"{op} {other // 50}x50x{side} 1")
+            yield from (f"{op} {other}x{side} 0", *(f"{op} {other // rows}x{rows}x{side} 1" for rows in (K, 50)))
             if side >= K or op != "topk":
                 yield f"{op} {side}x{other} 0"
+        if op not in ALONG_ONE_AXIS:
+            yield from (f"{op} {other // 5}x5x{side} 0x2", f"{op} {other // 100 + 1}x20x5x{side} 1x3")
 
 
 def from_python(job: Job) -> harness.Runner:
@@ -206,7 +208,8 @@ def row(name: str, shape: str, seconds: float) -> list[object]:
     for peer, call in zip(PEERS, (pytorch(job), numpy(job), ort(job)), strict=True):
         if call:
             job.out[...] = 0
-            slack = 1e-4 * (math.sqrt(job.x.size / job.out.size) + np.abs(wanted).max())
+            # The peers add some long columns one by one, and lose digits.
+            slack = 1e-4 * math.sqrt(job.x.size / job.out.size) + 1e-3 * np.abs(wanted).max()
             np.testing.assert_allclose(np.asarray(call()).reshape(wanted.shape), wanted, atol=slack, err_msg=peer)
             runners[peer] = harness.python_runner(call)
     stream = harness.compiled("pooling/limit.c", "-fopenmp").stream

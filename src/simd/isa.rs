@@ -108,6 +108,11 @@ impl Isa {
         }
     }
 
+    /// As [`super::Floats::INTERLEAVES`].
+    pub fn interleaves(self) -> bool {
+        self != Isa::PORTABLE
+    }
+
     /// As [`Lanes::MAX_SIGNALS_NAN`].
     pub fn max_signals_nan(self) -> bool {
         matches!(self.0, Level::Avx2 | Level::Avx512)

@@ -26,9 +26,18 @@ pub fn normalised(execution: Execution, normalisation: &Normalisation, operands:
 
 /// Mostly small, and now and then with enough elements for many blocks and threads.
 pub fn random_sizes(rng: &mut Rng) -> Vec<usize> {
-    /// A batch of small matrices, a tall one, a few long rows, rows with segments, and rows that stay in the cache.
-    const KINDS: [&[Range<usize>]; 5] =
-        [&[2..40, 8..70, 2..36], &[500..1100, 9..66], &[2..8, 4000..9000], &[1..18, 2040..3200], &[3..30, 250..800]];
+    const KINDS: [&[Range<usize>]; 8] = [
+        // Batches of small matrices, or stacks of them.
+        &[2..40, 8..70, 2..36],
+        &[2..400, 2..18, 2..18],
+        &[30..300, 1..9, 20..300],
+        &[2..6, 4..40, 2..9, 2..50],
+        // A tall matrix, a few long rows, rows with segments, and rows for a pipeline.
+        &[500..1100, 9..66],
+        &[2..8, 4000..9000],
+        &[1..18, 2040..3200],
+        &[3..30, 250..800],
+    ];
     if let Some(kind) = KINDS.get(rng.usize(..30)) {
         return kind.iter().map(|range| rng.usize(range.clone())).collect();
     }

@@ -35,7 +35,8 @@ impl Group<'_, '_> {
         unsafe {
             let out = job.dense_results(OUT, kept).filter(|(dtype, _)| *dtype == job.lanes);
             let to = out.map_or(lanes, |(_, bytes)| bytes.as_mut_ptr());
-            let is_whole = bytes.is_multiple_of(MAX_VECTOR_BYTES) && job.plan.batch_strides.is_none();
+            let outputs = if job.plan.batch_strides.is_some() { kept.sizes[kept.sizes.len() - 1] } else { kept.count };
+            let is_whole = (outputs * job.lanes.size()).is_multiple_of(job.plan.isa.vector_bytes());
             let totals = if is_whole { to } else { lanes };
             let needs_no_scan = match extremum {
                 Some(extremum) => {
@@ -46,10 +47,9 @@ impl Group<'_, '_> {
                     !Exception::Overflow.watch(|| self.fold_block(Fold::Sum, 0, totals)).1 && Exception::are_recorded()
                 }
             };
-            let is_final = needs_no_scan && totals == to && divisor == 1
-                || finish(job.plan.isa, to, totals, kept.count, extremum, divisor)
-                || needs_no_scan;
-            if to == lanes {
+            let is_done = needs_no_scan && divisor == 1;
+            let is_final = is_done || finish(job.plan.isa, to, totals, kept.count, extremum, divisor) || needs_no_scan;
+            if to == lanes || is_done && totals == lanes {
                 job.write(OUT, kept, std::slice::from_raw_parts(lanes, bytes), job.lanes);
             }
             is_final

@@ -1,6 +1,6 @@
 //! A group's part of each operand: where it lies, and its copies to and from a thread's buffers.
 
-use super::{Group, Input, Job, Kept, Region, Team, lock, totals};
+use super::{Group, Input, Job, Kept, Region, Team, lock, stacks, totals};
 use crate::element::Dtype;
 use crate::layout::{PerAxis, sort_few};
 use crate::reduce::axes::plan::{Access, EXTRA, OUT, X};
@@ -13,7 +13,9 @@ use crate::walk::{Block, Shape};
 #[repr(align(64))]
 pub struct Buffers<'a> {
     /// A block of `x` as it was computed.
-    source: &'a mut [u8],
+    pub source: &'a mut [u8],
+    /// The group and the block that it is.
+    computed: Option<[usize; 2]>,
     /// A block of `x` as a dense matrix of lanes.
     staged: &'a mut [u8],
     /// The group and the block whose matrix is in one of those two, and what [`Job::stage`] gave.
@@ -25,13 +27,15 @@ pub struct Buffers<'a> {
     pub work: &'a mut [u8],
     /// A vector for each row whose exponentials are summed.
     pub row_sums: &'a mut [u8],
+    /// For the fold of a stack.
+    pub columns: &'a mut [u8],
     /// A kernel's totals for a block, and the same widened.
     pub partials: [&'a mut [u8]; 2],
     pub totals: &'a mut [f64],
 }
 
 impl<'a> Buffers<'a> {
-    pub fn sizes(job: &Job) -> [usize; 9] {
+    pub fn sizes(job: &Job) -> [usize; 10] {
         let (plan, size) = (&job.plan, job.lanes.size());
         let (elements, width) = (plan.groups.capacity() * plan.blocks.capacity(), job.plan.width);
         let only = |is_used: bool, elements: usize| if is_used { elements.saturating_mul(size) } else { 0 };
@@ -45,15 +49,30 @@ impl<'a> Buffers<'a> {
             weights,
             only(has_steps, elements),
             if plan.form == Form::Rows && plan.access == Access::Mapped { width * MAX_VECTOR_BYTES } else { 0 },
+            if plan.stack_strides.is_some() { stacks::BUFFER_BYTES } else { 0 },
             width * size,
             width * size,
             totals::bytes(width),
         ]
     }
 
-    pub fn new([source, staged, weight, bias, work, row_sums, partial, second, totals]: [&'a mut [u8]; 9]) -> Self {
+    pub fn new(
+        [source, staged, weight, bias, work, row_sums, columns, partial, second, totals]: [&'a mut [u8]; 10],
+    ) -> Self {
         let (weights, partials, totals) = ([weight, bias], [partial, second], bytemuck::cast_slice_mut(totals));
-        Buffers { source, staged, held: None, weights, held_weights: None, work, row_sums, partials, totals }
+        Buffers {
+            source,
+            computed: None,
+            staged,
+            held: None,
+            weights,
+            held_weights: None,
+            work,
+            row_sums,
+            columns,
+            partials,
+            totals,
+        }
     }
 }
 
@@ -74,7 +93,7 @@ pub struct Place<'a> {
 
 impl Job<'_> {
     #[inline]
-    fn offset(&self, operand: usize, place: Place) -> usize {
+    pub fn offset(&self, operand: usize, place: Place) -> usize {
         place.kept.offsets[operand]
             + if place.number == 0 { 0 } else { place.reduced.offset(self.plan.blocks.strides(operand)) }
     }
@@ -96,7 +115,7 @@ impl Job<'_> {
         self.joined(self.plan.groups.strides(operand), self.plan.blocks.strides(operand))
     }
 
-    fn address(view: View, offset: usize) -> *mut u8 {
+    pub fn address(view: View, offset: usize) -> *mut u8 {
         view.as_ptr().wrapping_add(offset * view.dtype().size()).cast_mut()
     }
 
@@ -136,6 +155,29 @@ impl Job<'_> {
         strides.map_or(packed, |[stride, batch_stride]| Matrix { stride, batch_stride, ..packed })
     }
 
+    /// Makes a block of a computed `x` the source, unless it is that already, and gives its strides there.
+    #[inline(never)]
+    pub fn compute(&self, buffers: &mut Buffers, place: Place) -> PerAxis {
+        let Input::Computed(_, _, producer) = self.x else { panic!("x is stored") };
+        let (sizes, strides) = (self.joined(place.kept.sizes, place.reduced.sizes()), self.strides(X));
+        // It is computed in the order of memory, in which its operands are likely to lie too.
+        let (mut order, mut packed) = ((0..sizes.len()).collect::<PerAxis>(), sizes.clone());
+        sort_few(&mut order, |&axis| strides[axis]);
+        order.iter().fold(1, |inner, &axis| inner * std::mem::replace(&mut packed[axis], inner));
+        let numbers = [place.kept.number, place.number];
+        let region = Region {
+            offset: self.offset(X, place),
+            shape: Shape { sizes: &sizes, strides: &strides },
+            packed: &packed,
+        };
+        if buffers.computed.replace(numbers) != Some(numbers)
+            && let Err(error) = producer(&region, buffers.source)
+        {
+            *lock(&self.failure) = Some(error);
+        }
+        packed
+    }
+
     /// Puts a block of `x` into a buffer. Gives the stride and the batch stride of its matrix, unless that is packed.
     #[inline(never)]
     fn stage(&self, buffers: &mut Buffers, place: Place) -> Option<[usize; 2]> {
@@ -144,20 +186,11 @@ impl Job<'_> {
         // SAFETY: the plan was made from the strides of these views, so the block lies within each.
         let block =
             |view: View| unsafe { View::from_raw_parts(Self::address(view, offset), view.dtype(), &sizes, &strides) };
-        let (dense, mut packed) = (dense_strides(&sizes), PerAxis::new());
+        let dense = dense_strides(&sizes);
+        let packed;
         let from = match self.x {
-            Input::Computed(dtype, _, producer) => {
-                // It is computed in the order of memory, in which its operands are likely to lie too.
-                let mut order: PerAxis = (0..sizes.len()).collect();
-                sort_few(&mut order, |&axis| strides[axis]);
-                packed.extend_from_slice(&sizes);
-                order.iter().fold(1, |inner, &axis| inner * std::mem::replace(&mut packed[axis], inner));
-                if let Err(error) = producer(
-                    &Region { offset, shape: Shape { sizes: &sizes, strides: &strides }, packed: &packed },
-                    buffers.source,
-                ) {
-                    *lock(&self.failure) = Some(error);
-                }
+            Input::Computed(dtype, ..) => {
+                packed = self.compute(buffers, place);
                 if plan.is_matrix(X) {
                     let (kept, reduced) = (place.kept.sizes.len(), place.reduced.sizes().len());
                     return Some(match (plan.form, plan.batch_strides) {
@@ -221,8 +254,11 @@ impl Job<'_> {
     /// # Safety
     /// The operand is written, and nothing else refers to those elements while the bytes are in use.
     pub unsafe fn dense_results<'b>(&self, operand: usize, kept: &Kept) -> Option<(Dtype, &'b mut [u8])> {
-        let mut long_axes = kept.sizes.iter().zip(self.plan.groups.strides(operand)).filter(|(size, _)| **size > 1);
-        let is_dense = long_axes.next().is_none_or(|(_, &stride)| stride == 1) && long_axes.next().is_none();
+        let (axes, mut inner) = (kept.sizes.iter().zip(self.plan.groups.strides(operand)), 1);
+        let is_dense = axes.rev().all(|(&size, &stride)| {
+            let next = inner * size;
+            std::mem::replace(&mut inner, next) == stride || size == 1
+        });
         let out = self.views[operand].filter(|out| is_dense && out.sizes()[self.axis] == 1)?;
         let (data, bytes) = (Self::address(out, kept.offsets[operand]), kept.count * out.dtype().size());
         // SAFETY: the caller says so.
@@ -235,6 +271,9 @@ impl Job<'_> {
         let data = Self::address(out, kept.offsets[operand]);
         // SAFETY: no other thread has the group's elements of an output.
         if let Some((_, bytes)) = unsafe { self.dense_results(operand, kept) } {
+            if dtype == out.dtype() {
+                return bytes.copy_from_slice(&results[..bytes.len()]);
+            }
             let count = &[kept.count];
             let to = ViewMut::from_bytes(bytes, out.dtype(), count, &[1]);
             return copy(self.plan.isa, to, View::from_bytes(results, dtype, count, &[1]));

@@ -6,6 +6,7 @@ mod blocks;
 mod outputs;
 mod pass;
 mod prefetch;
+mod stacks;
 mod totals;
 
 use std::ops::Range;
@@ -192,10 +193,16 @@ fn cut<'a>(memory: &mut &'a mut [u8], bytes: usize) -> &'a mut [u8] {
 }
 
 impl Job<'_> {
+    /// The type of the lanes to a kernel.
+    fn floats(&self) -> Dtype {
+        if self.lanes == Dtype::Float32 { Dtype::Float32 } else { Dtype::Float64 }
+    }
+
     /// Gives the number of threads.
     fn run(&self, execution: Execution, spare: [usize; 2], body: &Body) -> Result<usize> {
         let plan @ &Plan { width, group_count: groups, chunk_count: chunks, .. } = self.plan;
-        let slowdown = if plan.is_matrix(X) && !self.is_elementwise && self.views[X].is_some() { 1 } else { 3 };
+        let is_direct = plan.is_matrix(X) || plan.stack_strides.is_some();
+        let slowdown = if is_direct && !self.is_elementwise && self.views[X].is_some() { 1 } else { 3 };
         let nanoseconds = (plan.outputs * plan.terms / BYTES_A_NANOSECOND).saturating_mul(self.lanes.size() * slowdown);
         let threads = parallel::workers(execution, groups * chunks, nanoseconds);
         // Threads share the groups if there are enough, and else the chunks of each pass.

@@ -235,17 +235,12 @@ impl Job<'_> {
 }
 
 impl Sweep<'_> {
-    fn parameter(&self, parameter: Parameter) -> *const u8 {
-        self.parameters[parameter.offset(self.job)..].as_ptr()
+    fn parameter(&self, parameter: Parameter) -> &[u8] {
+        &self.parameters[parameter.offset(self.job)..]
     }
 
     fn merging(&self, fold: Fold) -> Merging {
         Merging { isa: self.job.plan.isa, fold, lanes: self.job.lanes, is_flipped: self.pass.flipped_bits != 0 }
-    }
-
-    /// The type of the lanes to a kernel.
-    fn floats(&self) -> Dtype {
-        if self.job.lanes == Dtype::Float32 { Dtype::Float32 } else { Dtype::Float64 }
     }
 
     /// Sets `totals` to those of the blocks with these `numbers`.
@@ -278,13 +273,27 @@ impl Sweep<'_> {
             if !self.only.is_empty() && !self.only.contains(&(number as f64)) {
                 continue;
             }
-            let matrix = self.prepare(buffers, Place { kept, reduced, number });
+            let place = Place { kept, reduced, number };
+            let may_stack = pass.steps.is_empty() && kernel.is_some_and(|fold| !fold.finds());
+            let stack = if may_stack { job.read_stack(buffers, place, self.visit) } else { None };
+            let matrix = stack.unwrap_or_else(inlined!(|| self.prepare(buffers, place)));
             let Some((fold, kernel)) = pass.fold.zip(kernel) else { continue };
-            let [first, second] = &mut buffers.partials;
-            let kernel = FoldKernel::of(kernel, plan.form, self.floats(), plan.isa);
+            let ([first, second], centres) = (&mut buffers.partials, self.parameter(Parameter::Centre));
             let partials = [pass.lanes.map_or_else(|| first.as_mut_ptr(), |to| to.load(Relaxed)), second.as_mut_ptr()];
-            // SAFETY: the matrix has the block's outputs in the plan's form, and each array has room for them.
-            unsafe { kernel.call(&matrix, self.parameter(Parameter::Centre), pass.flipped_bits, partials) };
+            // SAFETY: the matrix has the block's outputs, as a stack or in the plan's form, and each array has room for them.
+            unsafe {
+                if stack.is_some() {
+                    job.fold_stack(
+                        buffers.columns,
+                        (&matrix, kept.count),
+                        (kernel, centres, pass.flipped_bits),
+                        partials,
+                    );
+                } else {
+                    let kernel = FoldKernel::of(kernel, plan.form, job.floats(), plan.isa);
+                    kernel.call(&matrix, centres.as_ptr(), pass.flipped_bits, partials);
+                }
+            }
             if pass.lanes.is_some() {
                 return;
             }
@@ -311,7 +320,7 @@ impl Sweep<'_> {
             false => job.read(buffers, place),
         };
         if !rereads && plan.is_matrix(X) {
-            matrix.ahead = job.ahead_of(&matrix, self.visit);
+            matrix.ahead = job.ahead_of(&matrix, plan.form, self.visit);
         }
         let is_summed = plan.form == Form::Rows
             && self.pass.fold == Some(Fold::Sum)
@@ -326,7 +335,7 @@ impl Sweep<'_> {
                 true if rereads && !plan.keeps_in_buffer => matrix,
                 true => {
                     let mut out = job.matrix_of(OUT, place);
-                    out.ahead = job.ahead_of(&out, Visit::First);
+                    out.ahead = job.ahead_of(&out, plan.form, Visit::First);
                     out
                 }
                 false => buffer,
@@ -349,7 +358,7 @@ impl Sweep<'_> {
     /// As for [`MapKernel::call`].
     #[inline(never)]
     unsafe fn apply(&self, step: Step, to: &Matrix, from: &Matrix, weights: [*const u8; 2], sums: Option<Sums>) {
-        let (plan, lanes) = (&self.job.plan, self.floats());
+        let (plan, lanes) = (&self.job.plan, self.job.floats());
         let (map, parameters) = match step {
             Step::Map(map, parameter) => (map, [parameter, Parameter::Residual, Parameter::Factor]),
             Step::Function(function, y) => {
@@ -374,7 +383,7 @@ impl Sweep<'_> {
             MapKernel::of(map, plan.form, lanes, plan.isa).call(
                 to,
                 from,
-                parameters.map(|each| self.parameter(each)),
+                parameters.map(|each| self.parameter(each).as_ptr()),
                 weights,
                 sums,
             )

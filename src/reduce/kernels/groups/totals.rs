@@ -32,7 +32,7 @@ impl Merging {
     }
 
     pub fn is_compensated(self) -> bool {
-        self.lanes != Dtype::Float32 && !self.is_largest() && !self.fold.finds()
+        self.lanes != Dtype::Float32 && self.fold.is_sum()
     }
 }
 
@@ -73,7 +73,7 @@ impl<'a> Totals<'a> {
     /// Takes in the totals of `later` blocks.
     pub fn merge(&mut self, merging: Merging, later: &Totals) {
         let ([values, seconds], [others, other_seconds]) = (&mut self.values, &later.values);
-        if merging.is_largest() || merging.fold.finds() {
+        if !merging.fold.is_sum() {
             let (pairs, is_integer) = (values.iter_mut().zip(&**others), merging.fold == Fold::LargestInteger);
             let pairs = pairs.zip(seconds.iter_mut().zip(&**other_seconds));
             return vectorised(

@@ -9,8 +9,13 @@ use crate::math::exps_of_negatives;
 use crate::reduce::kernels::{Access, First, Whole};
 use crate::simd::{self, Float, Isa, MAX_VECTOR_BYTES, Mask, Simd, Vector, rolled};
 
-/// Columns with no gaps and up to so many bytes in a row are one run, along which their parameters repeat.
 const CYCLE_BYTES: usize = 1 << 10;
+
+/// Whether a map takes so many `outputs`, of lanes of that `size`, as one run along which their parameters repeat.
+#[inline(always)]
+pub fn are_columns_one_run(outputs: usize, stride: usize, size: usize) -> bool {
+    stride == outputs && outputs <= CYCLE_BYTES / size
+}
 
 /// The parameters are `a`, `b` and `c`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -132,8 +137,8 @@ unsafe fn run<S: Simd, T: Float, const MAP: u8>(simd: S, form: Form, call: &Call
     let cycles = S::INTERLEAVES
         && !is_row
         && MAP != Map::Standardise as u8
-        && [to.stride, from.stride] == [outputs; 2]
-        && outputs * T::BYTES <= CYCLE_BYTES;
+        && to.stride == from.stride
+        && are_columns_one_run(outputs, from.stride, T::BYTES);
     let (runs, length) = if cycles { (1, from.terms * outputs) } else { from.runs(form) };
     let (period, advance) = if cycles { (outputs, lanes % outputs) } else { (usize::MAX, lanes) };
     let mut repeated = [[MaybeUninit::<u64>::uninit(); (CYCLE_BYTES + 2 * MAX_VECTOR_BYTES) / 8]; 2];
@@ -142,7 +147,11 @@ unsafe fn run<S: Simd, T: Float, const MAP: u8>(simd: S, form: Form, call: &Call
         let mut parameters = [own(0), own(1), own(2)];
         // SAFETY: each run lies within its matrix, and the arrays along it are no shorter.
         unsafe {
-            for array in 0..if cycles { 1 + usize::from(MAP == Map::Subtract as u8) } else { 0 } {
+            for array in 0..if cycles && !outputs.is_multiple_of(lanes) {
+                1 + usize::from(MAP == Map::Subtract as u8)
+            } else {
+                0
+            } {
                 let room = repeated[array].as_mut_ptr().cast();
                 repeat(simd, room, parameters[array], outputs);
                 parameters[array] = room;

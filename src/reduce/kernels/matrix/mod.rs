@@ -7,8 +7,8 @@ mod pipeline;
 mod running_sum;
 mod terms;
 
-pub use fold::{FoldKernel, HALVED_BYTES, MOST_INTERLEAVED_VECTORS, band_rows, most_column_terms, row_roundings};
-pub use map::{Map, MapKernel, Sums};
+pub use fold::{FoldKernel, HALVED_BYTES, band_rows, most_column_terms, row_roundings};
+pub use map::{Map, MapKernel, Sums, are_columns_one_run};
 pub use pipeline::{Pipeline, PipelineKernel};
 pub use terms::Fold;
 

@@ -34,6 +34,10 @@ impl Fold {
         if matches!(self, Fold::Present | Fold::Moments | Fold::Digits) { 2 } else { 1 }
     }
 
+    pub fn is_sum(self) -> bool {
+        matches!(self, Fold::Sum | Fold::Squares | Fold::Present | Fold::Moments | Fold::Digits)
+    }
+
     pub fn finds(self) -> bool {
         matches!(self, Fold::Find | Fold::FindInteger | Fold::FindSigned)
     }

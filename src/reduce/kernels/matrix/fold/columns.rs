@@ -2,9 +2,9 @@
 //! a few vectors of outputs stay in registers while they go down a band. Terms are merged in their order.
 
 use super::{CHAIN, Call, MOST_ROUNDINGS, TREE, prefetch_vectors, store, tree};
-use crate::reduce::kernels::Reducer;
 use crate::reduce::kernels::matrix::Matrix;
 use crate::reduce::kernels::matrix::terms::{Operands, Pair, Terms};
+use crate::reduce::kernels::{Access, First, Reducer, Whole};
 use crate::simd::{Float, Simd, Vector, opaque, rolled};
 
 /// The vectors that go down a band together.
@@ -18,10 +18,20 @@ pub fn band_rows(bytes: usize) -> usize {
     (BAND_BYTES >> bytes.next_power_of_two().ilog2()).clamp(TREE, CHAIN * TREE)
 }
 
-/// With more terms, a sum in a matrix whose rows have up to so many `bytes` would be rounded too often.
-pub fn most_column_terms(bytes: usize) -> usize {
-    let within_band = (TREE - 1) + (band_rows(bytes) / TREE - 1);
-    band_rows(bytes) * (MOST_ROUNDINGS - within_band + 1)
+/// With more terms, a sum in a matrix whose rows have up to so many `bytes` would be rounded too often, if it is rounded
+/// so many times `later` too.
+pub fn most_column_terms(bytes: usize, later: usize) -> usize {
+    let left = MOST_ROUNDINGS - later;
+    if left < TREE {
+        return left + 1;
+    }
+    // A chain of rows takes seven. The chains of a band are added in turn, and so are the bands.
+    let additions = left - (TREE - 1);
+    let most = |rows: usize| {
+        let chains = (rows / TREE).min(additions + 1);
+        TREE * chains * (additions + 2 - chains)
+    };
+    most(band_rows(bytes)).min(most(band_rows(0)))
 }
 
 /// Some rows of one matrix of a batch.
@@ -38,6 +48,24 @@ struct Band<S: Simd, T: Float> {
     flipped_bits: Vector<S, T>,
 }
 
+/// Where a vector lies in a row, and among the totals.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    element: usize,
+    output: usize,
+}
+
+impl Place {
+    #[inline(always)]
+    fn adjacent<const VECTORS: usize>(lanes: usize) -> [Place; VECTORS] {
+        let mut places = [Place::default(); VECTORS];
+        for (vector, place) in places.iter_mut().enumerate() {
+            *place = Place { element: vector * lanes, output: vector * lanes };
+        }
+        places
+    }
+}
+
 /// # Safety
 /// As for [`super::FoldKernel::call`].
 #[inline(always)]
@@ -45,7 +73,30 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
     let (&Matrix { data, outputs, terms, stride, ahead, batch, batch_stride }, lanes) =
         (call.matrix, Vector::<S, T>::LANES);
     let (flipped_bits, height) = (Vector::splat(simd, T::from_raw(call.flipped_bits)), band_rows(outputs * T::BYTES));
-    // The last vector of a matrix's totals runs into those of the next, which come later.
+    // The last vector of a matrix's totals runs into those of the next, which are written later.
+    if const { S::INTERLEAVES && S::NARROWEST_MASKED_LANE <= 4 && !F::IS_RARE }
+        && batch > 1
+        && terms <= 2 * TREE
+        && outputs < ABREAST * lanes
+    {
+        let (parameters, totals) = (call.parameters.cast(), call.totals);
+        let band =
+            Band { data: data.cast::<T>(), first: 0, rows: terms, parameters, totals, stride, ahead, flipped_bits };
+        // Small matrices go abreast, and the last stands in for any that are missing.
+        for first in rolled(batch.div_ceil(ABREAST)).map(|four| four * ABREAST) {
+            let (mut places, mut output) = ([Place::default(); ABREAST], outputs.next_multiple_of(lanes));
+            for (number, place) in places.iter_mut().enumerate() {
+                let number = (first + number).min(batch - 1);
+                *place = Place { element: number * batch_stride, output: number * outputs };
+            }
+            while output > 0 {
+                output = opaque(output - lanes);
+                // SAFETY: these are outputs of matrices of the batch.
+                unsafe { band.fold_abreast::<F, ABREAST>(places, output, First(lanes.min(outputs - output))) };
+            }
+        }
+        return;
+    }
     for number in rolled(batch) {
         let mut band = Band {
             data: data.cast::<T>().wrapping_add(number * batch_stride),
@@ -64,12 +115,12 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
             unsafe {
                 if const { S::INTERLEAVES } {
                     while output + ABREAST * lanes <= outputs {
-                        band.fold_whole::<F, ABREAST>(output);
+                        band.fold_abreast::<F, ABREAST>(Place::adjacent(lanes), output, Whole);
                         output = opaque(output + ABREAST * lanes);
                     }
                 }
                 while const { !S::INTERLEAVES } && output + lanes <= outputs {
-                    band.fold_whole::<F, 1>(output);
+                    band.fold_abreast::<F, 1>(Place::adjacent(lanes), output, Whole);
                     output = opaque(output + lanes);
                 }
                 while output < outputs {
@@ -121,25 +172,36 @@ impl<S: Simd, T: Float> Band<S, T> {
     }
 
     /// # Safety
-    /// As for [`super::FoldKernel::call`], and the matrix has so many `VECTORS` of outputs from this one on.
+    /// As for [`super::FoldKernel::call`], and `access` reads outputs of a matrix at each of the `places` after `output`.
     #[inline(always)]
-    unsafe fn fold_whole<F: Terms<T>, const VECTORS: usize>(self, output: usize) {
-        let (Band { data, rows, stride, ahead, flipped_bits, .. }, lanes) = (self, Vector::<S, T>::LANES);
+    unsafe fn fold_abreast<F: Terms<T>, const VECTORS: usize>(
+        self,
+        places: [Place; VECTORS],
+        output: usize,
+        access: impl Access<S, T::Bits>,
+    ) {
+        let Band { data, rows, stride, ahead, flipped_bits, .. } = self;
         let (simd, [mut minus_position, one]) = (flipped_bits.simd, self.minus_position());
         let (identity, mut parameters) = ([F::identity(simd); VECTORS], [flipped_bits; VECTORS]);
         let (mut sums, mut at, mut left) = (identity, data.wrapping_add(output), rows);
         // SAFETY: the rows are the matrix's, and the lanes that are read are its outputs.
         unsafe {
-            for (vector, parameter) in parameters.iter_mut().enumerate() {
-                *parameter = self.parameter::<F>(output + vector * lanes);
+            for (parameter, place) in parameters.iter_mut().zip(places) {
+                *parameter = self.parameter::<F>(output + place.output);
             }
             while left > 0 {
                 // Only a sum minds a long chain.
                 let (mut chains, count) = (identity, if F::Reducer::IS_SUM { left.min(TREE) } else { left });
                 for _ in rolled(count) {
-                    prefetch_vectors::<S, T>(at, ahead, VECTORS);
+                    if access.count().is_none() {
+                        prefetch_vectors::<S, T>(at, ahead, VECTORS);
+                    }
                     for vector in 0..VECTORS {
-                        let (x, parameter) = (Vector::load(simd, at.add(vector * lanes)), parameters[vector]);
+                        let (at, parameter) = (at.add(places[vector].element), parameters[vector]);
+                        if access.count().is_some() {
+                            prefetch_vectors::<S, T>(at, ahead, 1);
+                        }
+                        let x = access.load(at, Vector::splat(simd, T::ZERO));
                         let term = F::of(Operands { x, parameter, flipped_bits, minus_position });
                         chains[vector] = F::merge(chains[vector], term);
                     }
@@ -151,8 +213,8 @@ impl<S: Simd, T: Float> Band<S, T> {
                 }
                 left -= count;
             }
-            for (vector, &sum) in sums.iter().enumerate() {
-                self.add::<F>(sum, output + vector * lanes);
+            for (sum, place) in sums.into_iter().zip(places) {
+                self.add::<F>(sum, output + place.output);
             }
         }
     }
@@ -183,6 +245,24 @@ impl<S: Simd, T: Float> Band<S, T> {
                 rest = F::merge(rest, next());
             }
             self.add::<F>(F::merge(sum, rest), output);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_narrower_matrix_of_the_most_terms_is_rounded_too_often() {
+        let widths = [4, 256, 300, 1000, 2048, 9000];
+        for (later, bytes) in (0..=MOST_ROUNDINGS).flat_map(|later| widths.map(|bytes| (later, bytes))) {
+            let terms = most_column_terms(bytes, later);
+            for rows in widths.into_iter().filter(|&narrower| narrower <= bytes).map(band_rows) {
+                let steps = [terms.min(TREE), terms.min(rows).div_ceil(TREE), terms.div_ceil(rows)];
+                let roundings: usize = steps.iter().map(|count| count - 1).sum();
+                assert!(roundings + later <= MOST_ROUNDINGS, "{terms} terms of {bytes} bytes, and {later} later");
+            }
         }
     }
 }

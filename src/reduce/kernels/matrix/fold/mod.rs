@@ -6,7 +6,6 @@ mod interleaved;
 mod rows;
 
 pub use columns::{band_rows, most_column_terms};
-pub use interleaved::MOST_INTERLEAVED_VECTORS;
 pub use rows::{HALVED_BYTES, row_roundings};
 
 use super::terms::{self, Pair, Terms};
@@ -116,6 +115,17 @@ fn tree<S: Simd, T: Float, F: Terms<T>>(count: usize, mut term: impl FnMut(usize
     if count == 4 { four(0) } else { F::merge(four(0), four(4)) }
 }
 
+/// What each of some `sums` lacks of its two terms, as in Kahan's summation. It is 0 if the sum is not finite.
+#[inline(always)]
+fn lost_from<S: Simd, T: Float>(earlier: Pair<S, T>, later: Pair<S, T>, sums: Pair<S, T>) -> Pair<S, T> {
+    let zero = Vector::splat(sums[0].simd, T::ZERO);
+    let lost = named_inlined!(|plane: usize| {
+        let lost = later[plane] - (sums[plane] - earlier[plane]);
+        (lost * zero).equal(zero).select(lost, zero)
+    });
+    [lost(0), lost(1)]
+}
+
 /// Keeps the terms in the lanes of a mask.
 #[inline(always)]
 fn only<S: Simd, T: Float, F: Terms<T>>(mask: Mask<S, T::Bits>, terms: Pair<S, T>) -> Pair<S, T> {
@@ -123,12 +133,10 @@ fn only<S: Simd, T: Float, F: Terms<T>>(mask: Mask<S, T::Bits>, terms: Pair<S, T
     [mask.select(terms[0], identity[0]), mask.select(terms[1], identity[1])]
 }
 
-/// # Safety
-/// The one or two vectors that the fold has lie side by side there, at any alignment.
+/// What a permutation takes for a `lane`, and some bytes after that.
 #[inline(always)]
-unsafe fn read<S: Simd, T: Float, F: Terms<T>>(at: *const Vector<S, T>) -> Pair<S, T> {
-    // SAFETY: the contracts are the same.
-    unsafe { [at.read_unaligned(), at.add(usize::from(F::IS_PAIR)).read_unaligned()] }
+fn bytes_of_lane<T: Float>(lane: usize) -> [u8; 8] {
+    (0x0706_0504_0302_0100 + 0x0101_0101_0101_0101 * (lane * T::BYTES) as u64).to_le_bytes()
 }
 
 /// # Safety

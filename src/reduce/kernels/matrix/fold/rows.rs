@@ -2,10 +2,12 @@
 
 use std::mem::MaybeUninit;
 
-use super::{CHAIN, Call, MOST_LANES, MOST_ROUNDINGS, TREE, only, prefetch_vectors, read, store, tree};
+use super::{
+    CHAIN, Call, MOST_LANES, MOST_ROUNDINGS, TREE, bytes_of_lane, lost_from, only, prefetch_vectors, store, tree,
+};
 use crate::reduce::kernels::Reducer;
-use crate::reduce::kernels::matrix::Matrix;
 use crate::reduce::kernels::matrix::terms::{Operands, Pair, Terms};
+use crate::reduce::kernels::matrix::{LINE_BYTES, Matrix};
 use crate::simd::{Float, MAX_VECTOR_BYTES, Mask, Simd, Vector, opaque, rolled};
 
 /// A row of so many vectors pays for aligning its loads.
@@ -25,13 +27,6 @@ pub fn row_roundings(vectors: usize) -> usize {
     // A long row has a tree, a chain, a compensated total, and the vectors that are left over.
     let along = if vectors <= SHORT_SUM_VECTORS { vectors - 1 } else { TREE.ilog2() as usize + CHAIN + 2 + 1 };
     along + MOST_LANES.ilog2() as usize
-}
-
-/// What a `sum` lacks of its two terms, as in Kahan's summation. It is 0 if the sum is not finite.
-#[inline(always)]
-fn lost_from<S: Simd, T: Float>(earlier: Vector<S, T>, later: Vector<S, T>, sum: Vector<S, T>) -> Vector<S, T> {
-    let (lost, zero) = (later - (sum - earlier), Vector::splat(sum.simd, T::ZERO));
-    (lost * zero).equal(zero).select(lost, zero)
 }
 
 /// Merges neighbouring lanes. Those of `a` give the first half of the result.
@@ -73,7 +68,8 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
         let (mut rows, mut rounds) = ((WAITING * together).min(outputs - first), padded.ilog2() as usize);
         // SAFETY: each load lies within its row, and each of the `partials` is written before it is read.
         unsafe {
-            let partial = named_inlined!(|row: usize| read::<S, T, F>(partials.add(row * width)));
+            let partial =
+                named_inlined!(|row: usize| [*partials.add(row * width), *partials.add(row * width + width - 1)]);
             if let Some(packing) = &packing {
                 let (sources, owners) =
                     (Vector::from_slice(simd, &packing.sources), Vector::from_slice(simd, &packing.owners));
@@ -160,25 +156,31 @@ unsafe fn short_rows<S: Simd, T: Float, F: Terms<T>>(
             true => Vector::splat(simd, call.parameters.cast::<T>().add(row(number)).read()),
             false => flipped_bits,
         });
-        let operands = named_inlined!(|number: usize, at: usize, minus_position, x| {
-            prefetch_vectors::<S, T>(starts[number].add(at), ahead, 1);
+        let operands = named_inlined!(|number: usize, minus_position, x| {
             Operands { x, parameter: parameters[number], flipped_bits, minus_position }
         });
         let splat = named_inlined!(|count: usize| Vector::splat(simd, T::from_f64(count as i32 as f64)));
+        let prefetch = named_inlined!(|at: usize| {
+            if ahead != 0 && (at * T::BYTES).is_multiple_of(LINE_BYTES) {
+                abreast!(|number| prefetch_vectors::<S, T>(starts[number].add(at), ahead, 1));
+            }
+        });
         let last = (terms - 1) / lanes * lanes;
+        prefetch(last);
         let (is_real, mut minus_position) = (Mask::between(simd, 0, terms - last), minus_lanes(simd) - splat(last));
         let mut totals = abreast!(|number| {
             let x = Vector::load_first(simd, starts[number].add(last), terms - last);
-            only::<S, T, F>(is_real, F::of(operands(number, last, minus_position, x)))
+            only::<S, T, F>(is_real, F::of(operands(number, minus_position, x)))
         });
         // A search goes backwards, so that what it finds replaces what it found.
         let mut passed = 0;
         while passed < last {
             let at = if F::FINDS { last - lanes - passed } else { passed };
             minus_position = minus_position + splat(lanes);
+            prefetch(at);
             totals = abreast!(|number| {
                 let x = Vector::load(simd, starts[number].add(at));
-                F::before(operands(number, at, minus_position, x), totals[number])
+                F::before(operands(number, minus_position, x), totals[number])
             });
             passed = opaque(passed + lanes);
         }
@@ -234,7 +236,7 @@ unsafe fn long_row<S: Simd, T: Float, F: Terms<T>>(call: &Call, row: usize, flip
             let earlier = total;
             (total, trees) = (F::merge(earlier, chain), trees.saturating_sub(CHAIN));
             if F::Reducer::IS_SUM && trees > 0 {
-                lost = [lost_from(earlier[0], chain[0], total[0]), lost_from(earlier[1], chain[1], total[1])];
+                lost = lost_from(earlier, chain, total);
             }
         }
         let (mut rest, vectors, left) = (identity, length / lanes % TREE, length % lanes);
@@ -300,13 +302,11 @@ impl<T: Float> Packing<T> {
             owners: [0; MAX_VECTOR_BYTES],
             minus_positions: [T::ZERO; MOST_LANES],
         };
-        let bytes_of =
-            |lane: usize| (0x0706_0504_0302_0100 + 0x0101_0101_0101_0101 * (lane * T::BYTES) as u64).to_le_bytes();
         for lane in rolled(lanes) {
             let (row, position, bytes) =
                 (lane >> padded.ilog2(), lane & (padded - 1), lane * T::BYTES..(lane + 1) * T::BYTES);
-            packing.sources[bytes.clone()].copy_from_slice(&bytes_of(row * terms + position)[..T::BYTES]);
-            packing.owners[bytes].copy_from_slice(&bytes_of(row)[..T::BYTES]);
+            packing.sources[bytes.clone()].copy_from_slice(&bytes_of_lane::<T>(row * terms + position)[..T::BYTES]);
+            packing.owners[bytes].copy_from_slice(&bytes_of_lane::<T>(row)[..T::BYTES]);
             packing.minus_positions[lane] = T::from_f64(-(position as i32) as f64);
         }
         packing
