@@ -1,5 +1,5 @@
 # Reductions: the manual's two programs, and the benchmark. The second program needs a CBLAS (on Debian: libblas-dev).
-.PHONY: test-embedding test-convolution bench-reduce
+.PHONY: test-embedding test-convolution bench-reduce bench-reduce-avx2
 
 TEST_ALL += test-convolution
 BENCH += bench-reduce
@@ -18,3 +18,8 @@ test-convolution: build
 
 bench-reduce: python-package bench-peers
 	$(WITH_PACKAGE) benches/reduce_bench.py $(ARGS)
+
+# On x86-64 Linux. It holds ONNX Runtime to AVX2 too, which no setting does.
+bench-reduce-avx2: python-package bench-peers
+	$(CC) $(C_WARNINGS) -shared -fPIC benches/hide_avx512.c -o $(RELEASE)/hide_avx512.so
+	LD_PRELOAD=$(abspath $(RELEASE))/hide_avx512.so $(WITH_PACKAGE) benches/reduce_bench.py $(ARGS)

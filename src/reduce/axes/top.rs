@@ -94,8 +94,10 @@ fn keys<S: Simd, T: Lane>(values: Vector<S, T>) -> Vector<S, T::Bits> {
 
 fn top<T: Lane + Pod>(isa: Isa, row: &[u8], candidates: &mut [Candidate], values: &mut [u8], indices: &mut [i64]) {
     let (row, k) = (cast_slice::<_, T>(row), indices.len());
-    let count = dispatch(isa, Gather { row, k, candidates });
-    let best = if row.len() <= BATCH { &candidates[..k] } else { keep_best(&mut candidates[..count], k, true) };
+    let best = match dispatch(isa, Gather { row, k, candidates }) {
+        Some(count) => keep_best(&mut candidates[..count], k, true),
+        None => &candidates[..k],
+    };
     for ((value, index), &candidate) in cast_slice_mut::<_, T>(values).iter_mut().zip(indices).zip(best) {
         (*value, *index) = (row[candidate as usize], candidate as i64);
     }
@@ -168,7 +170,7 @@ fn rank<S: Simd, T: Lane>(simd: S, batch: &[T; BATCH], count: usize, candidates:
     }
 }
 
-/// Lists some candidates among which are the `k` best, and gives their number. A row of one batch is listed in order.
+/// Lists some candidates among which are the `k` best, and gives their number unless they are in order already.
 struct Gather<'a, T> {
     row: &'a [T],
     k: usize,
@@ -176,16 +178,16 @@ struct Gather<'a, T> {
 }
 
 impl<T: Lane> simd::Kernel for Gather<'_, T> {
-    type Output = usize;
+    type Output = Option<usize>;
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> usize {
+    fn run<S: Simd>(self, simd: S) -> Option<usize> {
         let Gather { row, k, candidates } = self;
         let ((batches, rest), mut last) = (row.as_chunks::<BATCH>(), [T::ZERO; BATCH]);
         last[..rest.len()].copy_from_slice(rest);
         if row.len() <= BATCH {
             rank(simd, batches.first().unwrap_or(&last), row.len(), candidates);
-            return row.len();
+            return None;
         }
         let (mut threshold, mut count) = (first_threshold(simd, batches, k), 0);
         for number in 0..=batches.len() {
@@ -205,11 +207,11 @@ impl<T: Lane> simd::Kernel for Gather<'_, T> {
                 // A later value must beat the worst that is kept, since the first of equals wins.
                 let worst = !(keep_best(&mut candidates[..count], k, false)[k - 1] >> 64) as i64;
                 if worst == T::Bits::HIGHEST.to_raw() {
-                    return k;
+                    return Some(k);
                 }
                 (threshold, count) = (T::Bits::from_raw(worst + 1), k);
             }
         }
-        count
+        Some(count)
     }
 }

@@ -188,7 +188,8 @@ impl Axes<'_> {
         let count =
             batch.map_or(1, |batch| batch.size.min((STACKED_ELEMENTS * size).min(REREAD_BYTES / height) / bytes));
 
-        let is_small = height < FEWEST_STACKED || count * height * bytes < SMALL_STACK_BYTES;
+        let is_small =
+            height < down.size.clamp(FEWEST_STACKED, 4 * FEWEST_STACKED) || count * height * bytes < SMALL_STACK_BYTES;
         // One at a time, large matrices of long rows waste less than a second fold does.
         let are_large = is_between && across.size * along.size >= COPIED_BYTES / size && along.size >= 8 * height;
         let shares_lines = !is_between && bytes < LINE_BYTES && self.is_across_finer(&down);

@@ -43,10 +43,10 @@ impl Job<'_> {
             _ if matrix.batch > 1 => matrix.batch.wrapping_mul(matrix.batch_stride),
             Form::Rows => matrix.outputs.wrapping_mul(matrix.stride),
             _ if is_cut => matrix.outputs,
-            // The next stack may lie anywhere.
             _ if plan.stack_strides.is_some() => matrix.terms.wrapping_mul(matrix.stride),
             _ => plan.terms.wrapping_mul(matrix.stride),
         };
+        let is_halved = form == Form::Rows && matrix.terms * size >= HALVED_BYTES;
         match form {
             _ if visit == Visit::Again && self.bytes() <= Caches::SECOND_LEVEL_BYTES => 0,
             _ if visit == Visit::Again => elements_to_next.wrapping_mul(size),
@@ -58,13 +58,7 @@ impl Job<'_> {
             Form::Columns if is_cut && matrix.terms <= FEW_ROWS => ROW_BYTES,
             Form::Columns => matrix.stride.wrapping_mul(band_rows(matrix.outputs * size) * size),
             // The processor's own prefetcher serves two long streams better.
-            Form::Rows
-                if visit == Visit::Only
-                    && matrix.terms * size >= HALVED_BYTES
-                    && self.bytes() > MOST_CACHED_BYTES / 2 =>
-            {
-                0
-            }
+            _ if is_halved && visit == Visit::Only && self.bytes() > MOST_CACHED_BYTES / 2 => 0,
             _ => self.bytes_ahead(),
         }
     }

@@ -1,5 +1,5 @@
 //! Kernels on a matrix that holds some terms of each of several outputs. A fold reduces each output's terms, and a map
-//! changes them. Either may have parameters: a number for each output.
+//! changes them. Either may have parameters: a number for each output. A pipeline does all of a normaliser's at once.
 
 mod fold;
 mod map;
@@ -34,6 +34,7 @@ pub struct Matrix {
     /// In elements, along the axis that is not dense.
     pub stride: usize,
     /// A kernel that reaches an element prefetches so many bytes after it. This wraps, so any address can be reached.
+    /// With 0, most kernels prefetch nothing.
     pub ahead: usize,
     /// Columns may be a batch of matrices, so many elements apart. The outputs of each follow those of the one before.
     pub batch: usize,

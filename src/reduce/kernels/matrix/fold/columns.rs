@@ -73,41 +73,24 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
     let (&Matrix { data, outputs, terms, stride, ahead, batch, batch_stride }, lanes) =
         (call.matrix, Vector::<S, T>::LANES);
     let (flipped_bits, height) = (Vector::splat(simd, T::from_raw(call.flipped_bits)), band_rows(outputs * T::BYTES));
-    // The last vector of a matrix's totals runs into those of the next, which are written later.
-    if const { S::INTERLEAVES && S::NARROWEST_MASKED_LANE <= 4 && !F::IS_RARE }
-        && batch > 1
-        && terms <= 2 * TREE
-        && outputs < ABREAST * lanes
-    {
-        let (parameters, totals) = (call.parameters.cast(), call.totals);
-        let band =
-            Band { data: data.cast::<T>(), first: 0, rows: terms, parameters, totals, stride, ahead, flipped_bits };
-        // Small matrices go abreast, and the last stands in for any that are missing.
-        for first in rolled(batch.div_ceil(ABREAST)).map(|four| four * ABREAST) {
-            let (mut places, mut output) = ([Place::default(); ABREAST], outputs.next_multiple_of(lanes));
-            for (number, place) in places.iter_mut().enumerate() {
-                let number = (first + number).min(batch - 1);
-                *place = Place { element: number * batch_stride, output: number * outputs };
-            }
-            while output > 0 {
-                output = opaque(output - lanes);
-                // SAFETY: these are outputs of matrices of the batch.
-                unsafe { band.fold_abreast::<F, ABREAST>(places, output, First(lanes.min(outputs - output))) };
-            }
-        }
-        return;
+    let has_small_matrices = batch > 1 && terms <= 2 * TREE && outputs < ABREAST * lanes;
+    let band_of = named_inlined!(|number: usize| Band {
+        data: data.cast::<T>().wrapping_add(number * batch_stride),
+        first: 0,
+        rows: terms,
+        parameters: call.parameters.cast::<T>().wrapping_add(number * outputs),
+        totals: call.totals_from(number * outputs * T::BYTES),
+        stride,
+        ahead,
+        flipped_bits,
+    });
+    if const { S::INTERLEAVES && S::NARROWEST_MASKED_LANE <= 4 && !F::IS_RARE } && has_small_matrices {
+        // SAFETY: the contracts are the same.
+        return unsafe { band_of(0).fold_batch::<F>(call.matrix) };
     }
+    // The last vector of a matrix's totals runs into those of the next, which are written later.
     for number in rolled(batch) {
-        let mut band = Band {
-            data: data.cast::<T>().wrapping_add(number * batch_stride),
-            first: 0,
-            rows: 0,
-            parameters: call.parameters.cast::<T>().wrapping_add(number * outputs),
-            totals: call.totals_from(number * outputs * T::BYTES),
-            stride,
-            ahead,
-            flipped_bits,
-        };
+        let mut band = band_of(number);
         while band.first < terms {
             let mut output = 0;
             band.rows = height.min(terms - band.first);
@@ -168,6 +151,28 @@ impl<S: Simd, T: Float> Band<S, T> {
                 sum = F::merge(F::flip([load(0), load(usize::from(F::IS_PAIR))], self.flipped_bits), sum);
             }
             store::<S, T, F>(sum, self.flipped_bits, self.totals, output);
+        }
+    }
+
+    /// Takes small matrices abreast, and the last stands in for any that are missing. Their last vectors go first, since
+    /// those totals run into the next matrix's.
+    ///
+    /// # Safety
+    /// As for [`super::FoldKernel::call`], and this band is the whole of the first `matrix`.
+    #[inline(always)]
+    unsafe fn fold_batch<F: Terms<T>>(self, matrix: &Matrix) {
+        let (&Matrix { outputs, batch, batch_stride, .. }, lanes) = (matrix, Vector::<S, T>::LANES);
+        for first in rolled(batch.div_ceil(ABREAST)).map(|four| four * ABREAST) {
+            let (mut places, mut output) = ([Place::default(); ABREAST], outputs.next_multiple_of(lanes));
+            for (number, place) in places.iter_mut().enumerate() {
+                let number = (first + number).min(batch - 1);
+                *place = Place { element: number * batch_stride, output: number * outputs };
+            }
+            while output > 0 {
+                output = opaque(output - lanes);
+                // SAFETY: these are outputs of matrices of the batch.
+                unsafe { self.fold_abreast::<F, ABREAST>(places, output, First(lanes.min(outputs - output))) };
+            }
         }
     }
 
@@ -239,7 +244,7 @@ impl<S: Simd, T: Float> Band<S, T> {
             });
             let (mut sum, mut rest) = (F::identity(simd), F::identity(simd));
             for _ in rolled(rows / TREE) {
-                sum = F::merge(sum, tree::<S, T, F>(TREE, inlined!(|_| next())));
+                sum = F::merge(sum, tree::<S, T, F>(simd, TREE, inlined!(|_| next())));
             }
             for _ in rolled(rows % TREE) {
                 rest = F::merge(rest, next());

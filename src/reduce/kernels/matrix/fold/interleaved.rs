@@ -41,7 +41,7 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
                     prefetch_vectors::<S, T>(at, ahead, 4);
                     chain = F::merge(
                         chain,
-                        tree::<S, T, F>(4, inlined!(|vector| next(Vector::load(simd, at.add(vector * step))))),
+                        tree::<S, T, F>(simd, 4, inlined!(|vector| next(Vector::load(simd, at.add(vector * step))))),
                     );
                     (at, left) = (at.add(4 * step), left - 4 * step);
                 }

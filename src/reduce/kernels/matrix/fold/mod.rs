@@ -100,14 +100,20 @@ fn kernel<S: Simd, T: Float + Element, F: Terms<T>>(form: Form) -> FoldKernel {
 
 /// Of 4 or 8 terms. It takes them in order, and merges neighbours.
 #[inline(always)]
-fn tree<S: Simd, T: Float, F: Terms<T>>(count: usize, mut term: impl FnMut(usize) -> Pair<S, T>) -> Pair<S, T> {
-    // The same tree, in far less code where each lane is an instruction.
+fn tree<S: Simd, T: Float, F: Terms<T>>(
+    simd: S,
+    count: usize,
+    mut term: impl FnMut(usize) -> Pair<S, T>,
+) -> Pair<S, T> {
+    // Chains of four take far less code where each lane is an instruction.
     if const { !S::INTERLEAVES } {
-        // SAFETY: a register is plain numbers, and its token has no bytes.
-        let mut nodes: [Pair<S, T>; 2 * TREE] = unsafe { std::mem::zeroed() };
-        rolled(count).for_each(|place| nodes[place] = term(place));
-        rolled(count - 1).for_each(|pair| nodes[count + pair] = F::merge(nodes[2 * pair], nodes[2 * pair + 1]));
-        return nodes[2 * count - 2];
+        let mut total = F::identity(simd);
+        for first in rolled(count / 4).map(|four| 4 * four) {
+            let chain =
+                rolled(4).fold(F::identity(simd), inlined!(|chain, place| F::merge(chain, term(first + place))));
+            total = F::merge(total, chain);
+        }
+        return total;
     }
     let mut four = named_inlined!(|first: usize| {
         F::merge(F::merge(term(first), term(first + 1)), F::merge(term(first + 2), term(first + 3)))

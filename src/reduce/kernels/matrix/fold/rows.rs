@@ -230,7 +230,7 @@ unsafe fn long_row<S: Simd, T: Float, F: Terms<T>>(call: &Call, row: usize, flip
                 prefetch_vectors::<S, T>(starts[1], ahead, TREE / 2);
                 let load =
                     named_inlined!(|vector: usize| Vector::load(simd, starts[vector / 4].add(vector % 4 * lanes)));
-                chain = F::merge(chain, tree::<S, T, F>(TREE, inlined!(|vector| next(load(vector)))));
+                chain = F::merge(chain, tree::<S, T, F>(simd, TREE, inlined!(|vector| next(load(vector)))));
                 at = at.add(step);
             }
             let earlier = total;

@@ -1,23 +1,15 @@
-//! Short cuts for groups of one block. They give the bits of the passes that they stand for, and leave rare values to
-//! those.
-
-use std::mem::MaybeUninit;
+//! Sums, extremes and sums of squares. They give the bits that the passes would.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::blocks::{Buffers, Place};
-use super::{Group, Kept, Output, Parameter, Team};
 use crate::element::Dtype;
 use crate::reduce::Extremum;
-use crate::reduce::axes::plan::{OUT, X};
-use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Matrix, Pipeline, PipelineKernel};
-use crate::simd::{Float, Isa, Kernel, Lane, MAX_VECTOR_BYTES, Mask, Simd, Vector, dispatch, rolled, vectorised};
+use crate::reduce::axes::plan::OUT;
+use crate::reduce::kernels::groups::blocks::Buffers;
+use crate::reduce::kernels::groups::{Group, Output, Parameter};
+use crate::reduce::kernels::matrix::Fold;
+use crate::simd::{Float, Isa, Kernel, Lane, Mask, Simd, Vector, dispatch, rolled, vectorised};
 use crate::sys::Exception;
-
-const MOST_SEARCHED_ROWS: usize = MAX_VECTOR_BYTES / 4;
-/// Long rows are searched in segments of about this size, unless a group would then have too many.
-const SEGMENT_BYTES: usize = 2 << 10;
-const MOST_SEGMENTS: usize = 256;
 
 impl Group<'_, '_> {
     /// Writes an extreme of floats, or else their sum over the `divisor`, and says whether that is final: no sum may
@@ -94,103 +86,6 @@ impl Group<'_, '_> {
         let is_final = if job.lanes == Dtype::Float32 { finished!(f32) } else { finished!(f64) };
         job.write(OUT, kept, totals, job.lanes);
         is_final
-    }
-
-    /// Sets each total as a fold that finds the first extreme would, and says whether it could: the rows must be long. It
-    /// finds the extreme of each segment of a row, and reads only the winning segment again.
-    pub fn find_at_once(&mut self, extremum: Extremum) -> bool {
-        let (job, kept, plan, size) = (self.job, self.kept, self.job.plan, self.job.lanes.size());
-        let is_long = plan.form == Form::Rows
-            && plan.terms * size >= 4 * SEGMENT_BYTES
-            && kept.count <= MOST_SEARCHED_ROWS
-            && job.lanes != Dtype::Int64;
-        let flipped_bits = self.flipped_bits(extremum);
-        let Some(buffers) = self.team.of_one_block(plan).filter(|_| is_long) else { return false };
-        let x = job.read(buffers, Place { kept, reduced: job.first_block, number: 0 });
-        // They overlap a little, so that all are as long.
-        let segments = (x.terms * size / SEGMENT_BYTES).min(MOST_SEGMENTS / x.outputs);
-        let (step, length) = (x.terms / segments, x.terms / segments + x.terms % segments);
-        let segment = |row: usize, number: usize| x.data.wrapping_add((row * x.stride + number * step) * size);
-        let (mut extremes, mut arrays) =
-            ([MaybeUninit::<Lanes>::uninit(); MOST_SEGMENTS / MOST_SEARCHED_ROWS + 1], [Lanes::default(); 3]);
-        let [best, winners, found] = arrays.each_mut().map(|lanes| lanes.0.as_mut_ptr().cast::<u8>());
-        let (extremes, kernel) =
-            (extremes.as_mut_ptr().cast::<u8>(), |fold| FoldKernel::of(fold, Form::Rows, job.lanes, plan.isa));
-        // SAFETY: each segment lies within its row. The arrays have room for whole vectors, and are written before they
-        // are read.
-        unsafe {
-            job.with_largest(&mut |largest| {
-                for row in 0..x.outputs {
-                    let matrix =
-                        Matrix { ahead: job.bytes_ahead(), ..Matrix::new(segment(row, 0), segments, length, step) };
-                    kernel(largest).call(&matrix, best, flipped_bits, [extremes.add(row * segments * size); 2]);
-                }
-            });
-            let all = Matrix::new(extremes, x.outputs, segments, segments);
-            kernel(Fold::Largest).call(&all, best, flipped_bits, [best; 2]);
-            let has_nan = (0..x.outputs).any(|row| lane(best, size, row).is_nan());
-            let finding = kernel(if has_nan { Fold::FindSigned } else { Fold::Find });
-            finding.call(&all, best, 0, [winners; 2]);
-            for (row, total) in self.state.outputs.totals(x.outputs).values[0].iter_mut().enumerate() {
-                let (winner, wanted) = (-lane(winners, size, row) as usize, best.add(row * size));
-                finding.call(&Matrix::new(segment(row, winner), 1, length, 0), wanted, 0, [found; 2]);
-                *total = lane(found, size, 0) - (winner * step) as f64;
-            }
-        }
-        true
-    }
-
-    /// Normalises rows in a `pipeline`, and calls `rest` on any that it leaves. Only a norm has an `epsilon`.
-    pub fn normalise_at_once(&mut self, pipeline: Pipeline, epsilon: f64, rest: &dyn Fn(&mut Group)) {
-        let (job, kept, plan) = (self.job, self.kept, self.job.plan);
-        // A norm may leave a row, and only one that needs no copy makes a group by itself.
-        let is_direct = plan.is_matrix(X) && plan.is_matrix(OUT);
-        let kernel = PipelineKernel::of(pipeline, plan.terms, job.lanes, plan.isa)
-            .filter(|_| plan.form == Form::Rows && (is_direct || !pipeline.is_norm()));
-        let Some((buffers, kernel)) = self.team.of_one_block(plan).zip(kernel) else { return rest(self) };
-        let place = Place { kept, reduced: job.first_block, number: 0 };
-        let weights = if pipeline.is_norm() { job.weights(buffers, place) } else { [std::ptr::null(); 2] };
-        let (mut x, mut out) = (job.read(buffers, place), job.packed(place, buffers.work.as_mut_ptr()));
-        if plan.is_matrix(X) {
-            x.ahead = job.bytes_ahead();
-        }
-        if plan.is_matrix(OUT) {
-            out = Matrix { ahead: job.bytes_ahead(), ..job.matrix_of(OUT, place) };
-        }
-        let mut done = 0;
-        while done < kept.count {
-            let from_row = |matrix: &Matrix| {
-                let data = matrix.data.wrapping_add(done * matrix.stride * job.lanes.size());
-                Matrix { data, outputs: kept.count - done, ..*matrix }
-            };
-            // SAFETY: `out` is the thread's buffer or its block of the output, and `x` is that or apart from it.
-            done += unsafe { kernel.call(&from_row(&out), &from_row(&x), weights, epsilon) };
-            if done < kept.count {
-                let mut offsets = kept.offsets;
-                offsets[X] += done * x.stride;
-                offsets[OUT] += done * out.stride;
-                let kept = &Kept { offsets, count: 1, sizes: &[], ..*kept };
-                rest(&mut Group { job, kept, team: Team::Alone(buffers), state: self.state, passes: 0 });
-                done += 1;
-            }
-        }
-        if !plan.is_matrix(OUT) {
-            job.write_block(place, buffers.work);
-        }
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-struct Lanes([f64; MOST_SEARCHED_ROWS]);
-
-/// # Safety
-/// The array of floats of that `size` has this lane.
-#[inline(always)]
-unsafe fn lane(array: *const u8, size: usize, number: usize) -> f64 {
-    // SAFETY: the contracts are the same.
-    unsafe {
-        if size == 4 { array.cast::<f32>().add(number).read().into() } else { array.cast::<f64>().add(number).read() }
     }
 }
 
