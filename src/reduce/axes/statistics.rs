@@ -70,8 +70,10 @@ impl AxisReduction {
             let is_written = !options.skips_nan
                 && match statistic {
                     Statistic::Sum if !dtype.is_integer() => group.write_at_once(None, 1),
-                    Statistic::Mean if !dtype.is_integer() => group.write_at_once(None, group.terms()),
                     Statistic::Extreme(extremum) => group.write_at_once(Some(extremum), 1),
+                    // The rest would round a half twice.
+                    _ if dtype != lanes || dtype.is_integer() => false,
+                    Statistic::Mean => group.write_at_once(None, group.terms()),
                     Statistic::Variance | Statistic::Deviation => {
                         variance_at_once(group, statistic == Statistic::Deviation, options)
                     }
@@ -200,7 +202,7 @@ fn sum_integers(group: &mut Group, dtype: Dtype, statistic: Statistic, options: 
 fn extreme(group: &mut Group, dtype: Dtype, extremum: Extremum, skips_nan: bool, meets_zero: &AtomicBool) -> Dtype {
     let steps = filling(group, skips_nan, extremum.of_nothing());
     group.extreme(&steps, extremum);
-    // Nothing equals NaN.
+    // Where one of these cannot be in doubt, it is NaN, which no total equals.
     let zero = if group.merges_in_order() { f64::NAN } else { 0.0 };
     let filled = if skips_nan { extremum.of_nothing() } else { f64::NAN };
     let is_doubtful = group.any(inlined!(move |output| {

@@ -183,6 +183,17 @@ fn a_row_is_normalised_alike_alone_and_among_others_into_any_output() {
     }
 }
 
+#[test]
+fn a_statistic_of_halves_is_rounded_once() {
+    let length = [-0.057464599609375, -0.284912109375];
+    let spread = [-0.7685546875, 0.77587890625, 1.1416015625];
+    for (statistic, row, wanted) in
+        [(Statistic::Norm(2.0), &length[..], 0.290771484375), (Statistic::Variance, &spread, 0.68505859375)]
+    {
+        of_all(statistic, &of_values(Dtype::Float16, &[row.len()], row), |got| assert_eq!(values(got), [wanted]));
+    }
+}
+
 /// One hard row takes its whole group through more passes.
 #[test]
 fn a_hard_row_does_not_change_the_spread_of_the_others() {

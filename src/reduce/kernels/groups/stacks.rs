@@ -21,9 +21,10 @@ impl Job<'_> {
         let (outputs, height) = (*place.kept.sizes.last()?, place.reduced.count() / length);
         let (width, batch) = (outputs * length, place.kept.count / outputs);
         if let Input::Computed(..) = self.x {
-            self.compute(buffers, place);
-            let packed = Matrix::new(buffers.source.as_mut_ptr(), width, height, width);
-            return Some(Matrix { batch, batch_stride: width * height, ..packed });
+            let packed = self.compute(buffers, place);
+            let batch_stride = if batch > 1 { packed[place.kept.sizes.len() - 2] } else { 0 };
+            let stack = Matrix::new(buffers.source.as_mut_ptr(), width, height, packed[packed.len() - 2]);
+            return Some(Matrix { batch, batch_stride, ..stack });
         }
         let data = Self::address(self.views[X].expect("x is stored"), self.offset(X, place));
         let mut stack = Matrix { batch, batch_stride, ..Matrix::new(data, width, height, stride) };

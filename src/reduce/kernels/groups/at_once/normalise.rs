@@ -1,5 +1,7 @@
 //! Softmax and the norms of layers, in a pipeline.
 
+use std::ops::Range;
+
 use crate::layout::PerAxis;
 use crate::reduce::axes::plan::{MOST_OUTPUTS, OUT, X};
 use crate::reduce::kernels::groups::blocks::Place;
@@ -21,50 +23,42 @@ impl Group<'_, '_> {
         if plan.is_matrix(OUT) {
             out = Matrix { ahead: job.bytes_ahead(), ..job.matrix_of(OUT, place) };
         }
-        let from = |matrix: &Matrix, row: usize| Matrix {
-            data: matrix.data.wrapping_add(row * matrix.stride * size),
-            outputs: kept.count - row,
-            ..*matrix
-        };
-        // A bit for each row that is left.
-        let (mut left, mut row) = ([0_u64; MOST_OUTPUTS / 64], 0);
+        let mut left = [0; MOST_OUTPUTS / 64];
         // SAFETY: `out` is the thread's buffer or its block of the output, and `x` is that or apart from it.
-        unsafe {
-            while row < kept.count {
-                row += kernel.call(&from(&out, row), &from(&x, row), weights, epsilon);
-                if row < kept.count {
-                    // In place, its terms must outlast the writing of the buffer.
-                    from(&out, row).data.copy_from(from(&x, row).data, plan.terms * size);
-                    left[row / 64] |= 1 << (row % 64);
-                    row += 1;
-                }
-            }
-        }
+        unsafe { kernel.call(&out, &x, weights, epsilon, &mut left) };
+        let is_left = |row: &usize| left[row / 64] >> (row % 64) & 1 == 1;
+        let doubtful = if left.iter().all(|&bits| bits == 0) { 0 } else { kept.count };
         if !plan.is_matrix(OUT) {
+            // The buffer may be written over `x`, so a row that is left keeps its terms.
+            for row in (0..doubtful).filter(is_left) {
+                let start = |matrix: &Matrix| matrix.data.wrapping_add(row * matrix.stride * size);
+                // SAFETY: this is a row of both.
+                unsafe { start(&out).copy_from(start(&x), plan.terms * size) };
+            }
             job.write_block(place, buffers.work);
         }
-        for (word, mut bits) in left.into_iter().take(kept.count.div_ceil(64)).enumerate() {
-            while bits != 0 {
-                self.with_one_output(64 * word + bits.trailing_zeros() as usize, rest);
-                bits &= bits - 1;
-            }
+        let (mut next, inner) = (0, kept.sizes[kept.sizes.len() - 1]);
+        while let Some(first) = (next..doubtful).find(is_left) {
+            next = first + (first..(first + 1).next_multiple_of(inner)).take_while(is_left).count();
+            self.with_outputs(first..next, rest);
         }
     }
 
-    /// Calls `body` on a group that has only this `output`. Panics unless the group is one block.
+    /// Calls `body` on a group of only these `outputs`, which lie along one axis. Panics unless this group is one block.
     #[cold]
-    fn with_one_output(&mut self, output: usize, body: &dyn Fn(&mut Group)) {
-        let (job, kept) = (self.job, self.kept);
-        let (mut offsets, mut outer) = (kept.offsets, output);
+    fn with_outputs(&mut self, outputs: Range<usize>, body: &dyn Fn(&mut Group)) {
+        let (job, kept, rank) = (self.job, self.kept, self.kept.sizes.len());
+        let (mut offsets, mut sizes, mut outer) = (kept.offsets, PerAxis::from_elem(1, rank), outputs.start);
         for (axis, &size) in kept.sizes.iter().enumerate().rev() {
             for operand in [X, OUT] {
                 offsets[operand] += outer % size * job.plan.groups.strides(operand)[axis];
             }
             outer /= size;
         }
-        // With a number of its own, it takes no buffer for its own that holds another group's block.
-        let number = kept.number + (output + 1) * job.plan.group_count;
-        let kept = &Kept { number, sizes: &PerAxis::from_elem(1, kept.sizes.len()), count: 1, offsets };
+        sizes[rank - 1] = outputs.len();
+        // The buffers remember a block by its group's number, so this one needs a new one.
+        let number = kept.number + (outputs.start + 1) * job.plan.group_count;
+        let kept = &Kept { number, sizes: &sizes, count: outputs.len(), offsets };
         let team = Team::Alone(self.team.of_one_block(job.plan).expect("it is one block"));
         body(&mut Group { job, kept, team, state: self.state, passes: 0 });
     }

@@ -12,7 +12,7 @@ use crate::simd::{Float, Isa, Kernel, Lane, Mask, Simd, Vector, dispatch, rolled
 use crate::sys::Exception;
 
 impl Group<'_, '_> {
-    /// Writes an extreme of floats, or else their sum over the `divisor`, and says whether that is final: no sum may
+    /// Writes an extreme, or else a sum of floats over the `divisor`, and says whether that is final: no sum may
     /// have overflowed, and no extreme is a zero of a doubtful sign.
     pub fn write_at_once(&mut self, extremum: Option<Extremum>, divisor: usize) -> bool {
         let (job, kept, bytes) = (self.job, self.kept, self.count() * self.job.lanes.size());

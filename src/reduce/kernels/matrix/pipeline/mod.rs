@@ -39,10 +39,11 @@ struct Call<'a> {
     from: &'a Matrix,
     weights: [*const u8; 2],
     epsilon: f64,
+    left: *mut u64,
 }
 
 #[derive(Clone, Copy)]
-pub struct PipelineKernel(unsafe fn(&Call) -> usize);
+pub struct PipelineKernel(unsafe fn(&Call));
 
 impl PipelineKernel {
     /// If there is one for rows of so many `terms`. Their number does not count, so equal rows get equal bits. The `lanes`
@@ -70,15 +71,15 @@ impl PipelineKernel {
         isa.select(Choice(pipeline, terms, lanes))
     }
 
-    /// Gives the number of rows that it wrote. A norm stops at one whose moments cancel, overflow or vanish.
+    /// A norm writes nothing for a row whose moments cancel, overflow or vanish, and sets its bit in `left`.
     ///
     /// # Safety
     /// The matrices are valid rows in the kernel's lanes, of the length that it was chosen for. They are the same or
-    /// apart. The weight and the bias of a norm have a lane for each term.
+    /// apart. The weight and the bias of a norm have a lane for each term, and `left` a bit for each row.
     #[inline]
-    pub unsafe fn call(self, to: &Matrix, from: &Matrix, weights: [*const u8; 2], epsilon: f64) -> usize {
+    pub unsafe fn call(self, to: &Matrix, from: &Matrix, weights: [*const u8; 2], epsilon: f64, left: &mut [u64]) {
         // SAFETY: the contracts are the same, and an `Isa` names only a set that the processor has.
-        unsafe { self.0(&Call { to, from, weights, epsilon }) }
+        unsafe { self.0(&Call { to, from, weights, epsilon, left: left.as_mut_ptr() }) }
     }
 }
 

@@ -30,14 +30,14 @@ struct Turn<S: Simd, T: Float, const KIND: u8> {
 /// # Safety
 /// As for [`super::PipelineKernel::call`].
 #[inline(always)]
-pub(super) unsafe fn run<S: Simd, T: Float, const KIND: u8>(simd: S, call: &Call) -> usize {
-    let &Call { to: &to, from: &from, weights, epsilon } = call;
-    let (Matrix { outputs: mut rows, terms, .. }, nothing) = (from, Row::<S, T, KIND>::nothing(simd));
+pub(super) unsafe fn run<S: Simd, T: Float, const KIND: u8>(simd: S, call: &Call) {
+    let &Call { to: &to, from: &from, weights, epsilon, left } = call;
+    let (Matrix { outputs: rows, terms, .. }, nothing) = (from, Row::<S, T, KIND>::nothing(simd));
     // The rows from one stage to the next. With two, neither waits for the lanes of the other to be merged. With one, a
     // norm's rows stay in the first cache beside its weights.
     let lag = if Row::<S, T, KIND>::IS_NORM { 1 } else { 2 };
     let unknown = Row::centred_on(nothing, terms);
-    let (mut centred, mut scaled, mut number) = ([unknown; 2], [unknown; 2], 0);
+    let (mut centred, mut scaled, mut is_scaled, mut number) = ([unknown; 2], [unknown; 2], true, 0);
     while number < rows + 2 * lag {
         let stage = named_inlined!(|behind: usize| {
             let row = number.wrapping_sub(behind);
@@ -56,19 +56,23 @@ pub(super) unsafe fn run<S: Simd, T: Float, const KIND: u8>(simd: S, call: &Call
             ahead: [from.ahead, to.ahead],
         };
         turn.centring.is_busy &= Row::<S, T, KIND>::IS_CENTRED;
+        turn.writing.is_busy &= is_scaled;
         if Row::<S, T, KIND>::KEEPS_TERMS {
             turn.writing.from = turn.writing.to;
         }
         // SAFETY: a stage is busy only on a row of the matrices.
         unsafe { turn.run(terms) };
-        if turn.summing.is_busy && !turn.summed.scale([turn.sums.total(0), turn.sums.total(1)], terms, epsilon) {
-            rows = number - lag;
+        // Only a norm fails, so that row is the next to be written.
+        is_scaled =
+            !turn.summing.is_busy || turn.summed.scale([turn.sums.total(0), turn.sums.total(1)], terms, epsilon);
+        if !is_scaled {
+            // SAFETY: there is a bit for each row.
+            unsafe { *left.add((number - lag) / 64) |= 1 << ((number - lag) % 64) };
         }
         (centred[0], scaled[0]) = (centred[1], scaled[1]);
         (centred[lag - 1], scaled[lag - 1]) = (Row::centred_on(turn.gathered, terms), turn.summed);
         number = opaque(number + 1);
     }
-    rows
 }
 
 impl<S: Simd, T: Float, const KIND: u8> Turn<S, T, KIND> {
