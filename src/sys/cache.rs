@@ -1,7 +1,10 @@
-//! When a core gains from prefetching.
+//! The sizes of the caches, and when a core gains from prefetching.
 
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
+
+/// Of a cache line.
+pub const LINE_BYTES: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Caches {

@@ -10,7 +10,7 @@ mod memory;
 mod signals;
 
 pub use affinity::{current_cpu, leave_cpu, usable_cpus};
-pub use cache::Caches;
+pub use cache::{Caches, LINE_BYTES};
 pub use files::{file_size_limit, path_of};
 pub use float_mode::{Exception, StandardFloatMode};
 pub use fork::in_forked_children;

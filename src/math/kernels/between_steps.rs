@@ -2,8 +2,7 @@
 
 use crate::element::Dtype;
 use crate::simd::{Isa, Kernel, Simd, Vector, dispatch};
-
-pub const LINE_BYTES: usize = 64;
+use crate::sys::LINE_BYTES;
 
 /// Asks for `lines` from `start` on to be brought into the second cache. They need not exist.
 #[inline(always)]

@@ -4,12 +4,13 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
-use super::between_steps::{LINE_BYTES, prefetch, round_to_half};
+use super::between_steps::{prefetch, round_to_half};
 use super::{Kernel, Source};
 use crate::element::Dtype;
 use crate::error::Result;
 use crate::math::{Operand, Step};
 use crate::simd::Isa;
+use crate::sys::LINE_BYTES;
 use crate::tensor::Cursor;
 
 /// A chain's steps, with their kernels chosen. It writes no slot of an input.

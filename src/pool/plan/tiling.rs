@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::Region;
 use super::space::{CHANNELS, Space, WIDTH, volume};
 use crate::pool::shape::Axis;
+use crate::sys::LINE_BYTES;
 
 /// The least and the most that a tile should weigh: enough to hide its bookkeeping, yet within a second-level cache.
 const LIGHT_TILE: usize = 256 << 10;
@@ -19,7 +20,6 @@ const TILES_A_STAGE: usize = 4;
 /// The shortest stretch of memory that is worth a visit.
 const STRETCH_BYTES: usize = 256;
 const SHARED_SLICES: usize = 16;
-const CACHE_LINE: usize = 64;
 /// Kernels take up to this many rows at a time, and waste work on any that are left over.
 const ROW_MULTIPLE: usize = 4;
 
@@ -199,7 +199,7 @@ fn grown_tile(
 ) -> [usize; 5] {
     let evened = |axis: usize, most: usize| sizes[axis].div_ceil(sizes[axis].div_ceil(most.max(1)));
     let ([depth, height, width], stretch, line) =
-        (least.pooled, STRETCH_BYTES / element_bytes, CACHE_LINE / element_bytes);
+        (least.pooled, STRETCH_BYTES / element_bytes, LINE_BYTES / element_bytes);
     let mut tile = [1, evened(1, depth), evened(2, height), evened(WIDTH, width), sizes[CHANNELS]];
     let mut weight = weigh(tile);
     // Fewer channels make a heavy tile fit, but only a very heavy one is worth stretches of a single cache line.

@@ -3,6 +3,7 @@
 use super::{Access, MOST_OUTPUTS, OUT, STACKED_ELEMENTS, Strides, X, fineness};
 use crate::reduce::kernels::matrix::{Form, most_column_terms, row_roundings};
 use crate::simd::Isa;
+use crate::sys::LINE_BYTES;
 use crate::walk::{Axis, Walk};
 
 /// The outputs of a group. With few terms for each, more of them share the cost of a pass.
@@ -16,7 +17,6 @@ const REREAD_BYTES: usize = 128 << 10;
 const STREAMED_BYTES: usize = 512 << 10;
 /// Whole rows that share cache lines are copied together, up to this size in all.
 const TRANSPOSED_BYTES: usize = 1 << 20;
-const LINE_BYTES: usize = 64;
 /// Shorter runs of terms, or of outputs, are transposed.
 const SHORTEST_ROW: usize = 5;
 const FEWEST_COLUMNS: usize = 8;

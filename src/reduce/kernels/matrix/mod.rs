@@ -13,8 +13,7 @@ pub use pipeline::{Pipeline, PipelineKernel};
 pub use terms::Fold;
 
 use crate::simd::{Simd, prefetch};
-
-const LINE_BYTES: usize = 64;
+use crate::sys::LINE_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {

@@ -30,7 +30,7 @@ unsafe fn string_store<T: Lane>(plane: &Plane, row: usize) {
         let word = (from.read_unaligned().to_raw() as u64 & mask) * (u64::MAX / mask);
         to.cast::<[u64; 8]>().write_unaligned([word; 8]);
         to.add(bytes - 8).cast::<u64>().write_unaligned(word);
-        let head = to.addr().wrapping_neg() % super::CACHE_LINE / T::BYTES * T::BYTES;
+        let head = to.addr().wrapping_neg() % crate::sys::LINE_BYTES / T::BYTES * T::BYTES;
         std::arch::asm!(
             "rep stosq",
             inout("rdi") to.add(head) => _,

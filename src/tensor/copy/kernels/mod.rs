@@ -20,8 +20,6 @@ use crate::simd::Isa;
 use crate::tensor::{View, ViewMut};
 use crate::walk::{Axis, Walk};
 
-const CACHE_LINE: usize = 64;
-
 /// From this many bytes on, `memcpy` and string instructions are worth their start.
 const LONG_ROW: usize = 2048;
 

@@ -5,8 +5,9 @@
 
 use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
 
-use super::{CACHE_LINE, Copier, Plane};
+use super::{Copier, Plane};
 use crate::storage::Scratch;
+use crate::sys::LINE_BYTES;
 use crate::walk::Axis;
 
 /// A smaller destination may still be in cache when the caller reads it.
@@ -24,7 +25,7 @@ pub unsafe fn plane(copier: Copier, plane: &Plane) -> bool {
     if !plane.is_transpose() || rows.size * columns.size * width < TILE_BYTES {
         return false;
     }
-    let line = CACHE_LINE / width;
+    let line = LINE_BYTES / width;
     let tile_columns = (TILE_BYTES / width / rows.size.min(TILE_ROWS) / line * line).min(columns.size);
     let tile_rows = TILE_BYTES / width / tile_columns;
     let is_one_run = rows.strides[0] == tile_columns && columns.size == tile_columns;
@@ -35,7 +36,7 @@ pub unsafe fn plane(copier: Copier, plane: &Plane) -> bool {
     let pitch = if is_one_run { tile_columns } else { tile_columns + line };
     let Ok(buffer) = Scratch::take(tile_rows * pitch * width) else { return false };
     // The first strip is cut short, so that the others start on a line.
-    let lead = if tile_columns == columns.size { 0 } else { plane.to.addr() % CACHE_LINE / width };
+    let lead = if tile_columns == columns.size { 0 } else { plane.to.addr() % LINE_BYTES / width };
     for start in (0..columns.size + lead).step_by(tile_columns) {
         let (column, end) = (start.saturating_sub(lead), (start + tile_columns - lead).min(columns.size));
         for row in (0..rows.size).step_by(tile_rows) {
@@ -63,8 +64,8 @@ pub unsafe fn plane(copier: Copier, plane: &Plane) -> bool {
 /// `bytes` are writable at `to` and readable at `from`, and a fence follows before they are read.
 #[inline]
 unsafe fn stream(to: *mut u8, from: *const u8, bytes: usize) {
-    let head = (to.addr().wrapping_neg() % CACHE_LINE).min(bytes);
-    let tail = head + (bytes - head) / CACHE_LINE * CACHE_LINE;
+    let head = (to.addr().wrapping_neg() % LINE_BYTES).min(bytes);
+    let tail = head + (bytes - head) / LINE_BYTES * LINE_BYTES;
     // SAFETY: the three parts make up the bytes, and the middle one is aligned.
     unsafe {
         if tail - head < bytes {

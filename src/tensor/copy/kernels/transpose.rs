@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::{CACHE_LINE, Plane};
+use super::Plane;
 use crate::simd::{Isa, Kernel, Lane, Simd, Vector, dispatch};
+use crate::sys::LINE_BYTES;
 
 /// A segment of a register: the bytes within which every instruction set interleaves lanes.
 const SEGMENT: usize = 16;
@@ -54,7 +55,7 @@ impl<T: Lane, const TALL: bool> Kernel for Squares<'_, T, TALL> {
         let (height, width) = if TALL { (lanes, side) } else { (side, lanes) };
         // Rows a multiple of 512 bytes apart crowd into a few sets of the cache, so only a few can be unfinished.
         let is_crowded = (plane.rows.strides[0] * T::BYTES).is_multiple_of(512);
-        let band = if is_crowded { CACHE_LINE / T::BYTES } else { TILE_ROWS };
+        let band = if is_crowded { LINE_BYTES / T::BYTES } else { TILE_ROWS };
         for first_column in (0..columns).step_by(strip) {
             for first_row in (0..rows).step_by(band) {
                 let mut column = first_column;

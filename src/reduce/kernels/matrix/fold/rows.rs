@@ -6,9 +6,10 @@ use super::{
     CHAIN, Call, MOST_LANES, MOST_ROUNDINGS, TREE, bytes_of_lane, lost_from, only, prefetch_vectors, store, tree,
 };
 use crate::reduce::kernels::Reducer;
+use crate::reduce::kernels::matrix::Matrix;
 use crate::reduce::kernels::matrix::terms::{Operands, Pair, Terms};
-use crate::reduce::kernels::matrix::{LINE_BYTES, Matrix};
 use crate::simd::{Float, MAX_VECTOR_BYTES, Mask, Simd, Vector, opaque, rolled};
+use crate::sys::LINE_BYTES;
 
 /// A row of so many vectors pays for aligning its loads.
 const ALIGNED_VECTORS: usize = 2 * TREE;
