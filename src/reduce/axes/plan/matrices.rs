@@ -17,6 +17,10 @@ const REREAD_BYTES: usize = 128 << 10;
 const STREAMED_BYTES: usize = 512 << 10;
 /// Whole rows that share cache lines are copied together, up to this size in all.
 const TRANSPOSED_BYTES: usize = 1 << 20;
+/// A pipeline takes whole rows up to the first size, and needs several to keep its stages busy. Threads share a longer row.
+const PIPELINED_ROW_BYTES: usize = 640 << 10;
+const PIPELINED_BYTES: usize = 2 << 20;
+const PIPELINED_ROWS: usize = 8;
 /// Shorter runs of terms, or of outputs, are transposed.
 const SHORTEST_ROW: usize = 5;
 const FEWEST_COLUMNS: usize = 8;
@@ -40,6 +44,9 @@ pub struct Axes<'a> {
     pub reduced: &'a Walk<Strides>,
     /// Whether `x` needs a copy anyway.
     pub is_converted: bool,
+    /// Whether `out` has a lane for each element of `x`.
+    pub is_elementwise: bool,
+    pub threads: usize,
 }
 
 pub struct Matrices {
@@ -147,7 +154,13 @@ impl Axes<'_> {
     fn sizes(&self, form: Form, is_direct: bool, room: usize) -> (usize, usize) {
         let (across, along, terms, size) = (self.kept.inner(), self.reduced.inner(), self.reduced.count(), self.size);
         let (most_outputs, most_terms) = if is_direct { (across.size, along.size) } else { (self.kept.count(), terms) };
+        let is_pipelined = is_direct && self.is_elementwise && self.access == Access::Mapped && self.isa.interleaves();
         match form {
+            Form::Rows if is_pipelined && terms == along.size && terms <= PIPELINED_ROW_BYTES / size => {
+                let wanted = if along.strides[OUT] == 1 { self.kept.count() / self.threads } else { 1 };
+                let fewest = wanted.min(PIPELINED_BYTES / size / terms).clamp(1, PIPELINED_ROWS);
+                ((room / terms).clamp(fewest, OUTPUTS).min(most_outputs), terms)
+            }
             Form::Rows => {
                 // Outputs that share cache lines are copied together.
                 let together = if self.is_across_finer(&along) { across.size.min(LINE_BYTES / size) } else { 1 };

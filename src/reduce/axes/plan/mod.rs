@@ -1,5 +1,6 @@
 //! How a reduction along axes is cut up: the outputs into groups, and each output's terms into blocks. A kernel sees one
-//! block of one group at a time, as a matrix. Nothing here depends on the thread count, so neither do the bits.
+//! block of one group at a time, as a matrix. The thread count sets only how many long rows share a pipeline, which
+//! changes no bits.
 
 mod matrices;
 
@@ -122,7 +123,13 @@ impl Plan {
 
     /// The `axes` are those of `x`, the last first, and it has elements. The flags say whether `x` needs a copy anyway,
     /// and whether `out` does.
-    pub fn cut(&mut self, request: &Request, axes: &[Axis<Strides>], are_converted: [bool; 2]) -> Result<()> {
+    pub fn cut(
+        &mut self,
+        request: &Request,
+        axes: &[Axis<Strides>],
+        are_converted: [bool; 2],
+        threads: usize,
+    ) -> Result<()> {
         let is_reduced = |place: usize| request.reduced >> (axes.len() - 1 - place) & 1 == 1;
         let (mut kept, mut reduced) = (PerAxis::new(), PerAxis::new());
         for (place, &axis) in axes.iter().enumerate().filter(|(_, axis)| axis.size > 1) {
@@ -143,8 +150,9 @@ impl Plan {
 
         let (size, access) = (request.lanes.size(), request.access);
         let lanes = self.isa.vector_bytes() / size;
+        let (is_converted, is_elementwise) = (are_converted[X], !are_converted[OUT]);
         let Matrices { form, is_direct, group, block, batch_strides, stack_strides } =
-            Axes { isa: self.isa, access, size, kept, reduced, is_converted: are_converted[X] }.matrices();
+            Axes { isa: self.isa, access, size, kept, reduced, is_converted, is_elementwise, threads }.matrices();
         (self.batch_strides, self.stack_strides) = (batch_strides, stack_strides);
         let (dense, outer) = if form == Form::Rows { (along, across) } else { (across, along) };
         let is_out_direct = !are_converted[OUT]

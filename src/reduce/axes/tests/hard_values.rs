@@ -183,6 +183,38 @@ fn a_row_is_normalised_alike_alone_and_among_others_into_any_output() {
     }
 }
 
+/// The thread count sets which of them share a pipeline, and which hard ones share the passes.
+#[test]
+fn long_rows_are_normalised_alike_at_any_thread_count() {
+    use Normaliser::*;
+    let rng = &mut Rng::with_seed(5);
+    for (dtype, sizes) in [(Dtype::Float32, [11, 9001]), (Dtype::Float64, [11, 4500]), (Dtype::Float32, [5, 70_003])] {
+        let mut all = with_hard_rows(rng, dtype, sizes);
+        // Three rows in a run, each hard in its own way.
+        for (at, value) in all[..3 * sizes[1]].iter_mut().enumerate() {
+            *value = [0.1, 1e30 * rng.f64(), 1e6 + rng.f64()][at / sizes[1]];
+        }
+        let x = of_values(dtype, &sizes, &all);
+        for (isa, normaliser) in Isa::available()
+            .flat_map(|isa| [Softmax, LogSoftmax, Layer(0.0), RootMeanSquare(0.0)].map(|each| (isa, each)))
+        {
+            let norm = Normalisation { normaliser, reduced: 2, has_weights: [false; 2] };
+            let [together, in_threes, alone] =
+                [1, 3, 11].map(|threads| normalised(Execution { isa, threads }, &norm, &[&x]));
+            let case = format!("{normaliser:?} of {sizes:?} on {}", isa.name());
+            assert_each(&together, &alone, &case, is_same);
+            assert_each(&in_threes, &alone, &case, is_same);
+            let last = &values(&alone)[(sizes[0] - 1) * sizes[1]..];
+            let total = match normaliser {
+                Softmax => sum(last.iter().copied()),
+                LogSoftmax => sum(last.iter().map(|x| x.exp())),
+                _ => mean(last, |x| x * x),
+            };
+            assert_near(total, (1.0, 16.0), dtype, &|| case.clone());
+        }
+    }
+}
+
 #[test]
 fn a_statistic_of_halves_is_rounded_once() {
     let length = [-0.057464599609375, -0.284912109375];

@@ -177,7 +177,12 @@ pub fn for_each_group(
     }
     let lanes = request.lanes;
     let (mut plan, is_paired) = (Plan::empty(execution.isa), matches!(x, Input::Paired(..)));
-    plan.cut(request, &axes, [dtype != lanes || is_paired, out.dtype() != lanes || !is_elementwise])?;
+    plan.cut(
+        request,
+        &axes,
+        [dtype != lanes || is_paired, out.dtype() != lanes || !is_elementwise],
+        execution.threads,
+    )?;
     let (plan, first_block) = (&plan, &plan.blocks.block(0));
     let (axis, has_indices) = (request.reduced.max(1).ilog2() as usize, indices.is_some());
     let (is_exact, failure) = (dtype.is_integer(), Mutex::new(None));

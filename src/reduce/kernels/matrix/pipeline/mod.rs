@@ -1,5 +1,5 @@
-//! Normalises many rows in one loop. It finds the centre of one row, sums over an earlier one, and writes the results of
-//! one earlier still. So loads, arithmetic and stores are busy together, as they are not in a pass for each.
+//! Normalises many rows in one loop. It finds the centre of one row, sums over the one before, and writes the results of
+//! the one before that. So loads, arithmetic and stores are busy together, as they are not in a pass for each.
 
 mod row;
 mod stages;
@@ -21,16 +21,13 @@ impl Pipeline {
         matches!(self, Pipeline::Layer | Pipeline::RootMeanSquare)
     }
 
-    /// Shorter rows gain more from arithmetic on vectors of their sums. A softmax has five rows on their way, which must
-    /// stay near the first cache.
+    /// Shorter rows gain more from arithmetic on vectors of their sums.
     fn suits(self, terms: usize, lanes: usize, size: usize) -> bool {
-        const MOST_SOFTMAX_BYTES: usize = 16 << 10;
-        let fewest = match self {
-            Pipeline::Softmax | Pipeline::RootMeanSquare => lanes + 1,
-            Pipeline::Layer => 6 * lanes,
-            Pipeline::LogSoftmax => 768 / size,
-        };
-        terms >= fewest && (self.is_norm() || terms <= MOST_SOFTMAX_BYTES / size)
+        match self {
+            Pipeline::Softmax | Pipeline::RootMeanSquare => terms > lanes,
+            Pipeline::Layer => terms >= 6 * lanes,
+            Pipeline::LogSoftmax => terms >= 768 / size,
+        }
     }
 }
 

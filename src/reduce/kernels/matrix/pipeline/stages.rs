@@ -33,12 +33,9 @@ struct Turn<S: Simd, T: Float, const KIND: u8> {
 pub(super) unsafe fn run<S: Simd, T: Float, const KIND: u8>(simd: S, call: &Call) {
     let &Call { to: &to, from: &from, weights, epsilon, left } = call;
     let (Matrix { outputs: rows, terms, .. }, nothing) = (from, Row::<S, T, KIND>::nothing(simd));
-    // The rows from one stage to the next. With two, neither waits for the lanes of the other to be merged. With one, a
-    // norm's rows stay in the first cache beside its weights.
-    let lag = if Row::<S, T, KIND>::IS_NORM { 1 } else { 2 };
     let unknown = Row::centred_on(nothing, terms);
-    let (mut centred, mut scaled, mut is_scaled, mut number) = ([unknown; 2], [unknown; 2], true, 0);
-    while number < rows + 2 * lag {
+    let (mut centred, mut scaled, mut is_scaled, mut number) = (unknown, unknown, true, 0);
+    while number < rows + 2 {
         let stage = named_inlined!(|behind: usize| {
             let row = number.wrapping_sub(behind);
             let start = named_inlined!(|of: Matrix| of.data.cast::<T>().wrapping_add(row.wrapping_mul(of.stride)));
@@ -47,35 +44,46 @@ pub(super) unsafe fn run<S: Simd, T: Float, const KIND: u8>(simd: S, call: &Call
         let mut turn = Turn::<S, T, KIND> {
             centring: stage(0),
             gathered: nothing,
-            summing: stage(lag),
-            summed: centred[0],
+            summing: stage(1),
+            summed: centred,
             sums: RunningSums::new(simd),
-            writing: stage(2 * lag),
-            written: scaled[0],
+            writing: stage(2),
+            written: scaled,
             weights,
-            ahead: [from.ahead, to.ahead],
+            ahead: [0; 2],
         };
         turn.centring.is_busy &= Row::<S, T, KIND>::IS_CENTRED;
         turn.writing.is_busy &= is_scaled;
         if Row::<S, T, KIND>::KEEPS_TERMS {
             turn.writing.from = turn.writing.to;
         }
+        // An idle stage's row is another group's, or none.
+        let ahead = named_inlined!(|stage: Stage<T>, ahead: usize| if stage.is_busy { ahead } else { 0 });
+        turn.ahead = [ahead(turn.first_reader(), from.ahead), ahead(turn.first_writer(), to.ahead)];
         // SAFETY: a stage is busy only on a row of the matrices.
         unsafe { turn.run(terms) };
-        // Only a norm fails, so that row is the next to be written.
         is_scaled =
             !turn.summing.is_busy || turn.summed.scale([turn.sums.total(0), turn.sums.total(1)], terms, epsilon);
         if !is_scaled {
             // SAFETY: there is a bit for each row.
-            unsafe { *left.add((number - lag) / 64) |= 1 << ((number - lag) % 64) };
+            unsafe { *left.add((number - 1) / 64) |= 1 << ((number - 1) % 64) };
         }
-        (centred[0], scaled[0]) = (centred[1], scaled[1]);
-        (centred[lag - 1], scaled[lag - 1]) = (Row::centred_on(turn.gathered, terms), turn.summed);
+        (centred, scaled) = (Row::centred_on(turn.gathered, terms), turn.summed);
         number = opaque(number + 1);
     }
 }
 
 impl<S: Simd, T: Float, const KIND: u8> Turn<S, T, KIND> {
+    #[inline(always)]
+    fn first_reader(&self) -> Stage<T> {
+        if Row::<S, T, KIND>::IS_CENTRED { self.centring } else { self.summing }
+    }
+
+    #[inline(always)]
+    fn first_writer(&self) -> Stage<T> {
+        if Row::<S, T, KIND>::KEEPS_TERMS { self.summing } else { self.writing }
+    }
+
     /// # Safety
     /// The rows of the busy stages have so many `terms`, which are more than a vector.
     #[inline(always)]
@@ -90,6 +98,17 @@ impl<S: Simd, T: Float, const KIND: u8> Turn<S, T, KIND> {
             let x = if self.summing.is_busy { Vector::load(simd, self.summing.from.add(last)) } else { zero };
             let results =
                 if self.writing.is_busy { self.written.results(self.writing.from, self.weights, last) } else { zero };
+            // The first turn and the last do so little for a vector that testing for the other stages would show.
+            while !self.summing.is_busy && !self.writing.is_busy && self.centring.is_busy && at + 4 * lanes <= end {
+                prefetch_vectors::<S, T>(self.centring.from.add(at), self.ahead[0], 4);
+                self.centre::<4>(at);
+                at = opaque(at + 4 * lanes);
+            }
+            while !self.summing.is_busy && !self.centring.is_busy && self.writing.is_busy && at + 4 * lanes <= end {
+                prefetch_vectors::<S, T>(self.writing.to.add(at), self.ahead[1], 4);
+                self.write::<4>(at);
+                at = opaque(at + 4 * lanes);
+            }
             while at + 4 * lanes <= end {
                 self.step::<4>(at, inlined!(|x| exps_of_negatives(x)));
                 at = opaque(at + 4 * lanes);
@@ -121,31 +140,48 @@ impl<S: Simd, T: Float, const KIND: u8> Turn<S, T, KIND> {
         at: usize,
         exps: impl Fn([Vector<S, T>; COUNT]) -> [Vector<S, T>; COUNT],
     ) {
-        let (simd, lanes) = (self.gathered.simd, Vector::<S, T>::LANES);
-        let first_reader = if Row::<S, T, KIND>::IS_CENTRED { self.centring } else { self.summing };
-        let first_writer = if Row::<S, T, KIND>::KEEPS_TERMS { self.summing } else { self.writing };
-        prefetch_vectors::<S, T>(first_reader.from.wrapping_add(at), self.ahead[0], COUNT);
-        prefetch_vectors::<S, T>(first_writer.to.wrapping_add(at), self.ahead[1], COUNT);
+        prefetch_vectors::<S, T>(self.first_reader().from.wrapping_add(at), self.ahead[0], COUNT);
+        prefetch_vectors::<S, T>(self.first_writer().to.wrapping_add(at), self.ahead[1], COUNT);
         // SAFETY: the contracts are the same.
         unsafe {
-            let load = named_inlined!(|stage: Stage<T>| {
-                stage.from.add(at).cast::<[Vector<S, T>; COUNT]>().read_unaligned()
-            });
             if self.centring.is_busy {
-                let gathered = merged(load(self.centring), inlined!(|a, b| Row::<S, T, KIND>::gathered(a, b)));
-                self.gathered = Row::<S, T, KIND>::gathered(self.gathered, gathered);
+                self.centre::<COUNT>(at);
             }
             if self.summing.is_busy {
-                let terms = self.terms(load(self.summing), at, exps);
+                let terms = self.terms(Self::load(self.summing, at), at, exps);
                 self.add(terms);
             }
             if self.writing.is_busy {
-                let mut results = [Vector::splat(simd, T::ZERO); COUNT];
-                for (vector, result) in results.iter_mut().enumerate() {
-                    *result = self.written.results(self.writing.from, self.weights, at + vector * lanes);
-                }
-                self.writing.to.add(at).cast::<[Vector<S, T>; COUNT]>().write_unaligned(results);
+                self.write::<COUNT>(at);
             }
+        }
+    }
+
+    /// # Safety
+    /// The stage's row has so many vectors there. So it is for the next two.
+    #[inline(always)]
+    unsafe fn load<const COUNT: usize>(stage: Stage<T>, at: usize) -> [Vector<S, T>; COUNT] {
+        // SAFETY: the contracts are the same.
+        unsafe { stage.from.add(at).cast::<[Vector<S, T>; COUNT]>().read_unaligned() }
+    }
+
+    #[inline(always)]
+    unsafe fn centre<const COUNT: usize>(&mut self, at: usize) {
+        // SAFETY: the contracts are the same.
+        let x = unsafe { Self::load::<COUNT>(self.centring, at) };
+        let gathered = merged(x, inlined!(|a, b| Row::<S, T, KIND>::gathered(a, b)));
+        self.gathered = Row::<S, T, KIND>::gathered(self.gathered, gathered);
+    }
+
+    #[inline(always)]
+    unsafe fn write<const COUNT: usize>(&self, at: usize) {
+        let mut results = [self.gathered; COUNT];
+        // SAFETY: the contracts are the same.
+        unsafe {
+            for (vector, result) in results.iter_mut().enumerate() {
+                *result = self.written.results(self.writing.from, self.weights, at + vector * Vector::<S, T>::LANES);
+            }
+            self.writing.to.add(at).cast::<[Vector<S, T>; COUNT]>().write_unaligned(results);
         }
     }
 
