@@ -55,7 +55,6 @@ pub fn leave_cpu(_: usize) {}
 /// Linux has an affinity for each thread and none for the process, so that has to be pieced together.
 #[cfg(target_os = "linux")]
 mod linux {
-    use std::collections::BTreeSet;
     use std::ffi::{CStr, CString, c_int, c_void};
     use std::ptr::NonNull;
     use std::{env, fs, mem, process};
@@ -73,26 +72,29 @@ mod linux {
     /// Runs `body` with this thread, and so any that it starts, allowed on its own CPUs, on the main thread's, and on
     /// those over which OpenMP spreads its threads. A `taskset` around the program bounds all three.
     pub fn with_process_cpus<R>(body: impl FnOnce() -> R) -> R {
-        struct Restore(BTreeSet<usize>);
+        let _restore = allow_process_cpus();
+        body()
+    }
 
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                set_affinity(&self.0);
-            }
+    /// Gives this thread these CPUs back when it is dropped.
+    struct Restore(Vec<usize>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            set_affinity(&self.0);
         }
+    }
 
+    fn allow_process_cpus() -> Option<Restore> {
         let own = affinity_of(THIS_THREAD);
         // SAFETY: this only reads a number.
         let online = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
         if own.is_empty() || own.len() as libc::c_long >= online {
-            return body();
+            return None;
         }
-        let mut all = &own | &affinity_of(process::id() as pid_t);
-        all.extend(openmp_cpus());
         // Even if these are the thread's own CPUs: asking may have started a runtime, which then pinned the thread.
-        set_affinity(&all);
-        let _restore = Restore(own);
-        body()
+        set_affinity(&[&own[..], &affinity_of(process::id() as pid_t), &openmp_cpus()].concat());
+        Some(Restore(own))
     }
 
     /// The one that this thread is on, if the system will say.
@@ -132,7 +134,7 @@ mod linux {
     }
 
     /// Empty if the system will not say.
-    fn affinity_of(thread: pid_t) -> BTreeSet<usize> {
+    fn affinity_of(thread: pid_t) -> Vec<usize> {
         // SAFETY: a set is plain bits, of which the call writes and we read no more than it has.
         unsafe {
             let mut set: cpu_set_t = mem::zeroed();
@@ -141,11 +143,11 @@ mod linux {
         }
     }
 
-    fn set_affinity(cpus: &BTreeSet<usize>) {
+    fn set_affinity(cpus: &[usize]) {
         // SAFETY: a set is plain bits, of which we write and the call reads no more than it has.
         unsafe {
             let mut set: cpu_set_t = mem::zeroed();
-            cpus.range(..MOST_CPUS).for_each(|&cpu| libc::CPU_SET(cpu, &mut set));
+            cpus.iter().filter(|&&cpu| cpu < MOST_CPUS).for_each(|&cpu| libc::CPU_SET(cpu, &mut set));
             libc::sched_setaffinity(THIS_THREAD, size_of_val(&set), &set);
         }
     }
@@ -162,7 +164,10 @@ mod linux {
             OPENMP_RUNTIMES.iter().find(|runtime| name.starts_with(runtime.as_bytes()))?;
             CString::new(&line[line.iter().position(|&byte| byte == b'/')?..]).ok()
         });
-        paths.collect::<BTreeSet<_>>().iter().filter_map(|path| cpus_of_places(path)).flatten().collect()
+        // The mappings of one file are neighbours.
+        let mut paths: Vec<_> = paths.collect();
+        paths.dedup();
+        paths.iter().filter_map(|path| cpus_of_places(path)).flatten().collect()
     }
 
     fn cpus_of_places(runtime: &CStr) -> Option<Vec<usize>> {
