@@ -75,20 +75,73 @@ fn sums_of_tenths_keep_their_bound_at_every_width() {
     }
 }
 
+/// One term outweighs many equal ones, so that every addition to their sum may round the same way.
 #[test]
-fn a_long_softmax_is_within_eight_last_places() {
-    let softmax = Normalisation { normaliser: Normaliser::Softmax, reduced: 1, has_weights: [false; 2] };
-    for (isa, below) in Isa::available().flat_map(|isa| [0.25, 1.0, 3.5, 16.5, 95.0].map(|below| (isa, below))) {
-        for length in [255, 1001, 4096, 50_000] {
-            let mut row = vec![-below; length];
-            (row[0], row[7]) = (0.0, f64::NEG_INFINITY);
-            let x = of_values(Dtype::Float32, &[length], &row);
+fn a_softmax_is_within_eight_last_places_in_every_form() {
+    let rng = &mut Rng::with_seed(7);
+    let softmax = Normalisation { normaliser: Normaliser::Softmax, reduced: 2, has_weights: [false; 2] };
+    let rows = [7, 9, 48, 63, 150, 512, 1001].map(|length| [200_000 / length, length, 1]);
+    let long_rows = [[12, 50_000, 1], [3, 170_000, 1]];
+    let columns = [[1, 9, 9000], [1, 64, 2000], [1, 600, 300], [900, 14, 10], [200, 150, 3], [60, 100, 20]];
+    for sizes in rows.into_iter().chain(long_rows).chain(columns) {
+        let (mut all, outputs) = (vec![0.0; sizes.iter().product()], super::rows(&sizes, 2));
+        for places in &outputs {
+            let below = f64::from(rng.f32() * 14.0) + (sizes[1] as f64).ln();
+            places[1..].iter().for_each(|&place| all[place] = f64::from(-below as f32));
+            all[places[5]] = f64::NEG_INFINITY;
+        }
+        let x = of_values(Dtype::Float32, &sizes, &all);
+        for isa in Isa::available() {
             let got = values(&normalised(Execution { isa, threads: 1 }, &softmax, &[&x]));
-            for at in [0, 1, 7, length - 1] {
-                let wanted = (row[at] - log_sum_exp(&row)).exp();
-                let last_place = f64::from((wanted as f32).next_up() - wanted as f32);
-                let slack = if at == 7 { 0.0 } else { 8.0 * last_place };
-                assert!((got[at] - wanted).abs() <= slack, "{length} of {below} on {}", isa.name());
+            for places in &outputs {
+                let total = 1.0 + (sizes[1] - 2) as f64 * all[places[1]].exp();
+                assert_eq!(got[places[5]], 0.0);
+                for place in [places[0], places[1], places[sizes[1] - 1]] {
+                    let wanted = all[place].exp() / total;
+                    let errors = (got[place] - wanted).abs() / f64::from((wanted as f32).next_up() - wanted as f32);
+                    assert!(errors <= 8.0, "{errors} last places in {sizes:?} on {}", isa.name());
+                }
+            }
+        }
+    }
+}
+
+/// The columns fill a strip, overlap in the last, or are cut into groups. A few have no finite result.
+#[test]
+fn a_softmax_of_columns_is_the_same_into_any_output() {
+    let rng = &mut Rng::with_seed(6);
+    for sizes @ [_, rows, width] in [[3, 2, 32], [5, 3, 64], [2, 21, 100], [1, 9, 4099], [2, 150, 129], [1, 7, 43]] {
+        let mut all = vec![0.0; sizes.iter().product()];
+        for (number, places) in super::rows(&sizes, 2).into_iter().enumerate() {
+            let below = f64::from(rng.u8(..64)) / 8.0;
+            places.iter().for_each(|&place| all[place] = 40.0 - below);
+            all[places[rng.usize(..rows)]] =
+                [f64::NAN, f64::INFINITY, f64::NEG_INFINITY].get(number % 17).map_or(40.0, |&x| x);
+        }
+        let cases =
+            Isa::available().flat_map(|isa| [Normaliser::Softmax, Normaliser::LogSoftmax].map(|each| (isa, each)));
+        for (isa, normaliser) in cases {
+            let (norm, execution) =
+                (Normalisation { normaliser, reduced: 2, has_weights: [false; 2] }, Execution { isa, threads: 1 });
+            let (x, case) =
+                (of_values(Dtype::Float32, &sizes, &all), format!("{normaliser:?} of {width} on {}", isa.name()));
+            let apart = normalised(execution, &norm, &[&x]);
+            let got = values(&apart);
+            for places in super::rows(&sizes, 2) {
+                let total = log_sum_exp(&places.iter().map(|&place| all[place] - 40.0).collect::<Vec<_>>());
+                for place in places {
+                    let log = if total.is_finite() { all[place] - 40.0 - total } else { f64::NAN };
+                    let wanted = match normaliser {
+                        Normaliser::Softmax => (log.exp(), 8.0 * log.exp().log2().floor().exp2()),
+                        _ => (log, 4.0 * (1.0 + log.abs() + total.abs())),
+                    };
+                    assert_near(got[place], wanted, Dtype::Float32, &|| format!("{case}, place {place}"));
+                }
+            }
+            for tensor in [&*scattered(rng, Dtype::Float32, &sizes, false), &x] {
+                let (out, input) = (Output { name: "out", tensor, sizes: &sizes }, Input { name: "x", tensor: &x });
+                borrow_in_place(out, [input], |out, inputs| norm.run(execution, out, inputs)).unwrap();
+                assert_each(tensor, &apart, &case, is_same);
             }
         }
     }

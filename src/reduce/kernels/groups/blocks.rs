@@ -4,7 +4,7 @@ use super::{Group, Input, Job, Kept, Region, Team, lock, stacks, totals};
 use crate::element::Dtype;
 use crate::layout::{PerAxis, sort_few};
 use crate::reduce::axes::plan::{Access, EXTRA, OUT, X};
-use crate::reduce::kernels::matrix::{Form, Matrix};
+use crate::reduce::kernels::matrix::{Form, Matrix, STRIP_BYTES};
 use crate::simd::MAX_VECTOR_BYTES;
 use crate::tensor::{View, ViewMut, copy, fill};
 use crate::walk::{Block, Shape};
@@ -27,7 +27,7 @@ pub struct Buffers<'a> {
     pub work: &'a mut [u8],
     /// A vector for each row whose exponentials are summed.
     pub row_sums: &'a mut [u8],
-    /// For the fold of a stack.
+    /// For the fold of a stack, or for a strip of columns.
     pub columns: &'a mut [u8],
     /// A kernel's totals for a block, and the same widened.
     pub partials: [&'a mut [u8]; 2],
@@ -49,7 +49,11 @@ impl<'a> Buffers<'a> {
             weights,
             only(has_steps, elements),
             if plan.form == Form::Rows && plan.access == Access::Mapped { width * MAX_VECTOR_BYTES } else { 0 },
-            if plan.stack_strides.is_some() { stacks::BUFFER_BYTES } else { 0 },
+            match plan.stack_strides {
+                Some(_) => stacks::BUFFER_BYTES,
+                None if plan.form == Form::Columns && job.is_elementwise => plan.blocks.capacity() * STRIP_BYTES,
+                None => 0,
+            },
             width * size,
             width * size,
             totals::bytes(width),

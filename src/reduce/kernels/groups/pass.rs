@@ -13,7 +13,7 @@ use crate::math::{self, Function, Scalar, Source};
 use crate::parallel;
 use crate::reduce::Extremum;
 use crate::reduce::axes::plan::{Access, OUT, POSITION, X};
-use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, Map, MapKernel, Matrix, Sums};
+use crate::reduce::kernels::matrix::{Fold, FoldKernel, Form, MOST_SOFTMAX_ROUNDINGS, Map, MapKernel, Matrix, Sums};
 use crate::sys::Exception;
 
 /// A number for each output, in lanes. A fold uses the centre.
@@ -114,17 +114,24 @@ impl Group<'_, '_> {
     /// Sets a `parameter` to the totals of a `pass`, or to a `function` of them and its `y`.
     #[inline(never)]
     fn fold_into(&mut self, parameter: Parameter, function: Option<(Function, f64)>, pass: Pass) {
-        let (job, count) = (self.job, self.count());
+        let (job, count, is_compensated) = (self.job, self.count(), pass.fold == Some(Fold::Compensated));
         let Some(buffers) = self.team.of_one_block(job.plan) else {
             self.run(pass);
+            if is_compensated {
+                self.update(inlined!(|output| output.total += output.second));
+            }
             function.inspect(|&(function, y)| self.apply(function, y));
             return self.set(parameter, Field::Total);
         };
-        let totals = buffers.partials[0].as_mut_ptr();
+        let [totals, lost] = buffers.partials.each_mut().map(|partials| partials.as_mut_ptr());
         self.run(Pass { lanes: Some(&AtomicPtr::new(totals)), ..pass });
         let to = self.state.parameters[parameter.offset(job)..][..count * job.lanes.size()].as_mut_ptr();
-        // SAFETY: both have a lane for each output, and they are apart.
+        // SAFETY: all three have a lane for each output, and they are apart.
         unsafe {
+            if is_compensated {
+                let [sums, lost] = [Source::Run(totals), Source::Run(lost)];
+                math::Kernel::of(Function::Add, job.lanes, job.plan.isa).call(totals, &[sums, lost, lost], count);
+            }
             let Some((function, y)) = function else {
                 return to.copy_from_nonoverlapping(totals, count * job.lanes.size());
             };
@@ -152,13 +159,15 @@ impl Group<'_, '_> {
         self.fold_into(Parameter::Centre, None, Pass { fold: Some(Fold::Largest), drops_nan: true, ..Pass::default() });
     }
 
-    /// Sets a `parameter` to a `function` of the sum of what the `steps` make. If it `keeps` those terms and can, it
-    /// says so.
+    /// Sets a `parameter` to a `function` of the sum of the exponentials that the `steps` make. If it `keeps` those terms
+    /// and can, it says so. Kept terms are a softmax's, whose sum may be rounded only a few times.
     pub fn sum_into(&mut self, parameter: Parameter, function: Function, steps: &[Step], keeps: bool) -> bool {
         let plan = self.job.plan;
         let stores = keeps && plan.is_matrix(OUT) && !plan.keeps_in_buffer;
         let keeps_terms = stores || keeps && plan.keeps_in_buffer;
-        let pass = Pass { steps, stores, keeps_terms, fold: Some(Fold::Sum), ..Pass::default() };
+        let is_compensated = keeps && plan.form != Form::Rows && plan.terms > MOST_SOFTMAX_ROUNDINGS;
+        let fold = if is_compensated { Fold::Compensated } else { Fold::Sum };
+        let pass = Pass { steps, stores, keeps_terms, fold: Some(fold), ..Pass::default() };
         self.fold_into(parameter, Some((function, 0.0)), pass);
         keeps_terms
     }

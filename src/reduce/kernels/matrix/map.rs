@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::running_sum::RunningSums;
+use super::running_sum::{RunningSums, across};
 use super::{Form, Matrix, prefetch_vectors};
 use crate::element::Dtype;
 use crate::math::exps_of_negatives;
@@ -240,9 +240,11 @@ impl<T: Float> Run<T> {
                 prefetch_vectors::<S, T>(from.add(at), ahead[0], vectors);
                 prefetch_vectors::<S, T>(to.add(at), ahead[1], vectors);
             });
-            let mut sum = RunningSums::new(simd);
-            let mut add = named_inlined!(|terms: Vector<S, T>| if is_row {
-                sum.add([terms])
+            let mut sum = RunningSums::of_exponentials(simd, 4);
+            let mut add = named_inlined!(|terms: Vector<S, T>, is_single: bool| match is_row {
+                true if is_single && const { is_unrolled::<S, T>(MAP) } => sum.add_last([terms]),
+                true => sum.add([terms]),
+                false => {}
             });
             // A long run starts with a part of a vector, so that no store straddles cache lines. The bits of a sum must
             // not depend on an address.
@@ -253,7 +255,7 @@ impl<T: Float> Run<T> {
                     let mut result = mapped!(First(part), at);
                     if is_exponential {
                         [result] = exps_of_negatives([result]);
-                        add(Mask::between(simd, 0, part).select(result, zero));
+                        add(Mask::between(simd, 0, part).select(result, zero), true);
                     }
                     prefetch(at, 1);
                     if stores {
@@ -271,7 +273,7 @@ impl<T: Float> Run<T> {
                     ];
                     if is_exponential {
                         results = exps_of_negatives(results);
-                        add((results[0] + results[1]) + (results[2] + results[3]));
+                        add((results[0] + results[1]) + (results[2] + results[3]), false);
                     }
                     prefetch(at, 4);
                     if stores {
@@ -287,7 +289,7 @@ impl<T: Float> Run<T> {
                     let mut result = mapped!(Whole, at);
                     if is_exponential {
                         [result] = exps_of_negatives([result]);
-                        add(result);
+                        add(result, true);
                     }
                     prefetch(at, 1);
                     if stores {
@@ -298,7 +300,13 @@ impl<T: Float> Run<T> {
                 part = length - at;
             }
             if let Some(Sums { vectors, .. }) = sums {
-                sum.total(0).store(vectors.cast::<T>().add(number * lanes));
+                let mut total = sum.total(0);
+                // A softmax brings only long rows here, or rows of one vector. The former cannot afford a plain merge of lanes.
+                if const { S::INTERLEAVES } && length >= 16 * lanes {
+                    let merged = sum.total_across(across(total, inlined!(|a, b| a + b)));
+                    total = Mask::between(simd, 0, 1).select(merged, zero);
+                }
+                total.store(vectors.cast::<T>().add(number * lanes));
             }
         }
     }

@@ -1,15 +1,19 @@
 //! Kernels on a matrix that holds some terms of each of several outputs. A fold reduces each output's terms, and a map
-//! changes them. Either may have parameters: a number for each output. A pipeline does all of a normaliser's at once.
+//! changes them. Either may have parameters: a number for each output. A pipeline does all of a normaliser's at once
+//! for rows, and strips do so for the softmax of columns.
 
 mod fold;
 mod map;
 mod pipeline;
 mod running_sum;
+mod strips;
 mod terms;
 
 pub use fold::{FoldKernel, HALVED_BYTES, band_rows, most_column_terms, row_roundings};
 pub use map::{Map, MapKernel, Sums, are_columns_one_run};
 pub use pipeline::{Pipeline, PipelineKernel};
+pub use running_sum::MOST_SOFTMAX_ROUNDINGS;
+pub use strips::{STRIP_BYTES, StripKernel};
 pub use terms::Fold;
 
 use crate::simd::{Simd, prefetch};

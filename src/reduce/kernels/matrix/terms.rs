@@ -1,5 +1,6 @@
 //! What each fold takes from an element, and the reducer that merges those terms.
 
+use super::running_sum::two_sum;
 use crate::element::Element;
 use crate::reduce::kernels::extremes::{Extreme, NanWins};
 use crate::reduce::kernels::sums::Sum;
@@ -10,6 +11,8 @@ use crate::simd::{Float, Lane, Simd, Vector};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fold {
     Sum,
+    /// The sum of finite values down columns, and what its roundings lost, but for three.
+    Compensated,
     Squares,
     /// The sum of the values that are not NaN, and their count.
     Present,
@@ -31,11 +34,11 @@ pub enum Fold {
 
 impl Fold {
     pub fn totals(self) -> usize {
-        if matches!(self, Fold::Present | Fold::Moments | Fold::Digits) { 2 } else { 1 }
+        if matches!(self, Fold::Compensated | Fold::Present | Fold::Moments | Fold::Digits) { 2 } else { 1 }
     }
 
     pub fn is_sum(self) -> bool {
-        matches!(self, Fold::Sum | Fold::Squares | Fold::Present | Fold::Moments | Fold::Digits)
+        matches!(self, Fold::Sum | Fold::Compensated | Fold::Squares | Fold::Present | Fold::Moments | Fold::Digits)
     }
 
     pub fn finds(self) -> bool {
@@ -62,8 +65,9 @@ pub trait Terms<T: Float> {
     const FINDS: bool = Self::HAS_PARAMETER && Self::Reducer::IS_IDEMPOTENT;
     /// Whether it looks for an int64.
     const IS_INTEGER: bool;
-    /// Whether it only serves int64s or rare values, and so gets no loop for short rows.
+    /// Whether it serves too few calls to get loops for short rows and small matrices.
     const IS_RARE: bool;
+    const IS_COMPENSATED: bool;
 
     fn of<S: Simd>(operands: Operands<S, T>) -> Pair<S, T>;
 
@@ -89,6 +93,16 @@ pub trait Terms<T: Float> {
 
     #[inline(always)]
     fn merge<S: Simd>(earlier: Pair<S, T>, later: Pair<S, T>) -> Pair<S, T> {
+        if Self::IS_COMPENSATED {
+            let [sum, lost] = two_sum(earlier[0], later[0]);
+            return [sum, earlier[1] + later[1] + lost];
+        }
+        Self::merge_plainly(earlier, later)
+    }
+
+    /// The same with no compensation, for a few terms.
+    #[inline(always)]
+    fn merge_plainly<S: Simd>(earlier: Pair<S, T>, later: Pair<S, T>) -> Pair<S, T> {
         let partial = named_inlined!(|value: Vector<S, T>| Partial { value: value.cast(), index: value.cast() });
         let merge = named_inlined!(|a, b| Self::Reducer::merge(partial(a), partial(b)).value.cast());
         [merge(earlier[0], later[0]), if Self::IS_PAIR { merge(earlier[1], later[1]) } else { earlier[1] }]
@@ -98,6 +112,9 @@ pub trait Terms<T: Float> {
 macro_rules! terms {
     (@is_integer FindInteger) => { true };
     (@is_integer $other:ident) => { false };
+    (@is_compensated Compensated) => { true };
+    (@is_compensated $other:ident) => { false };
+    (@is_rare Compensated) => { true };
     (@is_rare Digits) => { true };
     (@is_rare LargestInteger) => { true };
     (@is_rare FindInteger) => { true };
@@ -113,6 +130,7 @@ macro_rules! terms {
             const IS_PAIR: bool = $is_pair;
             const IS_INTEGER: bool = terms!(@is_integer $name);
             const IS_RARE: bool = terms!(@is_rare $name);
+            const IS_COMPENSATED: bool = terms!(@is_compensated $name);
             const HAS_PARAMETER: bool = $(terms!(@is_parameter $field))||+;
 
             #[inline(always)]
@@ -130,6 +148,7 @@ fn number<S: Simd, T: Float>(beside: Vector<S, T>, value: f64) -> Vector<S, T> {
 
 terms! {
     Plain, Sum<T, T, false>, false, |x| [x; 2];
+    Compensated, Sum<T, T, false>, true, |x| [x, number(x, -0.0)];
     Squares, Sum<T, T, false>, false, |x| [x * x; 2];
     Present, Sum<T, T, false>, true, |x| {
         let (is_number, zero) = (x.equal(x), number(x, 0.0));

@@ -1,27 +1,62 @@
-//! Softmax and the norms of layers, in a pipeline.
+//! Softmax and the norms of layers: rows in a pipeline, and columns in strips.
 
 use std::ops::Range;
+use std::ptr::null_mut;
 
 use crate::layout::PerAxis;
 use crate::reduce::axes::plan::{MOST_OUTPUTS, OUT, X};
-use crate::reduce::kernels::groups::blocks::Place;
-use crate::reduce::kernels::groups::{Group, Kept, Team};
-use crate::reduce::kernels::matrix::{Form, Matrix, Pipeline, PipelineKernel};
+use crate::reduce::kernels::groups::blocks::{Buffers, Place};
+use crate::reduce::kernels::groups::{Group, Job, Kept, Team};
+use crate::reduce::kernels::matrix::{Form, Matrix, Pipeline, PipelineKernel, StripKernel};
+
+impl Job<'_> {
+    /// A block of `out` where it lies, or else the buffer that is to be copied there.
+    #[inline(never)]
+    fn destination(&self, buffers: &mut Buffers, place: Place) -> Matrix {
+        if self.plan.is_matrix(OUT) {
+            self.matrix_of(OUT, place)
+        } else {
+            self.packed(place, buffers.work.as_mut_ptr())
+        }
+    }
+}
 
 impl Group<'_, '_> {
-    /// Normalises rows in a `pipeline`, and calls `rest` on any that it leaves. Only a norm has an `epsilon`.
+    /// Normalises what it can, and calls `rest` on any outputs that it leaves. Only a norm has an `epsilon`.
     pub fn normalise_at_once(&mut self, pipeline: Pipeline, epsilon: f64, rest: &dyn Fn(&mut Group)) {
+        match self.job.plan.form {
+            Form::Rows => self.normalise_rows(pipeline, epsilon, rest),
+            Form::Columns if !pipeline.is_norm() => self.softmax_of_columns(pipeline == Pipeline::LogSoftmax, rest),
+            _ => rest(self),
+        }
+    }
+
+    fn softmax_of_columns(&mut self, takes_logarithm: bool, rest: &dyn Fn(&mut Group)) {
+        let (job, plan) = (self.job, self.job.plan);
+        let place = Place { kept: self.kept, reduced: job.first_block, number: 0 };
+        let kernel = StripKernel::of(job.packed(place, null_mut()).outputs, job.lanes, plan.isa);
+        let Some((buffers, kernel)) = self.team.of_one_block(plan).zip(kernel) else { return rest(self) };
+        let (x, out) = (job.read(buffers, place), job.destination(buffers, place));
+        // SAFETY: `out` is the thread's buffer or its block of the output, `x` is that or apart from it, and the buffer
+        // for columns was sized for a strip.
+        unsafe { kernel.call(&out, &x, buffers.columns.as_mut_ptr(), takes_logarithm) };
+        if !plan.is_matrix(OUT) {
+            job.write_block(place, buffers.work);
+        }
+    }
+
+    fn normalise_rows(&mut self, pipeline: Pipeline, epsilon: f64, rest: &dyn Fn(&mut Group)) {
         let (job, kept, plan, size) = (self.job, self.kept, self.job.plan, self.job.lanes.size());
-        let kernel = PipelineKernel::of(pipeline, plan.terms, job.lanes, plan.isa).filter(|_| plan.form == Form::Rows);
+        let kernel = PipelineKernel::of(pipeline, plan.terms, job.lanes, plan.isa);
         let Some((buffers, kernel)) = self.team.of_one_block(plan).zip(kernel) else { return rest(self) };
         let place = Place { kept, reduced: job.first_block, number: 0 };
         let weights = if pipeline.is_norm() { job.weights(buffers, place) } else { [std::ptr::null(); 2] };
-        let (mut x, mut out) = (job.read(buffers, place), job.packed(place, buffers.work.as_mut_ptr()));
+        let (mut x, mut out) = (job.read(buffers, place), job.destination(buffers, place));
         if plan.is_matrix(X) {
             x.ahead = job.bytes_ahead();
         }
         if plan.is_matrix(OUT) {
-            out = Matrix { ahead: job.bytes_ahead(), ..job.matrix_of(OUT, place) };
+            out.ahead = job.bytes_ahead();
         }
         let mut left = [0; MOST_OUTPUTS / 64];
         // SAFETY: `out` is the thread's buffer or its block of the output, and `x` is that or apart from it.

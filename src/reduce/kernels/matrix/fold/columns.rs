@@ -196,7 +196,8 @@ impl<S: Simd, T: Float> Band<S, T> {
             }
             while left > 0 {
                 // Only a sum minds a long chain.
-                let (mut chains, count) = (identity, if F::Reducer::IS_SUM { left.min(TREE) } else { left });
+                let longest = if F::IS_COMPENSATED { TREE / 2 } else { TREE };
+                let (mut chains, count) = (identity, if F::Reducer::IS_SUM { left.min(longest) } else { left });
                 for _ in rolled(count) {
                     if access.count().is_none() {
                         prefetch_vectors::<S, T>(at, ahead, VECTORS);
@@ -208,7 +209,7 @@ impl<S: Simd, T: Float> Band<S, T> {
                         }
                         let x = access.load(at, Vector::splat(simd, T::ZERO));
                         let term = F::of(Operands { x, parameter, flipped_bits, minus_position });
-                        chains[vector] = F::merge(chains[vector], term);
+                        chains[vector] = F::merge_plainly(chains[vector], term);
                     }
                     (at, minus_position) = (at.wrapping_add(stride), minus_position - one);
                 }

@@ -47,7 +47,7 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
                 }
                 let earlier = total;
                 total = F::merge(earlier, chain);
-                if F::Reducer::IS_SUM && left >= 4 * lanes {
+                if F::Reducer::IS_SUM && !F::IS_COMPENSATED && left >= 4 * lanes {
                     lost = lost_from(earlier, chain, total);
                 }
             }

@@ -58,6 +58,7 @@ impl FoldKernel {
                 }
                 match fold {
                     Fold::Sum => either!(terms::Plain),
+                    Fold::Compensated => either!(terms::Compensated),
                     Fold::Squares => either!(terms::Squares),
                     Fold::Present => either!(terms::Present),
                     Fold::Moments => either!(terms::Moments),
@@ -91,6 +92,7 @@ fn kernel<S: Simd, T: Float + Element, F: Terms<T>>(form: Form) -> FoldKernel {
     FoldKernel(unsafe {
         match form {
             Form::Interleaved if const { !S::INTERLEAVES } => panic!("the portable kernels have no such form"),
+            Form::Rows if const { F::IS_COMPENSATED } => panic!("rows are compensated as their terms are made"),
             Form::Interleaved => |call| S::assume().enter(inlined!(|| interleaved::run::<S, T, F>(S::assume(), call))),
             Form::Rows => |call| S::assume().enter(inlined!(|| rows::run::<S, T, F>(S::assume(), call))),
             Form::Columns => |call| S::assume().enter(inlined!(|| columns::run::<S, T, F>(S::assume(), call))),
@@ -109,16 +111,17 @@ fn tree<S: Simd, T: Float, F: Terms<T>>(
     if const { !S::INTERLEAVES } {
         let mut total = F::identity(simd);
         for first in rolled(count / 4).map(|four| 4 * four) {
-            let chain =
-                rolled(4).fold(F::identity(simd), inlined!(|chain, place| F::merge(chain, term(first + place))));
+            let chain = rolled(4)
+                .fold(F::identity(simd), inlined!(|chain, place| F::merge_plainly(chain, term(first + place))));
             total = F::merge(total, chain);
         }
         return total;
     }
     let mut four = named_inlined!(|first: usize| {
-        F::merge(F::merge(term(first), term(first + 1)), F::merge(term(first + 2), term(first + 3)))
+        let earlier = F::merge_plainly(term(first), term(first + 1));
+        F::merge_plainly(earlier, F::merge_plainly(term(first + 2), term(first + 3)))
     });
-    if count == 4 { four(0) } else { F::merge(four(0), four(4)) }
+    if count == 4 { four(0) } else { F::merge_plainly(four(0), four(4)) }
 }
 
 /// What each of some `sums` lacks of its two terms, as in Kahan's summation. It is 0 if the sum is not finite.

@@ -2,6 +2,7 @@
 
 use super::Pipeline;
 use crate::math::log_of;
+use crate::reduce::kernels::matrix::running_sum::{MOST_SOFTMAX_ROUNDINGS, RunningSums, across};
 use crate::simd::{Float, Simd, Vector};
 
 /// What is known of a row so far, in every lane. Its `KIND` is a [`Pipeline`].
@@ -46,14 +47,21 @@ impl<S: Simd, T: Float, const KIND: u8> Row<S, T, KIND> {
         if Self::IS_CENTRED { x - self.centre } else { x }
     }
 
-    /// Takes the lanes of the sum of the exponentials, or of the centred terms and of their squares. Says whether those
+    /// Takes the sum of the exponentials, or of the centred terms and of their squares. Says whether those
     /// are precise enough.
     #[inline(always)]
-    pub fn scale(&mut self, [sum, squares]: [Vector<S, T>; 2], terms: usize, epsilon: f64) -> bool {
+    pub fn scale(&mut self, sums: RunningSums<S, T, 2>, terms: usize, epsilon: f64) -> bool {
+        let (sum, squares) = (sums.total(0), sums.total(1));
         let splat = named_inlined!(|value: f64| Vector::splat(sum.simd, T::from_f64(value)));
         let total = named_inlined!(|lanes| across(lanes, inlined!(|a, b| a + b)));
         if Self::KEEPS_TERMS {
-            self.factor = splat(1.0) / total(sum);
+            // A row of one or two steps may have roundings to spare for a plain merge of lanes. Four single vectors take
+            // one more than a step does.
+            let lanes = Vector::<S, T>::LANES;
+            let most = lanes << (MOST_SOFTMAX_ROUNDINGS - lanes.ilog2() as usize).min(3);
+            let is_short = terms <= most - lanes || terms == most;
+            self.factor =
+                splat(1.0) / if is_short { total(sum) } else { sums.total_across(splat(terms as i32 as f64)) };
         } else if !Self::IS_NORM {
             self.offset = -log_of(total(sum));
         } else {
@@ -86,17 +94,4 @@ impl<S: Simd, T: Float, const KIND: u8> Row<S, T, KIND> {
             }
         }
     }
-}
-
-/// Gives every lane the merge of them all.
-#[inline(always)]
-fn across<S: Simd, T: Float>(
-    mut lanes: Vector<S, T>,
-    merge: impl Fn(Vector<S, T>, Vector<S, T>) -> Vector<S, T>,
-) -> Vector<S, T> {
-    for round in 0..Vector::<S, T>::LANES.ilog2() {
-        let partners = Vector::byte_positions(lanes.simd) ^ Vector::splat(lanes.simd, (S::BYTES >> (round + 1)) as u8);
-        lanes = merge(lanes, lanes.permute(partners));
-    }
-    lanes
 }

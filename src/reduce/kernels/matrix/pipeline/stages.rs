@@ -46,7 +46,11 @@ pub(super) unsafe fn run<S: Simd, T: Float, const KIND: u8>(simd: S, call: &Call
             gathered: nothing,
             summing: stage(1),
             summed: centred,
-            sums: RunningSums::new(simd),
+            sums: if Row::<S, T, KIND>::KEEPS_TERMS {
+                RunningSums::of_exponentials(simd, 4)
+            } else {
+                RunningSums::new(simd)
+            },
             writing: stage(2),
             written: scaled,
             weights,
@@ -62,8 +66,7 @@ pub(super) unsafe fn run<S: Simd, T: Float, const KIND: u8>(simd: S, call: &Call
         turn.ahead = [ahead(turn.first_reader(), from.ahead), ahead(turn.first_writer(), to.ahead)];
         // SAFETY: a stage is busy only on a row of the matrices.
         unsafe { turn.run(terms) };
-        is_scaled =
-            !turn.summing.is_busy || turn.summed.scale([turn.sums.total(0), turn.sums.total(1)], terms, epsilon);
+        is_scaled = !turn.summing.is_busy || turn.summed.scale(turn.sums, terms, epsilon);
         if !is_scaled {
             // SAFETY: there is a bit for each row.
             unsafe { *left.add((number - 1) / 64) |= 1 << ((number - 1) % 64) };
@@ -214,7 +217,8 @@ impl<S: Simd, T: Float, const KIND: u8> Turn<S, T, KIND> {
         for &term in &terms[1..] {
             squares = term.mul_add(term, squares);
         }
-        self.sums.add([merged(terms, inlined!(|a, b| a + b)), squares]);
+        let sums = [merged(terms, inlined!(|a, b| a + b)), squares];
+        if COUNT == 1 { self.sums.add_last(sums) } else { self.sums.add(sums) }
     }
 }
 
