@@ -6,7 +6,6 @@ use super::{Input, check_dtype, check_floating, checked_axis};
 use crate::element::Dtype;
 use crate::error::{Result, refuse};
 use crate::layout::Sizes;
-use crate::math::Function;
 use crate::parallel::Execution;
 
 use crate::reduce::kernels::groups::{Field, Group, Operands, Parameter, Step, for_each_group};
@@ -122,10 +121,10 @@ fn softmax(group: &mut Group, takes_logarithm: bool) {
     // A NaN reaches every result through the sum.
     group.centre_on_largest();
     if takes_logarithm {
-        group.sum_into(Parameter::Residual, Function::Log, &[EXP], false);
+        group.log_of_sum_into(Parameter::Residual, &[EXP]);
         return group.store(&[SHIFT]);
     }
-    let is_kept = group.sum_into(Parameter::Factor, Function::Reci, &[EXP], true);
+    let is_kept = group.reciprocal_of_sum_into(Parameter::Factor, &[EXP]);
     if is_kept { group.store_kept(&[DIVIDE]) } else { group.store(&[EXP, DIVIDE]) }
 }
 

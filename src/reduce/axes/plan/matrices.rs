@@ -45,7 +45,7 @@ pub struct Axes<'a> {
     /// Whether `x` needs a copy anyway.
     pub is_converted: bool,
     /// Whether `out` has a lane for each element of `x`.
-    pub is_elementwise: bool,
+    pub writes_lanes: bool,
     pub threads: usize,
 }
 
@@ -154,7 +154,7 @@ impl Axes<'_> {
     fn sizes(&self, form: Form, is_direct: bool, room: usize) -> (usize, usize) {
         let (across, along, terms, size) = (self.kept.inner(), self.reduced.inner(), self.reduced.count(), self.size);
         let (most_outputs, most_terms) = if is_direct { (across.size, along.size) } else { (self.kept.count(), terms) };
-        let is_pipelined = is_direct && self.is_elementwise && self.access == Access::Mapped && self.isa.interleaves();
+        let is_pipelined = is_direct && self.writes_lanes && self.access == Access::Mapped && self.isa.interleaves();
         match form {
             Form::Rows if is_pipelined && terms == along.size && terms <= PIPELINED_ROW_BYTES / size => {
                 let wanted = if along.strides[OUT] == 1 { self.kept.count() / self.threads } else { 1 };

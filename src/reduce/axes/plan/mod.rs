@@ -150,9 +150,9 @@ impl Plan {
 
         let (size, access) = (request.lanes.size(), request.access);
         let lanes = self.isa.vector_bytes() / size;
-        let (is_converted, is_elementwise) = (are_converted[X], !are_converted[OUT]);
+        let (is_converted, writes_lanes) = (are_converted[X], !are_converted[OUT]);
         let Matrices { form, is_direct, group, block, batch_strides, stack_strides } =
-            Axes { isa: self.isa, access, size, kept, reduced, is_converted, is_elementwise, threads }.matrices();
+            Axes { isa: self.isa, access, size, kept, reduced, is_converted, writes_lanes, threads }.matrices();
         (self.batch_strides, self.stack_strides) = (batch_strides, stack_strides);
         let (dense, outer) = if form == Form::Rows { (along, across) } else { (across, along) };
         let is_out_direct = !are_converted[OUT]

@@ -1,9 +1,12 @@
 //! Plain formulas, and what the tests of reductions share.
 
 mod hard_values;
+mod normalisers;
 mod random;
 
 use std::cmp::Ordering;
+
+use fastrand::Rng;
 
 use super::testing::*;
 use super::{AxisReduction, Normalisation, Normaliser, Options, Statistic};
@@ -101,4 +104,11 @@ fn assert_near(got: f64, (wanted, slack): (f64, f64), dtype: Dtype, case: &dyn F
     let is_near =
         slack >= 0.0 && (got == wanted || wanted.is_finite() && (got - wanted).abs() <= slack * epsilon(dtype) + least);
     assert!(is_same(got, wanted) || is_near || overflows, "{}: {got:e}, not {wanted:e}", case());
+}
+
+/// Rows with large values, which need more passes, at some places among ordinary ones.
+fn with_hard_rows(rng: &mut Rng, dtype: Dtype, [rows, length]: [usize; 2]) -> Vec<f64> {
+    let large = 2f64.powi(if dtype == Dtype::Float64 { 900 } else { 100 });
+    let scales: Vec<_> = (0..rows).map(|_| if rng.u8(..5) == 0 { large } else { 1.0 }).collect();
+    (0..rows * length).map(|at| (rng.f64() * 4.0 - 1.0) * scales[at / length]).collect()
 }

@@ -51,7 +51,9 @@ impl<'a> Buffers<'a> {
             if plan.form == Form::Rows && plan.access == Access::Mapped { width * MAX_VECTOR_BYTES } else { 0 },
             match plan.stack_strides {
                 Some(_) => stacks::BUFFER_BYTES,
-                None if plan.form == Form::Columns && job.is_elementwise => plan.blocks.capacity() * STRIP_BYTES,
+                None if plan.form == Form::Columns && job.is_elementwise && job.lanes == Dtype::Float32 => {
+                    plan.blocks.capacity() * STRIP_BYTES
+                }
                 None => 0,
             },
             width * size,

@@ -159,16 +159,24 @@ impl Group<'_, '_> {
         self.fold_into(Parameter::Centre, None, Pass { fold: Some(Fold::Largest), drops_nan: true, ..Pass::default() });
     }
 
-    /// Sets a `parameter` to a `function` of the sum of the exponentials that the `steps` make. If it `keeps` those terms
-    /// and can, it says so. Kept terms are a softmax's, whose sum may be rounded only a few times.
-    pub fn sum_into(&mut self, parameter: Parameter, function: Function, steps: &[Step], keeps: bool) -> bool {
+    /// Sets a `parameter` to the logarithm of the sum of the exponentials that the `steps` make.
+    pub fn log_of_sum_into(&mut self, parameter: Parameter, steps: &[Step]) {
+        self.fold_into(parameter, Some((Function::Log, 0.0)), Pass { steps, fold: Some(Fold::Sum), ..Pass::default() });
+    }
+
+    /// The same with the reciprocal, and few roundings. It keeps the exponentials if it can, and says so.
+    pub fn reciprocal_of_sum_into(&mut self, parameter: Parameter, steps: &[Step]) -> bool {
         let plan = self.job.plan;
-        let stores = keeps && plan.is_matrix(OUT) && !plan.keeps_in_buffer;
-        let keeps_terms = stores || keeps && plan.keeps_in_buffer;
-        let is_compensated = keeps && plan.form != Form::Rows && plan.terms > MOST_SOFTMAX_ROUNDINGS;
-        let fold = if is_compensated { Fold::Compensated } else { Fold::Sum };
-        let pass = Pass { steps, stores, keeps_terms, fold: Some(fold), ..Pass::default() };
-        self.fold_into(parameter, Some((function, 0.0)), pass);
+        let stores = plan.is_matrix(OUT) && !plan.keeps_in_buffer;
+        let keeps_terms = stores || plan.keeps_in_buffer;
+        // Rows are summed as their exponentials are made.
+        let is_plain = plan.form == Form::Rows || plan.terms - 1 <= MOST_SOFTMAX_ROUNDINGS;
+        let fold = Some(if is_plain { Fold::Sum } else { Fold::Compensated });
+        self.fold_into(
+            parameter,
+            Some((Function::Reci, 0.0)),
+            Pass { steps, stores, keeps_terms, fold, ..Pass::default() },
+        );
         keeps_terms
     }
 
@@ -222,7 +230,7 @@ impl Group<'_, '_> {
                 }
             }
         }
-        if let Some(merging) = merging.filter(|merging| merging.is_compensated() && blocks > 1 && !job.is_exact) {
+        if let Some(merging) = merging.filter(|merging| merging.keeps_lost() && blocks > 1 && !job.is_exact) {
             totals.settle(merging);
         }
     }
@@ -349,7 +357,9 @@ impl Sweep<'_> {
                 }
                 false => buffer,
             };
-            let sums = Sums { vectors: buffers.row_sums.as_mut_ptr(), are_terms_stored: self.pass.keeps_terms };
+            // A softmax's row of one block is at most a vector, or else goes to the pipeline.
+            let (are_terms_stored, are_lanes_merged) = (self.pass.keeps_terms, plan.block_count > 1);
+            let sums = Sums { vectors: buffers.row_sums.as_mut_ptr(), are_terms_stored, are_lanes_merged };
             // SAFETY: `to` is the thread's buffer or its block of `out`, and the matrix is that or apart from it.
             unsafe {
                 self.apply(step, &to, &matrix, weights, (is_summed && number + 1 == steps.len()).then_some(sums))

@@ -31,7 +31,7 @@ impl Merging {
         matches!(self.fold, Fold::Largest | Fold::LargestInteger)
     }
 
-    pub fn is_compensated(self) -> bool {
+    pub fn keeps_lost(self) -> bool {
         self.lanes != Dtype::Float32 && self.fold.is_sum()
     }
 }
@@ -59,7 +59,7 @@ impl<'a> Totals<'a> {
             } else {
                 values.copy_from_slice(&bytemuck::cast_slice(partials)[..values.len()]);
             }
-            if merging.is_compensated() {
+            if merging.keeps_lost() {
                 self.lost[plane].fill(0.0);
             }
         }
@@ -90,7 +90,7 @@ impl<'a> Totals<'a> {
         }
         for plane in 0..merging.fold.totals() {
             let pairs = self.values[plane].iter_mut().zip(&*later.values[plane]);
-            if merging.is_compensated() {
+            if merging.keeps_lost() {
                 let pairs = pairs.zip(self.lost[plane].iter_mut().zip(&*later.lost[plane]));
                 vectorised(
                     merging.isa,

@@ -48,6 +48,8 @@ pub struct Sums {
     /// One for each row, whose lanes add up to its sum.
     pub vectors: *mut u8,
     pub are_terms_stored: bool,
+    /// Whether the first lane gets the whole sum, which is rounded less than a fold of many lanes would be.
+    pub are_lanes_merged: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -240,7 +242,7 @@ impl<T: Float> Run<T> {
                 prefetch_vectors::<S, T>(from.add(at), ahead[0], vectors);
                 prefetch_vectors::<S, T>(to.add(at), ahead[1], vectors);
             });
-            let mut sum = RunningSums::of_exponentials(simd, 4);
+            let mut sum = RunningSums::of_exponentials(simd, if S::INTERLEAVES { 2 } else { 1 });
             let mut add = named_inlined!(|terms: Vector<S, T>, is_single: bool| match is_row {
                 true if is_single && const { is_unrolled::<S, T>(MAP) } => sum.add_last([terms]),
                 true => sum.add([terms]),
@@ -299,10 +301,9 @@ impl<T: Float> Run<T> {
                 }
                 part = length - at;
             }
-            if let Some(Sums { vectors, .. }) = sums {
+            if let Some(Sums { vectors, are_lanes_merged, .. }) = sums {
                 let mut total = sum.total(0);
-                // A softmax brings only long rows here, or rows of one vector. The former cannot afford a plain merge of lanes.
-                if const { S::INTERLEAVES } && length >= 16 * lanes {
+                if const { S::INTERLEAVES } && are_lanes_merged {
                     let merged = sum.total_across(across(total, inlined!(|a, b| a + b)));
                     total = Mask::between(simd, 0, 1).select(merged, zero);
                 }

@@ -1,12 +1,14 @@
 //! Compensated sums, kept by a kernel that has more to do with their terms.
 //!
-//! A softmax may be off by 8 ULP. An exponential, a reciprocal and a product take about 2. Each rounding of the sum can
+//! A softmax may be off by 8 ULP. An exponential, a reciprocal and a product take nearly 3. Each rounding of the sum can
 //! take another, and does where one term outweighs many equal ones.
 
 use crate::simd::{Float, Simd, Vector, opaque};
 
 /// Of a term of a softmax's sum.
-pub const MOST_SOFTMAX_ROUNDINGS: usize = 6;
+pub const MOST_SOFTMAX_ROUNDINGS: usize = 5;
+/// That join a lane's sum between two settlings.
+const MOST_RECENT_EXPONENTIALS: f64 = 8.0;
 
 /// Knuth's sum of two: the rounded sum, and what that lost. The latter is NaN if the former is not finite.
 #[inline(always)]
@@ -48,11 +50,11 @@ impl<S: Simd, T: Float, const COUNT: usize> RunningSums<S, T, COUNT> {
         RunningSums { settled: zeros, recent: zeros, last: zeros, start: None, steps: 0, steps_a_settling: 8 }
     }
 
-    /// For terms from 0 to 1, of which a step adds so many `together`: 1 or 4. Each is rounded at most 4 times before it
-    /// settles. The sums start above any recent one, so that settling loses nothing.
+    /// For terms from 0 to 1. Each step until they settle rounds them once. The sums start above any recent one, so that
+    /// settling loses nothing.
     #[inline(always)]
-    pub fn of_exponentials(simd: S, together: usize) -> Self {
-        let (start, steps_a_settling) = (Vector::splat(simd, T::from_f64(8.0)), if together == 1 { 4 } else { 2 });
+    pub fn of_exponentials(simd: S, steps_a_settling: usize) -> Self {
+        let start = Vector::splat(simd, T::from_f64(MOST_RECENT_EXPONENTIALS));
         RunningSums { settled: [start; COUNT], start: Some(start), steps_a_settling, ..Self::new(simd) }
     }
 

@@ -1,8 +1,8 @@
-//! Softmax down columns of float32, a strip of four vectors' width at a time. The strip waits in a buffer that the first
-//! cache holds, whatever the stride of its rows, and memory is busy with the next while its exponentials are made.
+//! Softmax down columns of float32, a strip of four vectors' width at a time. The strip waits in a dense buffer, which a
+//! cache holds whatever the stride of the rows, and memory is busy with the next strip during its exponentials.
 
 use super::Matrix;
-use super::running_sum::RunningSums;
+use super::running_sum::{MOST_SOFTMAX_ROUNDINGS, RunningSums};
 use crate::element::Dtype;
 use crate::math::{exps_of_negatives, log_of};
 use crate::simd::{self, Isa, MAX_VECTOR_BYTES, Simd, Vector, opaque, prefetch, rolled};
@@ -97,7 +97,7 @@ unsafe fn run<S: Simd>(simd: S, call: &Call) {
             if is_past_end {
                 return;
             }
-            let mut sums = RunningSums::<S, f32, VECTORS>::of_exponentials(simd, 1);
+            let mut sums = RunningSums::<S, f32, VECTORS>::of_exponentials(simd, MOST_SOFTMAX_ROUNDINGS - 1);
             for row in rolled(from.terms) {
                 prefetch_strip::<S>(source.wrapping_add(row * from.stride).wrapping_byte_add(BYTES_AHEAD));
                 prefetch_strip::<S>(target.wrapping_add(row * to.stride));

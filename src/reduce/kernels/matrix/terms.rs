@@ -11,7 +11,7 @@ use crate::simd::{Float, Lane, Simd, Vector};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fold {
     Sum,
-    /// The sum of finite values down columns, and what its roundings lost, but for three.
+    /// The sum of finite values down columns, and what it lost to rounding. Together they are off by three roundings.
     Compensated,
     Squares,
     /// The sum of the values that are not NaN, and their count.
@@ -67,6 +67,7 @@ pub trait Terms<T: Float> {
     const IS_INTEGER: bool;
     /// Whether it serves too few calls to get loops for short rows and small matrices.
     const IS_RARE: bool;
+    /// Whether the second of a pair is what the first has lost.
     const IS_COMPENSATED: bool;
 
     fn of<S: Simd>(operands: Operands<S, T>) -> Pair<S, T>;

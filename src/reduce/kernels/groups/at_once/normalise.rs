@@ -62,10 +62,10 @@ impl Group<'_, '_> {
         // SAFETY: `out` is the thread's buffer or its block of the output, and `x` is that or apart from it.
         unsafe { kernel.call(&out, &x, weights, epsilon, &mut left) };
         let is_left = |row: &usize| left[row / 64] >> (row % 64) & 1 == 1;
-        let doubtful = if left.iter().all(|&bits| bits == 0) { 0 } else { kept.count };
+        let searched = if left.iter().all(|&bits| bits == 0) { 0 } else { kept.count };
         if !plan.is_matrix(OUT) {
             // The buffer may be written over `x`, so a row that is left keeps its terms.
-            for row in (0..doubtful).filter(is_left) {
+            for row in (0..searched).filter(is_left) {
                 let start = |matrix: &Matrix| matrix.data.wrapping_add(row * matrix.stride * size);
                 // SAFETY: this is a row of both.
                 unsafe { start(&out).copy_from(start(&x), plan.terms * size) };
@@ -73,7 +73,7 @@ impl Group<'_, '_> {
             job.write_block(place, buffers.work);
         }
         let (mut next, inner) = (0, kept.sizes[kept.sizes.len() - 1]);
-        while let Some(first) = (next..doubtful).find(is_left) {
+        while let Some(first) = (next..searched).find(is_left) {
             next = first + (first..(first + 1).next_multiple_of(inner)).take_while(is_left).count();
             self.with_outputs(first..next, rest);
         }

@@ -55,11 +55,10 @@ impl<S: Simd, T: Float, const KIND: u8> Row<S, T, KIND> {
         let splat = named_inlined!(|value: f64| Vector::splat(sum.simd, T::from_f64(value)));
         let total = named_inlined!(|lanes| across(lanes, inlined!(|a, b| a + b)));
         if Self::KEEPS_TERMS {
-            // A row of one or two steps may have roundings to spare for a plain merge of lanes. Four single vectors take
-            // one more than a step does.
+            // A short row has roundings to spare for a plain merge of lanes. Its vectors are a chain, or a tree of four.
             let lanes = Vector::<S, T>::LANES;
-            let most = lanes << (MOST_SOFTMAX_ROUNDINGS - lanes.ilog2() as usize).min(3);
-            let is_short = terms <= most - lanes || terms == most;
+            let roundings = if terms == 4 * lanes { 2 } else { (terms - 1) / lanes };
+            let is_short = roundings + lanes.ilog2() as usize <= MOST_SOFTMAX_ROUNDINGS;
             self.factor =
                 splat(1.0) / if is_short { total(sum) } else { sums.total_across(splat(terms as i32 as f64)) };
         } else if !Self::IS_NORM {

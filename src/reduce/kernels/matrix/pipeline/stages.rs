@@ -47,7 +47,7 @@ pub(super) unsafe fn run<S: Simd, T: Float, const KIND: u8>(simd: S, call: &Call
             summing: stage(1),
             summed: centred,
             sums: if Row::<S, T, KIND>::KEEPS_TERMS {
-                RunningSums::of_exponentials(simd, 4)
+                RunningSums::of_exponentials(simd, 2)
             } else {
                 RunningSums::new(simd)
             },
