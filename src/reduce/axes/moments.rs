@@ -10,6 +10,13 @@ use crate::reduce::kernels::matrix::{Fold, Map};
 
 pub type Steps = SmallVec<[Step; 4]>;
 
+/// The share of the squared deviations that may come from the centre's own error.
+pub const MOST_EXCESS: f64 = 0.5;
+/// The same for the mean of a sample. That is off more often, so this keeps the worst error of the sums within 64 epsilons.
+const MOST_SAMPLED_EXCESS: f64 = 0.25;
+/// Random terms then all but never miss that.
+const FEWEST_SAMPLED: usize = 64;
+
 pub const SCALE: Step = Step::Map(Map::Multiply, Parameter::Scale);
 
 /// The first steps of a pass in which a NaN that is skipped counts as `value`.
@@ -89,18 +96,23 @@ pub fn deviations(group: &mut Group, skips_nan: bool, epsilon: f64) -> bool {
 /// The mean is found first, so no large sums cancel. What it lacks comes from the sum of the deviations.
 fn about_the_mean(group: &mut Group, steps: &[Step], skips_nan: bool) {
     let (terms, is_narrow) = (group.terms() as f64, group.lanes() == Dtype::Float32);
-    group.fold(steps, if skips_nan { Fold::Present } else { Fold::Sum });
+    // The mean of the first terms is mostly near enough, which saves a pass. If not, the moments about it give the mean.
+    let sample = if steps.is_empty() && !skips_nan { group.sum_sample(FEWEST_SAMPLED) } else { None };
+    if sample.is_none() {
+        group.fold(steps, if skips_nan { Fold::Present } else { Fold::Sum });
+    }
+    let summed = sample.map_or(terms, |count| count as f64);
     group.update(inlined!(move |output| {
         output.count = if skips_nan { output.second } else { terms };
-        output.centre = rounded(output.total / output.count, is_narrow);
+        output.centre = rounded(output.total / if skips_nan { output.second } else { summed }, is_narrow);
     }));
     let steps = then(steps, if skips_nan { &[Step::Map(Map::Fill, Parameter::Centre)] } else { &[] });
     // Where the values nearly agree, the centre's own error may be most of each deviation. The nearest float to the mean
     // is no further from it than any value, and is the value itself if all are equal.
-    for _ in 0..2 {
+    for &share in &[MOST_SAMPLED_EXCESS, MOST_EXCESS, MOST_EXCESS][usize::from(sample.is_none())..] {
         group.set(Parameter::Centre, Field::Centre);
         group.fold(&steps, Fold::Moments);
-        if !group.any(inlined!(move |output| moments_cancel(output, is_narrow))) {
+        if !group.any(inlined!(move |output| moments_cancel(output, share, is_narrow))) {
             break;
         }
     }
@@ -113,13 +125,13 @@ fn rounded(value: f64, is_narrow: bool) -> f64 {
     if is_narrow { f64::from(value as f32) } else { value }
 }
 
-/// Turns the moments about the centre into the result, and the total into the residual. If they cancel, it moves the
-/// centre.
+/// Turns the moments about the centre into the result, and the total into the residual. If more than a `share` of the
+/// squares cancels, it moves the centre.
 #[inline(always)]
-pub fn moments_cancel(output: &mut Output, is_narrow: bool) -> bool {
+pub fn moments_cancel(output: &mut Output, share: f64, is_narrow: bool) -> bool {
     let (residual, squares) = (output.total * (1.0 / output.count), output.second);
     let excess = output.total * residual;
-    let cancels = excess > 0.5 * squares;
+    let cancels = excess > share * squares;
     output.result = if excess > squares { 0.0 } else { squares - excess };
     output.centre = if cancels { rounded(output.centre + residual, is_narrow) } else { output.centre };
     output.total = residual;

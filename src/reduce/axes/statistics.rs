@@ -4,8 +4,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::moments::{
-    SCALE, are_deviations_doubtful, are_squares_doubtful, deviations, filling, largest_magnitude, least_mean_square,
-    moments_cancel, squares, then,
+    MOST_EXCESS, SCALE, are_deviations_doubtful, are_squares_doubtful, deviations, filling, largest_magnitude,
+    least_mean_square, moments_cancel, squares, then,
 };
 use super::plan::{Access, Request};
 use super::{AxisReduction, Input, Options, Statistic, exact_lanes};
@@ -126,7 +126,7 @@ fn variance_at_once(group: &mut Group, takes_root: bool, options: Options) -> bo
         true,
         inlined!(move |output| {
             // A centre is moved only where the passes then start again, so its rounding does not matter.
-            let is_doubtful = moments_cancel(output, false) | are_deviations_doubtful(output, least);
+            let is_doubtful = moments_cancel(output, MOST_EXCESS, false) | are_deviations_doubtful(output, least);
             output.result = variance_of(output, takes_root, options);
             is_doubtful
         }),

@@ -26,6 +26,8 @@ const SHORTEST_ROW: usize = 5;
 const FEWEST_COLUMNS: usize = 8;
 /// A smaller matrix costs more in calls than a copy of several into one does.
 const SMALL_MATRIX: usize = 128;
+/// The same where it has only some of the terms, which are mapped. Each block then has totals to merge in every pass.
+const SMALL_MAPPED_BLOCK: usize = 2048;
 /// With fewer, merging the parts of a vector takes longer than filling it saves.
 const FEWEST_INTERLEAVED_TERMS: usize = 16;
 /// The least that is read in order from each of several rows.
@@ -71,7 +73,11 @@ impl Axes<'_> {
         // Columns whose matrices would be small go to a kernel in batches.
         let batch =
             self.kept.axes().get(1).filter(|_| across.strides[X] == 1 && terms == along.size && !self.is_converted);
-        let smallest = if batch.is_some() { self.smallest_in_batch() } else { SMALL_MATRIX };
+        let smallest = match batch {
+            Some(_) => self.smallest_in_batch(),
+            None if self.access == Access::Mapped && terms > along.size => SMALL_MAPPED_BLOCK,
+            None => SMALL_MATRIX,
+        };
         let is_large = along.size * across.size >= smallest.min(terms * self.kept.count());
         let form = self.form(is_large, batch.is_some());
         let dense = if form == Form::Rows { along } else { across };
@@ -201,8 +207,10 @@ impl Axes<'_> {
         let count =
             batch.map_or(1, |batch| batch.size.min((STACKED_ELEMENTS * size).min(REREAD_BYTES / height) / bytes));
 
-        let is_small =
-            height < down.size.clamp(FEWEST_STACKED, 4 * FEWEST_STACKED) || count * height * bytes < SMALL_STACK_BYTES;
+        // Long rows leave few roundings for the height. A low stack still beats small matrices one at a time.
+        let is_matrix_small = is_between && across.size * along.size * size < 4 * SMALL_STACK_BYTES;
+        let lowest = if is_matrix_small { FEWEST_STACKED } else { down.size.clamp(FEWEST_STACKED, 4 * FEWEST_STACKED) };
+        let is_small = height < lowest || count * height * bytes < SMALL_STACK_BYTES;
         // One at a time, large matrices of long rows waste less than a second fold does.
         let are_large = is_between && across.size * along.size >= COPIED_BYTES / size && along.size >= 8 * height;
         let shares_lines = !is_between && bytes < LINE_BYTES && self.is_across_finer(&down);

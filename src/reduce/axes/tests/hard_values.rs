@@ -60,6 +60,22 @@ fn hard_values_keep_their_bounds() {
     }
 }
 
+/// The centre is first taken from the start of a long row, which is here no guide to the rest.
+#[test]
+fn a_variance_keeps_its_bound_when_the_first_terms_mislead() {
+    let rng = &mut Rng::with_seed(8);
+    let first_and_later =
+        [(0.0, 1e4), (1e4, 0.0), (1e4 + 0.15, 1e4), (1e4 + 0.5, 1e4), (0.0, 1e18), (0.0, f64::INFINITY)];
+    for (first, later) in first_and_later {
+        let all: Vec<_> = (0..400_000).map(|at| rng.f64() + if at < 33_000 { first } else { later }).collect();
+        let x = of_values(Dtype::Float32, &[all.len()], &all);
+        let wanted = variance(&values(&x));
+        of_all(Statistic::Variance, &x, |got| {
+            assert_near(values(got)[0], (wanted, 16.0 * wanted), Dtype::Float32, &|| format!("{first}, then {later}"));
+        });
+    }
+}
+
 #[test]
 fn sums_of_tenths_keep_their_bound_at_every_width() {
     let sum = |reduced| AxisReduction { statistic: Statistic::Sum, options: Options::default(), reduced };

@@ -58,6 +58,8 @@ struct Pass<'a> {
     drops_nan: bool,
     /// Whether it reads only the blocks that the seconds name.
     is_selective: bool,
+    /// Whether it reads only the first block.
+    is_sample: bool,
 }
 
 /// A pass on one group, which threads may share.
@@ -75,6 +77,16 @@ impl Group<'_, '_> {
     /// Sets each output's total, and perhaps its second, to a fold of what the `steps` make of its terms.
     pub fn fold(&mut self, steps: &[Step], fold: Fold) {
         self.run(Pass { steps, fold: Some(fold), ..Pass::default() });
+    }
+
+    /// If another pass would have to read the terms from afar, and the first block has so many of them, it sums only those
+    /// and gives their number.
+    pub fn sum_sample(&mut self, fewest: usize) -> Option<usize> {
+        let (plan, count) = (self.job.plan, self.job.first_block.count());
+        (plan.block_count > 1 && !plan.is_group_cached && count >= fewest).then(|| {
+            self.run(Pass { fold: Some(Fold::Sum), is_sample: true, ..Pass::default() });
+            count
+        })
     }
 
     /// A fold that finds, over only the blocks that [`Self::extreme`] has just named.
@@ -192,7 +204,8 @@ impl Group<'_, '_> {
         *passes += 1;
         assert!(plan.has_steps() && (!pass.stores || !pass.steps.is_empty()), "the plan has no room for this pass");
         assert!(job.lanes != Dtype::Int64 || pass.steps.is_empty(), "steps are for floats");
-        let (blocks, mut totals) = (plan.block_count, state.outputs.totals(count));
+        let (blocks, all) = if pass.is_sample { (1, 1) } else { (plan.block_count, plan.chunk_count) };
+        let mut totals = state.outputs.totals(count);
         let (only, chunks) = state.chunks.split_at_mut(job.plan.width);
         let only = if blocks > 1 && pass.is_selective { &mut only[..count] } else { &mut [] };
         only.iter_mut().zip(&*totals.values[1]).for_each(|(own, &number)| *own = number);
@@ -204,7 +217,7 @@ impl Group<'_, '_> {
         let sweep = Sweep { job, pass, kept, visit, parameters: state.parameters, only };
         let merging = pass.fold.map(|fold| sweep.merging(fold));
         let range = |chunk: usize| chunk * plan.chunk..blocks.min((chunk + 1) * plan.chunk);
-        let (all, share) = (plan.chunk_count, totals::bytes(job.plan.width) / size_of::<f64>());
+        let share = totals::bytes(job.plan.width) / size_of::<f64>();
         match team {
             Team::Alone(buffers) => {
                 sweep.run(buffers, range(0), &mut totals);
