@@ -32,7 +32,7 @@ fn estimate(shape: &PassShape) -> Option<Estimate> {
     }
     let (roundings, each_plane) = match shape.channels {
         1 if shape.has_dense_rows => {
-            (row_roundings(taps.div_ceil(shape.lanes)), 5.0 + 0.6 * taps.div_ceil(shape.lanes) as f64)
+            (row_roundings(taps.div_ceil(shape.lanes), false), 5.0 + 0.6 * taps.div_ceil(shape.lanes) as f64)
         }
         _ if shape.is_narrow() => return None,
         _ => (7 + taps / 8, 60.0 + shape.vectors() * (2.0 + 0.8 * taps as f64)),

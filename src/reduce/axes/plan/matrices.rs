@@ -201,16 +201,14 @@ impl Axes<'_> {
         let is_between = across.strides[X] == along.size && down.strides[X] >= across.size * along.size;
         let outputs = if is_between { across.size.min(STACKED_ELEMENTS / along.size) } else { 1 };
         let (bytes, vectors) = (outputs * along.size * size, along.size.div_ceil(self.lanes()));
-        let height = down.size.min(most_column_terms(bytes, row_roundings(vectors))).min(REREAD_BYTES / bytes);
+        let height = down.size.min(most_column_terms(bytes, row_roundings(vectors, true))).min(REREAD_BYTES / bytes);
         let is_whole = is_between && outputs == across.size && height * along.size == self.reduced.count();
         let batch = self.kept.axes().get(1).filter(|_| is_whole);
         let count =
             batch.map_or(1, |batch| batch.size.min((STACKED_ELEMENTS * size).min(REREAD_BYTES / height) / bytes));
 
-        // Long rows leave few roundings for the height. A low stack still beats small matrices one at a time.
-        let is_matrix_small = is_between && across.size * along.size * size < 4 * SMALL_STACK_BYTES;
-        let lowest = if is_matrix_small { FEWEST_STACKED } else { down.size.clamp(FEWEST_STACKED, 4 * FEWEST_STACKED) };
-        let is_small = height < lowest || count * height * bytes < SMALL_STACK_BYTES;
+        let is_small =
+            height < down.size.clamp(FEWEST_STACKED, 4 * FEWEST_STACKED) || count * height * bytes < SMALL_STACK_BYTES;
         // One at a time, large matrices of long rows waste less than a second fold does.
         let are_large = is_between && across.size * along.size >= COPIED_BYTES / size && along.size >= 8 * height;
         let shares_lines = !is_between && bytes < LINE_BYTES && self.is_across_finer(&down);

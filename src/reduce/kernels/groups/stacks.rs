@@ -57,7 +57,8 @@ impl Job<'_> {
             kernel(fold, Form::Columns).call(stack, repeated.as_ptr(), flipped_bits, columns);
             let merging = kernel(if fold.is_sum() { Fold::Sum } else { fold }, Form::Rows);
             for (from, to) in columns.into_iter().zip(totals).take(fold.totals()) {
-                merging.call(&Matrix::new(from, outputs, length, length), std::ptr::null(), flipped_bits, [to; 2]);
+                let rows = Matrix { are_terms_sums: true, ..Matrix::new(from, outputs, length, length) };
+                merging.call(&rows, std::ptr::null(), flipped_bits, [to; 2]);
             }
         }
     }

@@ -42,13 +42,15 @@ pub struct Matrix {
     /// Columns may be a batch of matrices, so many elements apart. The outputs of each follow those of the one before.
     pub batch: usize,
     pub batch_stride: usize,
+    /// Whether they have been rounded already.
+    pub are_terms_sums: bool,
 }
 
 impl Matrix {
     /// A batch of one, which prefetches nothing.
     #[inline]
     pub fn new(data: *mut u8, outputs: usize, terms: usize, stride: usize) -> Matrix {
-        Matrix { data, outputs, terms, stride, ahead: 0, batch: 1, batch_stride: 0 }
+        Matrix { data, outputs, terms, stride, ahead: 0, batch: 1, batch_stride: 0, are_terms_sums: false }
     }
 
     /// The number of its runs of adjacent elements, and their length.

@@ -70,7 +70,7 @@ impl Place {
 /// As for [`super::FoldKernel::call`].
 #[inline(always)]
 pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
-    let (&Matrix { data, outputs, terms, stride, ahead, batch, batch_stride }, lanes) =
+    let (&Matrix { data, outputs, terms, stride, ahead, batch, batch_stride, .. }, lanes) =
         (call.matrix, Vector::<S, T>::LANES);
     let (flipped_bits, height) = (Vector::splat(simd, T::from_raw(call.flipped_bits)), band_rows(outputs * T::BYTES));
     let has_small_matrices = batch > 1 && terms <= 2 * TREE && outputs < ABREAST * lanes;

@@ -23,10 +23,18 @@ const SHORT_SUM_VECTORS: usize = MOST_ROUNDINGS + 1 - MOST_LANES.ilog2() as usiz
 /// The vectors of rows' partial results whose lanes are merged together, enough that no merge waits for another.
 const WAITING: usize = 32;
 
+/// Of a long row: a tree, a chain, a compensated total, and the vectors that are left over.
+const LONG_ROUNDINGS: usize = TREE.ilog2() as usize + CHAIN + 2 + 1;
+
+/// Terms that are sums themselves have few roundings to spare, so their chain is no worse than a long row.
+#[inline(always)]
+fn most_chained_vectors(are_terms_sums: bool) -> usize {
+    if are_terms_sums { LONG_ROUNDINGS + 1 } else { SHORT_SUM_VECTORS }
+}
+
 /// The most times that a term of a sum is rounded, in a row of so many `vectors`.
-pub fn row_roundings(vectors: usize) -> usize {
-    // A long row has a tree, a chain, a compensated total, and the vectors that are left over.
-    let along = if vectors <= SHORT_SUM_VECTORS { vectors - 1 } else { TREE.ilog2() as usize + CHAIN + 2 + 1 };
+pub fn row_roundings(vectors: usize, are_terms_sums: bool) -> usize {
+    let along = if vectors <= most_chained_vectors(are_terms_sums) { vectors - 1 } else { LONG_ROUNDINGS };
     along + MOST_LANES.ilog2() as usize
 }
 
@@ -97,11 +105,11 @@ pub(super) unsafe fn run<S: Simd, T: Float, F: Terms<T>>(simd: S, call: &Call) {
                     write(row, long_row::<S, T, F>(call, first + row, flipped_bits));
                 }
             } else {
+                let most_short =
+                    if F::Reducer::IS_SUM { most_chained_vectors(call.matrix.are_terms_sums) } else { SHORT_VECTORS };
                 for number in rolled(rows.div_ceil(ABREAST)) {
                     let (start, count) = (first + number * ABREAST, ABREAST.min(rows - number * ABREAST));
-                    let [a, b, c, d] = if !F::IS_RARE
-                        && terms <= if F::Reducer::IS_SUM { SHORT_SUM_VECTORS } else { SHORT_VECTORS } * lanes
-                    {
+                    let [a, b, c, d] = if !F::IS_RARE && terms <= most_short * lanes {
                         short_rows::<S, T, F>(call, start, count, flipped_bits)
                     } else {
                         for row in rolled(ABREAST) {
