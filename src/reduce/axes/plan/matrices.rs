@@ -16,7 +16,7 @@ const SEARCHED_BYTES: usize = 64 << 10;
 const REREAD_BYTES: usize = 128 << 10;
 const STREAMED_BYTES: usize = 512 << 10;
 /// Whole rows that share cache lines are copied together, up to this size in all.
-const TRANSPOSED_BYTES: usize = 1 << 20;
+const TRANSPOSED_BYTES: usize = 3 << 20;
 /// A pipeline takes whole rows up to the first size, and needs several to keep its stages busy. Threads share a longer row.
 const PIPELINED_ROW_BYTES: usize = 640 << 10;
 const PIPELINED_BYTES: usize = 2 << 20;
@@ -120,8 +120,8 @@ impl Axes<'_> {
     fn form(&self, is_large: bool, is_batch: bool) -> Form {
         let (across, along, access) = (self.kept.inner(), self.reduced.inner(), self.access);
         let is_packed = access < Access::Mapped && across.strides[X] == along.size && along.size > 1;
-        let has_rows = along.strides[X] == 1
-            && (along.size >= SHORTEST_ROW.max(if access == Access::Mapped { self.lanes() } else { 0 }) || is_packed);
+        let shortest_mapped = if access == Access::Mapped { (2 * self.lanes()).min(LINE_BYTES / self.size) } else { 0 };
+        let has_rows = along.strides[X] == 1 && (along.size >= SHORTEST_ROW.max(shortest_mapped) || is_packed);
         let is_wide = across.size >= FEWEST_COLUMNS;
         let masks_loads = self.isa.narrowest_masked_lane() <= self.size;
         let has_columns = across.strides[X] == 1 && (is_wide || is_batch && is_large && masks_loads);
