@@ -82,7 +82,7 @@ fn sums_of_tenths_keep_their_bound_at_every_width() {
     for (isa, width) in Isa::available().flat_map(|isa| [20, 64, 100, 216, 432, 600].map(|width| (isa, width))) {
         let x = of_values(Dtype::Float32, &[2200, width], &vec![0.1; 2200 * width]);
         let stacks = x.alias(Layout::contiguous(0, &[1100, 2, width]).unwrap()).unwrap();
-        for (x, axes, terms) in [(&x, 1, 2200), (&x, 2, width), (&stacks, 5, 1100 * width)] {
+        for (x, axes, terms) in [(&*x, 1, 2200), (&*x, 2, width), (&stacks, 5, 1100 * width)] {
             let wanted = f64::from(0.1_f32) * terms as f64;
             for got in values(&reduced(Execution { isa, threads: 1 }, &sum(axes), x)) {
                 assert_near(got, (wanted, 16.0 * wanted), Dtype::Float32, &|| format!("{width} on {}", isa.name()));
