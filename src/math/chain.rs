@@ -1,8 +1,8 @@
 //! Runs a chain of functions over strided views, in one pass over memory.
 //!
 //! The operands are cut into blocks that stay in cache, and every step runs on one block before the next. An operand
-//! whose blocks are not slices of the type that kernels compute in is copied through a buffer. A single step on long
-//! contiguous runs needs neither blocks nor buffers.
+//! whose blocks are not slices of the type that kernels compute in is copied through a buffer, unless each is one
+//! value. A single step on long contiguous runs needs neither blocks nor buffers.
 
 use std::sync::Mutex;
 
@@ -16,7 +16,7 @@ use crate::layout::{MAX_AXES, Sizes};
 use crate::parallel::{self, Execution};
 use crate::simd::Isa;
 use crate::storage::Scratch;
-use crate::tensor::{Cursor, InputView, View, ViewMut, Zip, copy};
+use crate::tensor::{BlockSize, Cursor, InputView, View, ViewMut, Zip, copy};
 use crate::trace;
 use crate::walk::Walk;
 
@@ -31,6 +31,9 @@ const FEW_RUNS: usize = 8;
 const SINGLE_STEP_BLOCK_BYTES: usize = 8192;
 /// Long enough to hide the cost of a call, and short enough for a usual chain's slots to fit the first cache.
 const BLOCK_BYTES: usize = 3072;
+/// A short chain has room there for longer ones, and fewer steps to share the cost of each.
+const FEW_SLOTS: usize = 5;
+const FEW_SLOTS_BLOCK_BYTES: usize = 4096;
 /// Blocks shrink until all slots fit the second cache.
 const ALL_SLOTS_BYTES: usize = 256 << 10;
 /// Kernels take this many values at a time with no tail.
@@ -104,10 +107,8 @@ fn run_unbuffered(execution: Execution, step: &Step, mut out: ViewMut, inputs: &
 fn has_long_runs(walk: &Walk<[usize; 3]>) -> bool {
     let inner = walk.inner();
     walk.axes().get(1).is_none_or(|next| {
-        // Such an operand needs no buffer, or one that is filled once for many blocks.
-        let continues_or_repeats =
-            |operand: usize| [0, inner.size * inner.strides[operand]].contains(&next.strides[operand]);
-        let join_for_free = next.size * inner.size >= 16 * LONG_RUN && (0..3).all(continues_or_repeats);
+        // Each operand then needs no buffer, or one that is filled once for many blocks.
+        let join_for_free = next.size * inner.size >= 16 * LONG_RUN && walk.do_runs_join();
         inner.size >= if join_for_free { LONG_RUN } else { SHORT_RUN } || walk.count() <= FEW_RUNS * inner.size
     })
 }
@@ -134,8 +135,21 @@ fn run_in_blocks(
     }
     let lanes = dtype.widened_half();
     let mut program = Program::new(isa, steps, inputs.len(), dtype, out.dtype())?;
-    let bytes = if is_single { SINGLE_STEP_BLOCK_BYTES } else { BLOCK_BYTES.min(ALL_SLOTS_BYTES / program.slots()) };
-    Zip::with(out, inputs, 0, (bytes / lanes.size() / BATCH).max(1) * BATCH, |zip| {
+    let bytes = match program.slots() {
+        _ if is_single => SINGLE_STEP_BLOCK_BYTES,
+        ..=FEW_SLOTS => FEW_SLOTS_BLOCK_BYTES,
+        slots => BLOCK_BYTES.min(ALL_SLOTS_BYTES / slots),
+    };
+    // A conversion needs its copy anyway, and is quicker on more at once.
+    let is_converted = out.dtype() != lanes || inputs.iter().any(|input| input.or(out.as_view()).dtype() != lanes);
+    let long_run = match steps.len() {
+        _ if is_converted => usize::MAX,
+        1 => 2 * LONG_RUN,
+        // A run that is used where it lies can be prefetched, but each step costs a call for it.
+        steps => steps * LONG_RUN / 2,
+    };
+    let size = BlockSize { row_rank: 0, most: (bytes / lanes.size() / BATCH).max(1) * BATCH, long_run };
+    Zip::with(out, inputs, size, |zip| {
         let (blocks, length) = (zip.blocks().count(), zip.blocks().capacity().next_multiple_of(BATCH));
         // The processor's own prefetcher keeps up with one step, but idles while several run on the same block.
         let is_large = |operand: usize| {
@@ -147,7 +161,7 @@ fn run_in_blocks(
         };
         for operand in (0..=inputs.len()).filter(|&operand| !is_single && is_large(operand)) {
             if zip.has_slices(operand, lanes) {
-                program.prefetch(operand, length)?;
+                program.prefetch(zip, operand)?;
             }
         }
         // A single step is here for its copies, which take about as long again.
@@ -162,7 +176,7 @@ fn run_in_blocks(
             let mut buffered = SmallVec::new();
             buffered.try_reserve_exact(inputs.len())?;
             (1..=inputs.len())
-                .filter(|&input| !zip.has_slices(input, lanes))
+                .filter(|&input| !zip.has_slices(input, lanes) && !zip.has_scalars(input, lanes))
                 .for_each(|input| buffered.push((input, None)));
             workers.push(Mutex::new(Worker { slots: Slots::new(&program, buffers, length * lanes.size())?, buffered }));
         }

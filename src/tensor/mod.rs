@@ -22,7 +22,7 @@ use std::sync::atomic::AtomicU8;
 pub use borrow::{InPlace, Input, Output, borrow, borrow_in_place, borrow_many};
 pub use copy::{copy, copy_in_parallel, copy_reshaping, fill, fill_in_parallel};
 pub use view::{InputView, View, ViewMut};
-pub use zip::{Cursor, Zip};
+pub use zip::{BlockSize, Cursor, Zip};
 
 use crate::element::Dtype;
 use crate::error::{Result, refuse};

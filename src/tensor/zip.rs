@@ -8,7 +8,7 @@ use super::{InputView, View, ViewMut};
 use crate::element::Dtype;
 use crate::error::Result;
 use crate::parallel;
-use crate::walk::{Block, Blocks, Shape, Walk};
+use crate::walk::{Axis, Block, Blocks, Shape, Strides, Walk};
 
 /// Operand 0 is the output, which the zip has alone. The inputs follow, and broadcast to it.
 pub struct Zip<'a> {
@@ -22,12 +22,41 @@ struct Operand<'a> {
     whole: View<'a>,
     /// Whether each of its blocks lies in row-major order with no gaps.
     is_contiguous: bool,
+    /// Whether each is one element, repeated, of an input that is apart from the output.
+    is_constant: bool,
 }
 
 impl Operand<'_> {
     #[inline]
     fn has_slices(&self, dtype: Dtype) -> bool {
         self.is_contiguous && self.whole.dtype() == dtype
+    }
+
+    #[inline]
+    fn has_scalars(&self, dtype: Dtype) -> bool {
+        self.is_constant && self.whole.dtype() == dtype
+    }
+}
+
+/// How large the blocks are.
+#[derive(Clone, Copy)]
+pub struct BlockSize {
+    /// No block divides so many last axes, which make up a row.
+    pub row_rank: usize,
+    /// A block has at most so many elements, or one row if that is more.
+    pub most: usize,
+    /// A run of this length shares no block with the next, if an operand would then need a copy.
+    pub long_run: usize,
+}
+
+impl BlockSize {
+    #[inline(always)]
+    fn cut<S: Strides>(self, blocks: &mut Blocks, walk: &Walk<S>) -> Result<()> {
+        let Axis { size, strides } = walk.inner();
+        let is_alone = (self.long_run..self.most).contains(&size)
+            && (0..strides.operands()).all(|operand| strides.of(operand) <= 1)
+            && !walk.do_runs_join();
+        blocks.cut(walk, if is_alone { size } else { self.most })
     }
 }
 
@@ -42,37 +71,38 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Zip<'a> {
-    /// Lends `body` the zip, which is too large to return cheaply. The output has elements, and no block divides its
-    /// last `row_rank` axes. A block has at most `most` elements, or one such row if that is more.
+    /// Lends `body` the zip, which is too large to return cheaply. The output has elements.
     #[inline(always)]
     pub fn with(
         output: ViewMut,
         inputs: &[InputView],
-        row_rank: usize,
-        most: usize,
+        size: BlockSize,
         body: impl FnOnce(&mut Zip) -> Result<()>,
     ) -> Result<()> {
         let mut zip = Zip { inputs, blocks: Blocks::default(), operands: SmallVec::new() };
-        zip.cut(output.as_view(), row_rank, most)?;
+        zip.cut(output.as_view(), size)?;
         body(&mut zip)
     }
 
-    fn cut(&mut self, output: View<'a>, row_rank: usize, most: usize) -> Result<()> {
+    fn cut(&mut self, output: View<'a>, size: BlockSize) -> Result<()> {
         let inputs = self.inputs;
         let whole = |operand: usize| if operand == 0 { output } else { inputs[operand - 1].or(output) };
         if inputs.len() <= 2 {
             // A walk of a fixed width is quicker to make. The last operand stands in for any that are missing.
             let shape = |operand: usize| whole(operand.min(inputs.len())).shape();
-            self.blocks.cut(&Walk::keeping_rows([shape(0), shape(1), shape(2)], row_rank), most)?;
+            size.cut(&mut self.blocks, &Walk::keeping_rows([shape(0), shape(1), shape(2)], size.row_rank))?;
         } else {
             let mut shapes = SmallVec::<[Shape; 8]>::new();
             shapes.try_reserve_exact(1 + inputs.len())?;
             shapes.extend((0..=inputs.len()).map(|operand| whole(operand).shape()));
-            self.blocks.cut(&Walk::of_many(&shapes, row_rank), most)?;
+            size.cut(&mut self.blocks, &Walk::of_many(&shapes, size.row_rank))?;
         }
         self.operands.try_reserve_exact(1 + inputs.len())?;
         for operand in 0..1 + inputs.len() {
-            self.operands.push(Operand { whole: whole(operand), is_contiguous: self.blocks.is_contiguous(operand) });
+            let is_contiguous = self.blocks.is_contiguous(operand);
+            let is_apart = operand > 0 && matches!(inputs[operand - 1], InputView::Apart(_));
+            let is_constant = is_apart && !is_contiguous && self.blocks.is_constant(operand);
+            self.operands.push(Operand { whole: whole(operand), is_contiguous, is_constant });
         }
         Ok(())
     }
@@ -86,6 +116,12 @@ impl<'a> Zip<'a> {
     #[inline]
     pub fn has_slices(&self, operand: usize, dtype: Dtype) -> bool {
         self.operands[operand].has_slices(dtype)
+    }
+
+    /// Whether each block of an operand is one element of this `dtype`, repeated.
+    #[inline]
+    pub fn has_scalars(&self, operand: usize, dtype: Dtype) -> bool {
+        self.operands[operand].has_scalars(dtype)
     }
 
     /// Cuts the blocks into up to `tasks` ranges, and calls `body(worker, cursor)` at the first block of each. `worker`
@@ -128,20 +164,21 @@ impl Cursor<'_> {
         self.block.offset(self.blocks.strides(operand))
     }
 
-    /// For each operand, the address of its block, if [`Zip::has_slices`]. The output's may be written while the cursor
-    /// is borrowed exclusively.
+    /// For each operand, the address of its block, if [`Zip::has_slices`] or [`Zip::has_scalars`], and whether it is
+    /// the latter. The output's may be written while the cursor is borrowed exclusively.
     #[inline]
-    pub fn slice_addresses(&self, dtype: Dtype) -> impl Iterator<Item = Option<*const u8>> {
+    pub fn addresses(&self, dtype: Dtype) -> impl Iterator<Item = Option<(*mut u8, bool)>> {
         let size = dtype.size();
         self.operands.iter().zip(self.blocks.offsets(&self.block)).map(move |(operand, offset)| {
-            operand.has_slices(dtype).then(|| operand.whole.as_ptr().wrapping_add(offset * size))
+            let address = operand.whole.as_ptr().wrapping_add(offset * size).cast_mut();
+            (operand.has_slices(dtype) || operand.has_scalars(dtype)).then_some((address, operand.is_constant))
         })
     }
 
     /// An operand's block, to read.
     #[inline(always)]
     pub fn read(&self, operand: usize) -> View<'_> {
-        let (Operand { whole, is_contiguous }, strides) = (&self.operands[operand], self.blocks.strides(operand));
+        let (Operand { whole, is_contiguous, .. }, strides) = (&self.operands[operand], self.blocks.strides(operand));
         let data = whole.as_ptr().wrapping_add(self.block.offset(strides) * whole.dtype().size());
         let count = is_contiguous.then_some(self.block.count());
         // SAFETY: a block lies within its operand. If it is the output's, only this cursor can write it.

@@ -134,6 +134,23 @@ impl Blocks {
         })
     }
 
+    /// Whether each block of an operand is one element, repeated.
+    #[inline]
+    pub fn is_constant(&self, operand: usize) -> bool {
+        self.extents.iter().zip(self.strides(operand)).all(|(&extent, &stride)| extent == 1 || stride == 0)
+    }
+
+    /// The distance from most elements of an operand to one that is visited at least so many `later`. Its runs are
+    /// contiguous. Where one is much longer than that, the gap after it is ignored.
+    pub fn distance(&self, operand: usize, later: usize) -> usize {
+        match (&self.sizes[..], self.strides(operand)) {
+            (&[.., run], &[.., stride, _]) if stride != run && run < 8 * later => {
+                later.div_ceil(run).wrapping_mul(stride)
+            }
+            _ => later,
+        }
+    }
+
     /// The block with a number under [`Self::count`]. They are numbered in row-major order.
     #[inline(always)]
     pub fn block(&self, mut number: usize) -> Block {

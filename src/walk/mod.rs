@@ -29,7 +29,7 @@ impl Shape<'_> {
 
     /// The stride along an axis of `size`, counted from the last, or 0 where the operand is broadcast.
     #[inline(always)]
-    fn stride(&self, from_last: usize, size: usize) -> usize {
+    pub fn stride(&self, from_last: usize, size: usize) -> usize {
         let axis = self.sizes.len().wrapping_sub(from_last + 1);
         match self.sizes.get(axis) {
             Some(&own) if own == size => self.strides[axis],
@@ -179,6 +179,16 @@ impl<S: Strides> Walk<S> {
     #[inline]
     pub fn axes(&self) -> &[Axis<S>] {
         &self.axes
+    }
+
+    /// Whether each operand's next run continues the one before, or repeats it.
+    #[inline]
+    pub fn do_runs_join(&self) -> bool {
+        let inner = self.inner();
+        self.axes.get(1).is_none_or(|next| {
+            (0..inner.strides.operands())
+                .all(|operand| [0, inner.size * inner.strides.of(operand)].contains(&next.strides.of(operand)))
+        })
     }
 
     /// The innermost axis.

@@ -195,3 +195,13 @@ fn a_block_of_short_rows_is_whole_vectors_if_that_wastes_little() {
     assert_eq!(blocks_of(&walk, 2048).block(0).sizes(), [16, 100]);
     assert_eq!(blocks_of(&walk, 768).block(0).sizes(), [6, 100]);
 }
+
+#[test]
+fn a_distance_ahead_steps_over_the_gaps_between_runs() {
+    let distance = |length: usize, stride: usize| {
+        let (sizes, strides) = ([50, length], [stride, 1]);
+        blocks_of(&Walk::new([Shape { sizes: &sizes, strides: &strides }]), 768).distance(0, 1536)
+    };
+    assert_eq!([distance(500, 4096), distance(2048, 4096)], [4 * 4096, 4096]);
+    assert_eq!([distance(500, 500), distance(1 << 20, 1 << 21)], [1536; 2]);
+}

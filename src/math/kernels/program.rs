@@ -5,13 +5,17 @@ use std::marker::PhantomData;
 use smallvec::SmallVec;
 
 use super::between_steps::{prefetch, round_to_half};
+use super::runs::scalar_at;
 use super::{Kernel, Source};
 use crate::element::Dtype;
 use crate::error::Result;
 use crate::math::{Operand, Step};
 use crate::simd::Isa;
 use crate::sys::LINE_BYTES;
-use crate::tensor::Cursor;
+use crate::tensor::{Cursor, Zip};
+
+/// How far ahead of a block its operands are fetched.
+const BYTES_AHEAD: usize = 6 << 10;
 
 /// A chain's steps, with their kernels chosen. It writes no slot of an input.
 pub struct Program {
@@ -22,8 +26,8 @@ pub struct Program {
     /// The output and the inputs, which have the first slots.
     operands: usize,
     slots: usize,
-    /// The operands whose block after next is fetched while this one is computed, a few cache lines at each step.
-    prefetched: SmallVec<[usize; 4]>,
+    /// The operands that are fetched while a block is computed, a few cache lines at each step, and how many bytes ahead.
+    prefetched: SmallVec<[(usize, usize); 4]>,
     lines_a_step: usize,
 }
 
@@ -43,10 +47,17 @@ pub struct Slots<'a> {
     /// The bytes in each buffer.
     length: usize,
     /// Where each slot is: in its buffer or, while a program runs, maybe in the operand itself.
-    addresses: SmallVec<[*mut u8; 8]>,
-    /// How many of the first slots are operands. Each run sets those addresses anew, and no others.
+    locations: SmallVec<[Location; 8]>,
+    /// How many of the first slots are operands. Each run sets those locations anew, and no others.
     operands: usize,
     buffers: PhantomData<&'a mut [u8]>,
+}
+
+#[derive(Clone, Copy)]
+struct Location {
+    address: *mut u8,
+    /// Whether one value there stands for the whole block.
+    is_scalar: bool,
 }
 
 // SAFETY: it is an exclusive borrow of the buffers, and an address in an operand is used only by the run that set it.
@@ -74,21 +85,23 @@ impl Program {
         self.slots
     }
 
-    /// Has an operand fetched ahead of its use. Its blocks are slices of `length` values that follow one another.
-    pub fn prefetch(&mut self, operand: usize, length: usize) -> Result<()> {
+    /// Has an operand fetched ahead of its use. Its blocks are slices.
+    pub fn prefetch(&mut self, zip: &Zip, operand: usize) -> Result<()> {
+        let (blocks, size) = (zip.blocks(), self.lanes.size());
         self.prefetched.try_reserve(1)?;
-        self.prefetched.push(operand);
-        self.lines_a_step = (length * self.lanes.size()).div_ceil(LINE_BYTES * self.calls.len());
+        self.prefetched.push((operand, blocks.distance(operand, BYTES_AHEAD / size).wrapping_mul(size)));
+        self.lines_a_step = (blocks.capacity() * size).div_ceil(LINE_BYTES * self.calls.len());
         Ok(())
     }
 
-    /// Runs every step on the cursor's block. An operand whose blocks are slices of the lanes is used where it lies. For any
-    /// other, the slot's buffer stands in: the caller fills it beforehand, or empties it afterwards.
+    /// Runs every step on the cursor's block. An operand whose blocks are slices or scalars of the lanes is used where it
+    /// lies. For any other, the slot's buffer stands in: the caller fills it beforehand, or empties it afterwards.
     #[inline]
     pub fn run(&self, slots: &mut Slots, cursor: &mut Cursor) {
-        let (count, addresses, mut located) = (cursor.block().count(), &mut *slots.addresses, 0);
-        for (address, direct) in addresses[..slots.operands].iter_mut().zip(cursor.slice_addresses(self.lanes)) {
-            *address = direct.map_or(slots.start.wrapping_add(located * slots.length), <*const u8>::cast_mut);
+        let (count, locations, mut located) = (cursor.block().count(), &mut *slots.locations, 0);
+        for (location, direct) in locations[..slots.operands].iter_mut().zip(cursor.addresses(self.lanes)) {
+            let (address, is_scalar) = direct.unwrap_or((slots.start.wrapping_add(located * slots.length), false));
+            *location = Location { address, is_scalar };
             located += 1;
         }
         let bytes = count * self.lanes.size();
@@ -98,17 +111,21 @@ impl Program {
         for call in &self.calls {
             if fetched < lines {
                 let share = self.lines_a_step.min(lines - fetched);
-                for &operand in prefetched {
-                    prefetch(addresses[operand].wrapping_add(2 * bytes + fetched * LINE_BYTES), share);
+                for &(operand, ahead) in prefetched {
+                    prefetch(locations[operand].address.wrapping_add(ahead).wrapping_add(fetched * LINE_BYTES), share);
                 }
                 fetched += share;
             }
             let source = |number: usize| match call.operands[number] {
-                Operand::Slot(slot) => Source::Run(addresses[slot]),
+                Operand::Slot(slot) => match locations[slot] {
+                    // SAFETY: the block has that value.
+                    Location { address, is_scalar: true } => unsafe { scalar_at(address, self.lanes.size()) },
+                    Location { address, .. } => Source::Run(address),
+                },
                 Operand::Scalar(scalar) => Source::Scalar(scalar),
             };
-            let (out, sources) = (addresses[call.out], [source(0), source(1), source(2)]);
-            // SAFETY: each slot has `count` values. `out` is a buffer, or the block of the output, which the cursor
+            let (out, sources) = (locations[call.out].address, [source(0), source(1), source(2)]);
+            // SAFETY: each run has `count` values. `out` is a buffer, or the block of the output, which the cursor
             // has alone. Any other slot is apart from it or, for an input that is in place, the same.
             unsafe { call.kernel.call(out, &sources, count) };
             if let Some(half) = call.rounding {
@@ -126,10 +143,12 @@ impl<'a> Slots<'a> {
     pub fn new(program: &Program, buffers: &'a mut [u8], length: usize) -> Result<Self> {
         assert!(program.slots.saturating_mul(length) <= buffers.len(), "the slots do not fit");
         assert!((buffers.as_ptr().addr() | length).is_multiple_of(LINE_BYTES), "the slots are not aligned");
-        let (start, mut addresses) = (buffers.as_mut_ptr(), SmallVec::new());
-        addresses.try_reserve_exact(program.slots)?;
-        (0..program.slots).for_each(|slot| addresses.push(start.wrapping_add(slot * length)));
-        Ok(Slots { start, length, addresses, operands: program.operands, buffers: PhantomData })
+        let (start, mut locations) = (buffers.as_mut_ptr(), SmallVec::new());
+        locations.try_reserve_exact(program.slots)?;
+        for slot in 0..program.slots {
+            locations.push(Location { address: start.wrapping_add(slot * length), is_scalar: false });
+        }
+        Ok(Slots { start, length, locations, operands: program.operands, buffers: PhantomData })
     }
 
     /// The buffer of the output or of an input.

@@ -16,7 +16,7 @@ const GRAIN: usize = 256;
 /// # Safety
 /// An aligned element of this `size` is readable there.
 #[inline(always)]
-unsafe fn scalar_at(at: *const u8, size: usize) -> Source {
+pub unsafe fn scalar_at(at: *const u8, size: usize) -> Source {
     // SAFETY: each arm reads that size.
     Source::Scalar(Scalar(unsafe {
         match size {

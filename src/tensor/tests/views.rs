@@ -3,9 +3,10 @@
 use std::panic::catch_unwind;
 use std::sync::Mutex;
 
+use crate::element::Dtype;
 use crate::layout::PerAxis;
 use crate::simd::Isa;
-use crate::tensor::{InputView, View, ViewMut, Zip, copy};
+use crate::tensor::{BlockSize, InputView, View, ViewMut, Zip, copy};
 
 #[test]
 fn a_view_of_a_slice_stays_within_it() {
@@ -61,7 +62,28 @@ fn threads_get_whole_rows_if_asked() {
         });
         Ok(())
     };
-    Zip::with(ViewMut::from_slice(&mut target, &[90, ROW], &[ROW, 1]), &inputs, 1, 5, body).unwrap();
+    let size = BlockSize { row_rank: 1, most: 5, long_run: usize::MAX };
+    Zip::with(ViewMut::from_slice(&mut target, &[90, ROW], &[ROW, 1]), &inputs, size, body).unwrap();
     assert_eq!(shapes.into_inner().unwrap(), [[1, ROW]; 90]);
     assert!(target.iter().enumerate().all(|(place, &value)| value as usize == place / ROW + place % ROW * 90));
+}
+
+#[test]
+fn long_runs_are_joined_only_where_that_copies_nothing() {
+    // The elements of a block, and whether the input has slices, and scalars.
+    let cut = |length: usize, strides: [usize; 2]| {
+        let (source, mut target, sizes, mut found) = (vec![0_i32; 9000], vec![0_i32; 9 * length], [9, length], None);
+        let inputs = [InputView::Apart(View::from_slice(&source, &sizes, &strides))];
+        let size = BlockSize { row_rank: 0, most: 768, long_run: 256 };
+        Zip::with(ViewMut::from_slice(&mut target, &sizes, &[length, 1]), &inputs, size, |zip| {
+            assert!(!zip.has_scalars(1, Dtype::Float32) && !zip.has_scalars(0, Dtype::Int32));
+            found = Some((zip.blocks().capacity(), zip.has_slices(1, Dtype::Int32), zip.has_scalars(1, Dtype::Int32)));
+            Ok(())
+        })
+        .unwrap();
+        found.unwrap()
+    };
+    assert_eq!([cut(256, [1000, 1]), cut(256, [1, 0])], [(256, true, false), (256, false, true)]);
+    assert_eq!([cut(256, [256, 1]), cut(256, [0, 1])], [(768, true, false), (768, false, false)]);
+    assert_eq!([cut(128, [1000, 1]), cut(128, [1, 0])], [(640, false, false); 2]);
 }
