@@ -3,17 +3,17 @@
 
 use smallvec::SmallVec;
 
-use super::Expr;
+use super::{Expr, list, listed};
 use crate::error::Result;
 use crate::layout::{Layout, PerAxis};
 use crate::math::{Step, describe_chain, run_chain_on_parts};
 use crate::parallel::Execution;
 use crate::reduce::axes::{AxisReduction, Input, Region};
-use crate::tensor::{InputView, ViewMut};
+use crate::tensor::{InputView, View, ViewMut};
 use crate::trace;
-use crate::walk::Shape;
+use crate::walk::{Shape, Walk};
 
-/// The `steps` compute `x` from the `inputs`, none of which is in place.
+/// The `steps` compute `x` from the `inputs`, none of which is in place. `out` is contiguous.
 pub fn reduce(
     execution: Execution,
     reduction: &AxisReduction,
@@ -23,44 +23,49 @@ pub fn reduce(
     inputs: &[InputView],
 ) -> Result<()> {
     let (layout, dtype) = (Layout::contiguous(0, x.sizes())?, x.dtype());
-    let whole = Shape { sizes: layout.sizes(), strides: layout.strides() };
+    let shape = Shape { sizes: layout.sizes(), strides: layout.strides() };
+    // Nothing is read of an empty chain, whose inputs may have no axes to merge.
+    let inputs = if x.count() == 0 { &[] } else { inputs };
+    let mut views = listed(inputs.iter().map(|input| match *input {
+        InputView::Apart(view) => view,
+        InputView::InPlace => unreachable!("only a chain works in place"),
+    }))?;
+    let merged = merge(reduction, shape, &views)?;
+    let whole = Shape { sizes: merged.sizes(), strides: merged.strides() };
+    let mut strides = listed(inputs.iter().map(|_| <[PerAxis; 2]>::default()))?;
+    for (view, [expanded, reshaped]) in views.iter_mut().zip(&mut strides) {
+        *view = view.expanded(shape.sizes, expanded).reshaped(whole.sizes, reshaped).expect("its axes merge");
+    }
     let produce = |region: &Region, bytes: &mut [u8]| {
         let (mut sizes, mut strides) =
             (PerAxis::from_elem(1, whole.sizes.len()), PerAxis::from_elem(0, whole.sizes.len()));
         let mut compute = |part: &Part| {
             let first: PerAxis = (0..whole.sizes.len()).map(|axis| coordinate(whole, part.offset, axis)).collect();
-            let (mut boxes, mut views) = (SmallVec::<[[PerAxis; 2]; 4]>::new(), SmallVec::<[InputView; 4]>::new());
-            boxes.try_reserve_exact(inputs.len())?;
-            views.try_reserve_exact(inputs.len())?;
-            let apart = inputs.iter().map(|input| match input {
-                InputView::Apart(view) => view,
-                InputView::InPlace => unreachable!("only a chain works in place"),
-            });
-            boxes.extend(
-                apart.clone().map(|view| [within(view.sizes(), &first, 0), within(view.sizes(), part.sizes, 1)]),
-            );
-            views.extend(apart.zip(&boxes).map(|(view, [first, sizes])| InputView::Apart(view.part(first, sizes))));
+            let mut parts = SmallVec::<[InputView; 4]>::new();
+            parts.try_reserve_exact(views.len())?;
+            parts.extend(views.iter().map(|view| InputView::Apart(view.part(&first, part.sizes))));
             let out = ViewMut::from_bytes(&mut bytes[part.place * dtype.size()..], dtype, part.sizes, part.strides);
-            run_chain_on_parts(Execution { threads: 1, ..execution }, dtype, steps, out, [&views, inputs])
+            run_chain_on_parts(Execution { threads: 1, ..execution }, dtype, steps, out, [&parts, inputs])
         };
         let mut part = Part { offset: region.offset, place: 0, sizes: &mut sizes, strides: &mut strides };
         trace::muted(|| cut(whole, region, 0, &mut part, &mut compute))
     };
-    trace::note(|| describe_chain(dtype, whole.sizes, steps.iter().map(|step| step.function)) + ", fused");
-    reduction.run(execution, out, Input::Computed(dtype, whole, &produce))
+    trace::note(|| describe_chain(dtype, shape.sizes, steps.iter().map(|step| step.function)) + ", fused");
+    reduction.run(execution, out, Input::Computed(dtype, shape, &produce))
+}
+
+/// The layout of `x` with as few axes as the `inputs` allow, so that a region is few boxes.
+fn merge(reduction: &AxisReduction, x: Shape, inputs: &[View]) -> Result<Layout> {
+    // These strides keep a reduced axis apart from a kept one.
+    let kept: PerAxis =
+        (0..x.sizes.len()).map(|axis| if reduction.is_reduced(axis) { 0 } else { x.strides[axis] }).collect();
+    let mut shapes = list(2 + inputs.len())?;
+    shapes.extend([x, Shape { strides: &kept, ..x }].into_iter().chain(inputs.iter().map(View::shape)));
+    Layout::contiguous(0, &Walk::of_many(&shapes, 0).axes().iter().rev().map(|axis| axis.size).collect::<PerAxis>())
 }
 
 fn coordinate(whole: Shape, offset: usize, axis: usize) -> usize {
     offset / whole.strides[axis] % whole.sizes[axis]
-}
-
-/// The last entries of a `list`, for an operand of these `sizes`. Where that is broadcast, the entry is `single`.
-fn within(sizes: &[usize], list: &[usize], single: usize) -> PerAxis {
-    sizes
-        .iter()
-        .zip(&list[list.len() - sizes.len()..])
-        .map(|(&size, &entry)| if size == 1 { single } else { entry })
-        .collect()
 }
 
 /// A box of the whole tensor, and where it is to be written.

@@ -58,6 +58,29 @@ fn every_instruction_set_and_thread_count_agrees() {
 }
 
 #[test]
+fn long_rows_may_have_gaps_or_be_one_value() {
+    let rng = &mut Rng::with_seed(5);
+    for dtype in Dtype::ALL.into_iter().filter(|dtype| !dtype.is_complex()) {
+        for length in [255, 256, 300, 1025, 5000] {
+            let sizes = [7, length];
+            let views = [[length + 9, 1], [3, 0], [1, 0], [0, 0]].map(|strides| {
+                let memory = converted(&scattered(rng, dtype, &[7 * (length + 9)], false), dtype);
+                Arc::new(memory.alias(Layout::new(1, &sizes, |axis| Some(strides[axis])).unwrap()).unwrap())
+            });
+            let graph = |[x, y, mask, one]: [Twin; 4]| {
+                let mask = mask.with_scalar(Function::Gt, 1.0);
+                y.binary(Function::Sub, &x).or_else(&mask, &y.binary(Function::Max2, &one))
+            };
+            let (dense, got) =
+                (graph(views.each_ref().map(|view| Twin::of(converted(view, dtype)))), graph(views.map(Twin::of)));
+            for got in [&computed(&Cpu, &got.lazy), &got.eager] {
+                assert_each(got, &dense.eager, &format!("{dtype}, rows of {length}"), is_same);
+            }
+        }
+    }
+}
+
+#[test]
 fn a_chain_is_one_stage_and_a_shared_node_one_step() {
     let x = Twin::of(of_values(Dtype::Float64, &[2], &[1.0, -3.0]));
     let doubled = (0..60).fold(x, |e, _| e.binary(Function::Add, &e));
@@ -146,6 +169,9 @@ fn empty_operands_give_empty_results_or_empty_windows() {
     assert_eq!(computed(&Cpu, &empty.lazy).sizes(), [3, 0]);
     let padded = empty.pool(MAXIMUM, &ndpool_window { pad_end: [2; 3], ..window(&[2]) });
     assert_eq!(values(&computed(&Cpu, &padded.lazy)), [f64::NEG_INFINITY; 3]);
+    let sum = |reduced| AxisReduction { statistic: Statistic::Sum, options: Options::default(), reduced };
+    assert_eq!(values(&computed(&Cpu, &empty.reduce(sum(0b10)).lazy)), [0.0; 3]);
+    assert_eq!(values(&computed(&Cpu, &none.reduce(sum(0)).lazy)), [0.0]);
 }
 
 #[test]

@@ -205,6 +205,13 @@ impl<'a> View<'a> {
         View { sizes, known_count: 0, ..self }
     }
 
+    /// The view broadcast to `sizes`. `strides` holds its strides. Panics if it does not broadcast.
+    pub fn expanded(self, sizes: &'a [usize], strides: &'a mut PerAxis) -> Self {
+        assert!((1..=sizes.len()).contains(&self.sizes.len()), "the view does not broadcast");
+        *strides = (0..sizes.len()).map(|axis| self.shape().stride(sizes.len() - 1 - axis, sizes[axis])).collect();
+        View { sizes, strides, known_count: 0, ..self }
+    }
+
     /// The same elements in the same order under `sizes`, if any strides give that. `strides` holds them.
     pub fn reshaped(self, sizes: &'a [usize], strides: &'a mut PerAxis) -> Option<Self> {
         *strides = layout::reshaped_strides(self.sizes, self.strides, sizes)?;
