@@ -79,7 +79,7 @@ static void expressions(void) {
     ndpool_expr *chain = ndpool_expr_abs(NULL, scaled), *pooled = ndpool_expr_max_pool(NULL, chain, &window);
     CHECK_TRACE(ndpool_expr_to_tensor(NULL, out, chain),
                 "ndpool: ndpool_expr_to_tensor: mul+abs on float32 @64 x 64@, "
-                "* kernels, blocks 6 of @704@, threads 1; * us\n");
+                "* kernels, blocks 4 of @1024@, threads 1; * us\n");
     for (int device = 1; device < ndpool_device_count(); device++) {
         CHECK_OK(ndpool_state_set_device(NULL, device));
         CHECK_TRACE(ndpool_expr_to_tensor(NULL, out, pooled),
