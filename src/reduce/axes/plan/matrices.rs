@@ -99,7 +99,12 @@ impl Axes<'_> {
     }
 
     fn most_columns(&self) -> usize {
-        if self.reduced.count() < FEW_TERMS { MOST_OUTPUTS } else { OUTPUTS }
+        match self.access {
+            _ if self.reduced.count() >= FEW_TERMS => OUTPUTS,
+            // Its totals are not read again, so the first cache need not hold them.
+            Access::Folded => MOST_OUTPUTS * size_of::<f32>() / self.size,
+            _ => 2 * OUTPUTS,
+        }
     }
 
     fn is_across_finer(&self, than: &Axis<Strides>) -> bool {

@@ -25,7 +25,7 @@ pub const POSITION: usize = 4;
 pub type Strides = [usize; 5];
 
 /// Of a group.
-pub const MOST_OUTPUTS: usize = 2048;
+pub const MOST_OUTPUTS: usize = 4096;
 /// The most in a row of a stack, or in one of each stack of a batch.
 pub const STACKED_ELEMENTS: usize = 1024;
 /// Few groups are cut into about so many chunks in all, for threads to share.
