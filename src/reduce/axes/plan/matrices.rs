@@ -181,12 +181,12 @@ impl Axes<'_> {
             }
             Form::Columns => {
                 let block = most_terms.min(most_column_terms(most_outputs.min(MOST_OUTPUTS) * size, 0));
-                // A fused chain is several times slower on parts of rows, and must get the same plan for the same bits.
-                if is_direct && self.access == Access::Folded {
-                    let group = most_outputs.min(self.most_columns());
-                    return (group, block.min(room / group));
-                }
-                let fewest = if self.is_across_finer(&along) { STREAM_BYTES / size } else { 1 };
+                let fewest = match self.access {
+                    // A fused chain is slower on parts of rows, and must get the same plan for the same bits.
+                    Access::Folded if is_direct && most_outputs <= self.most_columns() => most_outputs,
+                    _ if self.is_across_finer(&along) => STREAM_BYTES / size,
+                    _ => 1,
+                };
                 let group = (room / block).clamp(fewest, self.most_columns()).min(most_outputs);
                 (group, block.min(2 * room / group))
             }
